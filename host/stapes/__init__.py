@@ -1,0 +1,1 @@
+"""Stapes: speech recognition in 64 KB of ROM and 384 bytes of RAM."""

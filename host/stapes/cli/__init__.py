@@ -1,0 +1,1 @@
+"""The `stapes` command: it parses, calls the library and prints."""

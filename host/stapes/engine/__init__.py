@@ -1,0 +1,1 @@
+"""Compiles the firmware's recogniser, for the chip and for the PC."""

@@ -1,0 +1,1 @@
+"""Measurements of a ROM, and the pages that show them."""
