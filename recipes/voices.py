@@ -1,0 +1,67 @@
+"""Synthetic voices: espeak-ng and flite from the system, and Piper from Hugging Face."""
+
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import resample_poly
+
+from stapes.sound.files import RATE, read
+
+# Piper's voices are listed twice because they sound most like people.
+TRAINING_VOICES = ("ljspeech", "john", "ljspeech", "john", "slt", "rms", "kal16", "espeak")
+UNHEARD_VOICES = ("cori", "awb")
+
+_PIPER = {
+    "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    "john": "en/en_US/john/medium/en_US-john-medium.onnx",
+    "cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
+}
+_ESPEAK_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp")
+_ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
+
+
+def say(text: str, voice: str, random: np.random.Generator) -> NDArray[np.int16]:
+    """`text` at a random pace, cut tight and peaking at half of full scale."""
+    stretch = random.uniform(0.9, 1.35)
+    if voice in _PIPER:
+        sound = _piper(text + random.choice([".", "!"]), voice, stretch)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "said.wav")
+            if voice == "espeak":
+                name = f"{random.choice(_ESPEAK_ACCENTS)}+{random.choice(_ESPEAK_VARIANTS)}"
+                command = ["espeak-ng", "-v", name, "-s", f"{175 / stretch:.0f}", "-w", path, text]
+            else:
+                pace = f"duration_stretch={stretch:.2f}"
+                command = ["flite", "-voice", voice, "--setf", pace, "-t", text, "-o", path]
+            subprocess.run(command, check=True)
+            sound = read(path).astype(np.float32)
+    sound /= np.abs(sound).max()
+    loud = np.flatnonzero(np.abs(sound) > 0.01)
+    margin = RATE // 25
+    return (sound[max(loud[0] - margin, 0) : loud[-1] + margin] * 16384).astype(np.int16)
+
+
+def _piper(text: str, voice: str, stretch: float) -> NDArray[np.float32]:
+    from piper import SynthesisConfig  # pyright: ignore[reportMissingImports]
+
+    chunks = list(_piper_voice(voice).synthesize(text, SynthesisConfig(length_scale=stretch)))
+    sound = np.concatenate([chunk.audio_float_array for chunk in chunks])
+    return resample_poly(sound, RATE, chunks[0].sample_rate)
+
+
+@cache
+def _piper_voice(voice: str) -> Any:  # noqa: ANN401 (Piper is an optional dependency)
+    import onnxruntime  # pyright: ignore[reportMissingImports]
+    from huggingface_hub import hf_hub_download  # pyright: ignore[reportMissingImports]
+    from piper import PiperVoice  # pyright: ignore[reportMissingImports]
+
+    model = hf_hub_download("rhasspy/piper-voices", _PIPER[voice])
+    config = hf_hub_download("rhasspy/piper-voices", _PIPER[voice] + ".json")
+    onnxruntime.set_seed(0)
+    return PiperVoice.load(model, config)
