@@ -1,6 +1,7 @@
 """Sound files in, 16 kHz mono samples out."""
 
 import io
+import os
 import wave
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from stapes.errors import StapesError
 
 RATE = 16000
 SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 Samples = NDArray[np.int16]
 
@@ -38,13 +40,39 @@ def read(path: Path) -> Samples:
 
 def find_sounds(path: Path) -> list[Path]:
     """`path` itself, or the sound files at any depth below it, in order."""
-    if not path.is_dir():
-        return [path]
-    return sorted(
-        found
-        for found in path.rglob("*")
-        if found.suffix.lower() in SUFFIXES and not found.name.startswith(".")
+    if not path.exists():
+        raise StapesError(f"{path} does not exist")
+    return list(_below(path, frozenset())) if path.is_dir() else [path]
+
+
+def contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The folders and the sound files directly in `folder`, in order, without hidden ones."""
+    try:
+        with os.scandir(folder) as entries:
+            shown = sorted(
+                (entry.name, entry.is_dir())
+                for entry in entries
+                if not entry.name.startswith(".") and entry.name not in _SYSTEM_FOLDERS
+            )
+    except OSError as error:
+        raise StapesError(f"cannot read {folder}: {error.strerror}") from error
+    return (
+        [folder / name for name, is_folder in shown if is_folder],
+        [
+            folder / name
+            for name, is_folder in shown
+            if not is_folder and name.lower().endswith(SUFFIXES)
+        ],
     )
+
+
+def _below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real not in above:  # a link may lead back up
+        folders, sounds = contents(folder)
+        yield from sounds
+        for child in folders:
+            yield from _below(child, above | {real})
 
 
 def wav_bytes(samples: Samples) -> bytes:
