@@ -4,6 +4,7 @@ import io
 import os
 import wave
 from collections.abc import Iterator
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -11,31 +12,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stapes.errors import StapesError
+from stapes.sound.decoding import SoundError, frames
 
 RATE = 16000
-SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a")
+SUFFIXES = (
+    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a"),
+    *(".aac", ".aif", ".aiff", ".caf", ".mp4", ".webm"),
+)
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 Samples = NDArray[np.int16]
 
 
 def stream(path: Path) -> Iterator[Samples]:
-    """A file's sound, a second at a time."""
-    resampler = av.AudioResampler("s16", "mono", RATE, frame_size=RATE)
-    try:
-        with path.open("rb") as file, av.open(file, "r") as container:
-            for frame in container.decode(audio=0):
-                for block in resampler.resample(frame):
-                    yield block.to_ndarray()[0].astype(np.int16)
-            for block in resampler.resample(None):
-                yield block.to_ndarray()[0].astype(np.int16)
-    except (av.FFmpegError, OSError) as error:
-        raise StapesError(f"cannot read {path}: {error.strerror}") from error
+    """A file's sound, a second at a time. Raises SoundError, at the point of any damage."""
+    # Files that were joined end to end can change their rate on the way.
+    for _, run in groupby(frames(path), lambda frame: (frame.sample_rate, frame.layout.name)):
+        try:
+            yield from _mono(path, run)
+        except (av.FFmpegError, ValueError) as error:
+            raise SoundError(path, "has channels that cannot be mixed: save it as mono") from error
+
+
+def _mono(path: Path, run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
+    resampler = av.AudioResampler("flt", None, RATE, frame_size=RATE, threads=1)
+    live = np.False_
+    for block in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
+        channels = block.to_ndarray().reshape(block.samples, -1)
+        if not np.isfinite(channels).all():
+            raise SoundError(path, "is damaged, with samples that are not numbers: save it again")
+        # A channel that has been silent so far must not turn the others down.
+        live = live | channels.any(axis=0)
+        mixed = channels.sum(axis=1, dtype=np.float64) / max(live.sum(), 1)
+        yield np.rint(mixed * 32768).clip(-32768, 32767).astype(np.int16)
 
 
 def read(path: Path) -> Samples:
     """A file's whole sound."""
-    return np.concatenate(list(stream(path)))
+    return np.concatenate([np.zeros(0, np.int16), *stream(path)])
 
 
 def find_sounds(path: Path) -> list[Path]:
