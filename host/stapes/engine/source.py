@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from stapes.paths import FIRMWARE
 
 ENGINE = FIRMWARE / "engine"
+VIPER_MODULES = ("front_end", "network", "decoder")
 
 
 def joined(*modules: str) -> str:
@@ -28,3 +29,11 @@ def declarations(*modules: str) -> SimpleNamespace:
 
 
 abi = declarations("abi")
+layout = declarations("layout")
+
+# Each stage's function, by its number.
+STAGES: dict[int, str] = {
+    number: name[2:].lower()
+    for name, number in vars(layout).items()
+    if name.startswith("S_") and number != layout.S_DONE
+}

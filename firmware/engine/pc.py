@@ -1,0 +1,74 @@
+"""What a PC runs in the driver's place. None of this is linked into a ROM."""
+
+import micropython
+
+from .abi import *
+from .layout import *
+from .twins import signed
+
+
+def dispatch(stage: int, arena: int, rom: int, value: int) -> int:
+    """Calls a stage by its number. The host writes the body from the S_ names."""
+    raise NotImplementedError
+
+
+@micropython.viper
+def hear(arena: int, sample: int) -> int:
+    """Add a sample to the chunk, and return the first stage to run."""
+    byte = ptr8(arena)
+    ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
+    byte[A_FILL] = (byte[A_FILL] + 1) & (CHUNK_SAMPLES - 1)
+    return S_DONE if byte[A_FILL] else S_START + byte[A_STARTED]
+
+
+@micropython.viper
+def run_until(last: int, step: int, arena: int, rom: int) -> int:
+    """Run stages from `step` on, and stop before stage `last` or when they are done."""
+    stage = step & ((1 << STAGE_BITS) - 1)
+    while stage != S_DONE and stage != last:
+        step = dispatch(stage, arena, rom, step >> STAGE_BITS)
+        stage = step & ((1 << STAGE_BITS) - 1)
+    return stage
+
+
+@micropython.viper
+def entry(arena: int, rom: int, samples: int, count: int) -> int:
+    """The twin of the ROM's entry point."""
+    ptr8(arena)[A_EVENT] = EVENT_NONE
+    for i in range(count):
+        step = hear(arena, ptr16(samples)[i])
+        if step != S_DONE:
+            run_until(S_DONE, step, arena, rom)
+            if ptr8(arena)[A_EVENT] != EVENT_NONE:
+                return i + 1
+    return count
+
+
+@micropython.viper
+def copy(source: int, target: int, count: int) -> int:
+    for i in range(count):
+        ptr8(target)[i] = ptr8(source)[i]
+    return target + count
+
+
+@micropython.viper
+def tap_levels(arena: int, rom: int, samples: int, count: int, levels: int) -> int:
+    """Run the front end as far as each frame's levels, and copy them out."""
+    for i in range(count):
+        step = hear(arena, ptr16(samples)[i])
+        if step != S_DONE and run_until(S_FOLLOW, step, arena, rom) == S_FOLLOW:
+            levels = copy(arena + A_NEW, levels, BANDS)
+            run_until(S_DONE, S_NEXT_FRAME, arena, rom)
+    return levels
+
+
+@micropython.viper
+def tap_inputs(arena: int, rom: int, levels: int, frames: int, inputs: int) -> int:
+    """Run the rest of the front end on levels, and copy out the network's input at each step."""
+    for frame in range(frames):
+        copy(levels + BANDS * frame, arena + A_NEW, BANDS)
+        if run_until(S_MIX, S_FOLLOW, arena, rom) == S_MIX:
+            inputs = copy(arena + A_NEW, inputs, BANDS)
+            inputs = copy(arena + A_HISTORY, inputs, 2 * BANDS)
+            copy(inputs - 3 * BANDS, arena + A_HISTORY, 2 * BANDS)
+    return inputs

@@ -1,0 +1,28 @@
+"""The ROM's own Thumb code, in an emulator that enforces the budget."""
+
+from stapes.chip.base import ArenaChip, Samples
+from stapes.chip.core import MAX_SAMPLE_BYTES, GuardedCore, GuardError
+from stapes.rom import Rom
+
+
+class EmulatorChip(ArenaChip):
+    def __init__(self, rom: Rom) -> None:
+        super().__init__(rom)
+        budget = rom.model.budget
+        if len(rom.image) > budget.rom_bytes or rom.arena_bytes > budget.ram_bytes:
+            raise GuardError(
+                f"{rom.name} needs {len(rom.image):,} bytes of ROM and {rom.arena_bytes:,} of RAM, "
+                f"and its budget has {budget.rom_bytes:,} and {budget.ram_bytes:,}: train it again"
+            )
+        self.core = GuardedCore(rom.image, rom.arena_bytes)
+
+    @property
+    def arena(self) -> bytes:
+        return self.core.arena
+
+    def _clear(self) -> None:
+        self.core.arena = bytes(self.rom.arena_bytes)
+
+    def _enter(self, samples: Samples) -> int:
+        block = samples[: MAX_SAMPLE_BYTES // 2].astype("<i2").tobytes()
+        return self.core.call(self.rom.linked.code["entry"].start, block)

@@ -1,0 +1,21 @@
+"""The firmware's source, run fast on this PC."""
+
+from stapes.chip.base import ArenaChip, Samples
+from stapes.engine.runner import Runner
+from stapes.rom import Rom
+
+
+class PcChip(ArenaChip):
+    def __init__(self, rom: Rom) -> None:
+        super().__init__(rom)
+        self._runner = Runner(rom.linked)
+
+    @property
+    def arena(self) -> bytes:
+        return self._runner.arena.tobytes()
+
+    def _clear(self) -> None:
+        self._runner.arena[:] = 0
+
+    def _enter(self, samples: Samples) -> int:
+        return self._runner.enter(samples)

@@ -1,0 +1,134 @@
+"""Lays a model and today's code out as one ROM image."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from stapes.engine import filters, thumb, weights
+from stapes.engine.model import Model
+from stapes.engine.source import STAGES, abi, layout
+
+
+@dataclass(frozen=True)
+class Linked:
+    """An image, and where everything is in it and in its arena."""
+
+    image: bytes
+    arena_bytes: int
+    rom_map: dict[str, int]  # bytes for each part
+    ram_map: dict[str, int]
+    code: dict[str, range]  # each function's place in the image
+
+
+def unit_type(features: int) -> np.dtype:
+    return np.dtype([("bias", "<i4"), ("weights", "i1", features)])
+
+
+STATE_TYPE = np.dtype([("unit", "<u2"), ("word", "u1"), ("flags", "u1")])
+
+
+def ram_map(kept_frames: int, states: int) -> dict[str, int]:
+    """The arena's parts, in order. They add up to a multiple of 4."""
+    return {
+        "event, levels and counters": layout.A_SCRATCH,
+        "scratch": layout.A_POLES - layout.A_SCRATCH,
+        "filter states": layout.A_HISTORY - layout.A_POLES,
+        "network history": kept_frames * layout.BANDS,
+        "path scores": states + -states % 4,
+    }
+
+
+def link(model: Model) -> Linked:
+    blocks_end = layout.TABLES_END + layout.BLOCK_BYTES * len(model.blocks)
+    image = bytearray(layout.T_FILTERS) + filters.tables()
+    image += bytes(blocks_end - len(image))
+    rom_map = {"header and tables": len(image)}
+
+    def add(part: str, content: bytes) -> int:
+        start = len(image)
+        image.extend(content + bytes(-len(content) % 4))
+        rom_map[part] = rom_map.get(part, 0) + len(image) - start
+        return start
+
+    def put(at: int, fields: dict[int, int]) -> None:
+        for index, value in fields.items():
+            struct.pack_into("<i", image, at + 4 * index, value)
+
+    code = {}
+    for name, machine_code in thumb.engine_code().items():
+        code[name] = range(add("code", machine_code), len(image))
+    put(0, {layout.R_STAGES + number: code[name].start | 1 for number, name in STAGES.items()})
+
+    history = layout.A_HISTORY
+    for number, block in enumerate(model.blocks, 1):
+        at = layout.TABLES_END + layout.BLOCK_BYTES * (number - 1)
+        following = at + layout.BLOCK_BYTES
+        then = layout.S_MIX + (following << layout.STAGE_BITS)
+        fields = {
+            layout.B_WEIGHTS: add(f"block {number} weights", weights.pack_weights(block)),
+            layout.B_GROUPS: len(block.wide) // weights.GROUP,
+            layout.B_HISTORY: history,
+            layout.B_KEPT: block.kept_frames,
+            layout.B_OUTPUTS: block.narrow.shape[1],
+            layout.B_GAIN: block.gain_q16,
+            layout.B_SCALES: add(f"block {number} weights", weights.pack_scales(block)),
+            layout.B_THEN: then if following < blocks_end else layout.S_LISTEN,
+        }
+        put(at, fields)
+        history += block.kept_frames * layout.BANDS
+
+    count, features = model.unit_weights.shape
+    units = np.zeros(count, unit_type(features))
+    units["bias"], units["weights"] = model.unit_bias, model.unit_weights
+    states = _states(model)
+    rules = bytes(value for word in model.words for value in (word.threshold, word.longest_steps))
+    fields = {
+        layout.R_ROM_LIMIT: model.budget.rom_bytes,
+        layout.R_RAM_LIMIT: model.budget.ram_bytes,
+        layout.R_BLOCKS: layout.TABLES_END,
+        layout.R_BLOCK_COUNT: len(model.blocks),
+        layout.R_REST: add("header and tables", model.resting_history()),
+        layout.R_PATHS: history,
+        layout.R_UNITS: add("output units", units.tobytes()),
+        layout.R_UNIT_COUNT: count,
+        layout.R_FEATURES: features,
+        layout.R_SCORE_SHIFT: model.score_shift,
+        layout.R_STATES: add("words", states.tobytes()),
+        layout.R_STATE_COUNT: len(states),
+        layout.R_WORDS: add("words", rules),
+        layout.R_PAUSE: model.pause_steps,
+        layout.R_CONFIDENCE: add("header and tables", bytes(model.confidence.tolist())),
+    }
+    put(0, fields)
+    names = [word.name.encode() for word in model.words]
+    names_at = add("words", b"".join(bytes([len(name)]) + name for name in names))
+
+    arena = ram_map(sum(block.kept_frames for block in model.blocks), len(states))
+    image[: len(abi.MAGIC)] = abi.MAGIC
+    for form, at, value in [
+        ("<I", abi.H_SIZE, len(image)),
+        ("<H", abi.H_FORMAT, layout.FORMAT_VERSION),
+        ("<H", abi.H_ABI, abi.ABI_VERSION),
+        ("<I", abi.H_ENTRY, code["entry"].start | 1),
+        ("<I", abi.H_NAMES, names_at),
+        ("<H", abi.H_ARENA_BYTES, sum(arena.values())),
+        ("<H", abi.H_WORDS, len(names)),
+    ]:
+        struct.pack_into(form, image, at, value)
+    struct.pack_into("<I", image, abi.H_CRC, zlib.crc32(image[abi.H_SIZE :]))
+    return Linked(bytes(image), sum(arena.values()), rom_map, arena, code)
+
+
+def _states(model: Model) -> np.ndarray:
+    rows = [
+        (
+            unit,
+            number,
+            layout.STATE_FIRST * (i == 0) | layout.STATE_LAST * (i == len(word.units) - 1),
+        )
+        for number, word in enumerate(model.words)
+        for i, unit in enumerate(word.units)
+    ]
+    return np.array(rows, STATE_TYPE)

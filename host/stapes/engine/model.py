@@ -1,0 +1,85 @@
+"""Everything in a ROM but its code: integers, in the engine's own number formats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.engine.source import layout
+
+Integers = NDArray[np.int64]
+
+# The most that --rom and --ram may allow: what a Pico's flash has room for beside MicroPython.
+MAX_ROM_BYTES = 256 * 1024
+MAX_RAM_BYTES = 16 * 1024
+MAX_WORDS = 255
+
+
+@dataclass(frozen=True)
+class Budget:
+    rom_bytes: int = 65536
+    ram_bytes: int = 384
+
+    @property
+    def name(self) -> str:
+        return "rsc164" if self == Budget() else "custom"
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Recent frames, to a wide layer of ReLUs, to a narrow layer that is the next block's frame."""
+
+    wide: Integers  # [wide units, inputs], -8 to 7; the newest frame comes first
+    bias: Integers  # [wide units]
+    gain_q16: int
+    narrow: Integers  # [wide units, outputs], -8 to 7
+    scale_q14: Integers  # [outputs]
+    carry_q14: Integers  # [outputs]: how much of the newest frame goes straight through
+    offset_q14: Integers  # [outputs]
+
+    @property
+    def kept_frames(self) -> int:
+        return self.wide.shape[1] // layout.BANDS - 1
+
+    def activity(self, inputs: Integers) -> Integers:
+        """The wide units for rows of inputs, as the engine works them out."""
+        sums = (inputs.astype(np.float32) @ self.wide.T.astype(np.float32)).astype(np.int64)
+        wanted = np.maximum(sums + self.bias, 0) * self.gain_q16 >> 16
+        return np.diff(np.minimum(wanted.cumsum(-1), layout.MAX_ACTIVITY), prepend=0)
+
+    def outputs(self, inputs: Integers) -> Integers:
+        """The narrow units for rows of inputs, as the engine works them out."""
+        sums = self.activity(inputs).astype(np.float32) @ self.narrow.astype(np.float32)
+        totals = sums.astype(np.int64) * self.scale_q14 + self.offset_q14
+        carried = min(layout.BANDS, totals.shape[-1])
+        totals[..., :carried] += inputs[..., :carried] * self.carry_q14[:carried]
+        return np.clip(totals >> layout.NARROW_SHIFT, 0, layout.MAX_INPUT)
+
+
+@dataclass(frozen=True)
+class Word:
+    name: str
+    units: tuple[int, ...]  # the output unit of each state in its chain
+    threshold: int  # the least margin that is accepted
+    longest_steps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    blocks: tuple[Block, ...]
+    unit_weights: Integers  # [units, features], 8 bits; unit 0 tells speech from the rest
+    unit_bias: Integers
+    score_shift: int
+    words: tuple[Word, ...]
+    pause_steps: int
+    confidence: Integers  # 255ths, for each of CONFIDENCE_STEPS margins
+    budget: Budget
+
+    def resting_history(self) -> bytes:
+        """Every block's earlier frames after endless silence."""
+        frame = np.zeros(layout.BANDS, np.int64)
+        history = b""
+        for block in self.blocks:
+            history += frame.astype(np.uint8).tobytes() * block.kept_frames
+            frame = block.outputs(np.tile(frame, block.kept_frames + 1))
+        return history

@@ -1,0 +1,65 @@
+"""Compiles the engine with mpy-cross, and cuts each function's machine code out of the result."""
+
+import ast
+import io
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from stapes.engine.assembler import expand
+from stapes.engine.source import VIPER_MODULES, joined
+from stapes.errors import StapesError
+
+_VIPER, _ASSEMBLER = 2, 3
+_HELPER_TABLE = b"\0"
+
+
+@cache
+def engine_code() -> dict[str, bytes]:
+    """The entry point's and the stages' Thumb code, by name."""
+    return compile_functions(joined("abi", "layout", "driver", "kernels", *VIPER_MODULES))
+
+
+def compile_functions(source: str) -> dict[str, bytes]:
+    """The code of a module's viper and assembler functions, each padded to 4 bytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "engine.py").write_text(expand(source), encoding="utf-8")
+        command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", "engine.py"]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        compiled = Path(folder, "engine.mpy")
+        if not compiled.exists():
+            raise StapesError(f"mpy-cross cannot compile the engine: {result.stderr.strip()}")
+        functions = _native_functions(io.BytesIO(compiled.read_bytes()))
+    names = [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+    return {name: code + bytes(-len(code) % 4) for name, code in zip(names, functions, strict=True)}
+
+
+def _native_functions(mpy: io.BytesIO) -> list[bytes]:
+    """Reads format 6.3, as far as a module of leaf functions uses it."""
+
+    def number() -> int:
+        value = 0
+        while True:
+            (byte,) = mpy.read(1)
+            value = value << 7 | byte & 0x7F
+            if byte < 0x80:
+                return value
+
+    mpy.read(4)
+    strings, objects = number(), number()
+    for _ in range(strings):
+        length = number()
+        if not length & 1:  # odd ones are built into MicroPython
+            mpy.read((length >> 1) + 1)
+    if mpy.read(objects) not in (b"", _HELPER_TABLE):
+        raise ValueError("the driver expects the table of helpers to be the module's only object")
+    mpy.read(number() >> 3)  # the module's own bytecode
+    functions = []
+    for _ in range(number()):
+        header = number()
+        functions.append(mpy.read(header >> 3))
+        for _ in range({_VIPER: 1, _ASSEMBLER: 3}[header & 7]):
+            number()
+    return functions

@@ -1,0 +1,69 @@
+"""A block's numbers to and from the bytes that `mix` and `narrow` read. `layout` has the order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.engine.model import Block, Integers
+from stapes.engine.source import layout
+
+GROUP = 8
+_LANE_ZERO = 0x8000
+_SHIFTS = np.array([0, 16, 4, 20, 8, 24, 12, 28])
+SCALES = np.dtype([("scale", "<u2"), ("carry", "<u2"), ("offset", "<i4")])
+
+
+def group_type(inputs: int, outputs: int) -> np.dtype:
+    """Eight wide units."""
+    rows = (GROUP, outputs // GROUP)
+    return np.dtype([("bias", "<u2", GROUP), ("wide", "<u4", inputs), ("narrow", "<u4", rows)])
+
+
+def _pack(weights: Integers) -> Integers:
+    return ((weights + layout.WEIGHT_ZERO) << _SHIFTS).sum(-1)
+
+
+def _unpack(words: NDArray[np.uint32]) -> Integers:
+    return (words[..., None].astype(np.int64) >> _SHIFTS & 15) - layout.WEIGHT_ZERO
+
+
+def pack_weights(block: Block) -> bytes:
+    (units, inputs), outputs = block.wide.shape, block.narrow.shape[1]
+    groups = np.zeros(units // GROUP, group_type(inputs, outputs))
+    groups["bias"] = block.bias.reshape(-1, GROUP) + _LANE_ZERO
+    groups["wide"] = _pack(block.wide.reshape(-1, GROUP, inputs).transpose(0, 2, 1))
+    groups["narrow"] = _pack(block.narrow.reshape(-1, GROUP, outputs // GROUP, GROUP))
+    return groups.tobytes()
+
+
+def pack_scales(block: Block) -> bytes:
+    columns = [block.scale_q14, block.carry_q14, block.offset_q14]
+    return np.rec.fromarrays(columns, dtype=SCALES).tobytes()
+
+
+def unpack_block(groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: int) -> Block:
+    units = GROUP * len(groups)
+    return Block(
+        wide=_unpack(groups["wide"]).transpose(0, 2, 1).reshape(units, -1),
+        bias=groups["bias"].astype(np.int64).ravel() - _LANE_ZERO,
+        gain_q16=gain_q16,
+        narrow=_unpack(groups["narrow"]).reshape(units, -1),
+        scale_q14=scales["scale"].astype(np.int64),
+        carry_q14=scales["carry"].astype(np.int64),
+        offset_q14=scales["offset"].astype(np.int64),
+    )
+
+
+def overflow(block: Block) -> str | None:
+    """What could overflow in this block, for the worst input there is."""
+    highest = block.bias + layout.MAX_INPUT * np.maximum(block.wide, 0).sum(1)
+    lowest = block.bias + layout.MAX_INPUT * np.minimum(block.wide, 0).sum(1)
+    if highest.max() >= _LANE_ZERO or lowest.min() < -_LANE_ZERO:
+        return "a wide unit's sum"
+    if not 0 < block.gain_q16 <= 2**16:
+        return "the wide units' gain"
+    total = layout.WEIGHT_ZERO * layout.MAX_ACTIVITY * block.scale_q14
+    total += layout.MAX_INPUT * block.carry_q14 + np.abs(block.offset_q14)
+    widest = max(block.scale_q14.max(), block.carry_q14.max())
+    if total.max() >= 2**31 or widest >= 2**16 or block.carry_q14[layout.BANDS :].any():
+        return "a narrow unit's sum"
+    return None

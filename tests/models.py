@@ -1,0 +1,31 @@
+"""Models with random weights: they stir every part of the engine, and need no training."""
+
+import numpy as np
+
+from stapes.engine.model import Block, Budget, Model, Word
+
+
+def random_block(random, kept, wide, outputs, gain_q16=4000):
+    weights = np.clip(np.round(random.normal(0, 2.5, (wide, 16 * (kept + 1)))), -8, 7).astype(int)
+    return Block(
+        wide=weights,
+        bias=-64 * weights.sum(1) + random.integers(-300, 300, wide),
+        gain_q16=gain_q16,
+        narrow=random.integers(-8, 8, (wide, outputs)),
+        scale_q14=random.integers(100, 900, outputs),
+        carry_q14=random.integers(0, 9000, outputs) * (np.arange(outputs) < 16),
+        offset_q14=random.integers(30, 70, outputs) << 14,
+    )
+
+
+def random_model(seed, wide=24, gain_q16=4000):
+    random = np.random.default_rng(seed)
+    shapes = [(2, 16), (int(random.integers(3)), 16), (4, int(random.choice([8, 16, 24, 32])))]
+    blocks = tuple(random_block(random, kept, wide, outputs, gain_q16) for kept, outputs in shapes)
+    weights = random.integers(-128, 128, (12, shapes[-1][1]))
+    words = tuple(
+        Word(name, tuple(random.integers(1, 12, random.integers(1, 6)).tolist()), 4, 9)
+        for name in ["on", "off", "größer", "stop it"]
+    )
+    confidence = np.arange(128) * 2
+    return Model(blocks, weights, -50 * weights.sum(1), 9, words, 2, confidence, Budget())
