@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy.signal import correlate
-from sounds import FORMATS, save
 
+from sounds import FORMATS, save
 from stapes.errors import StapesError
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import RATE, find_sounds, read, stream, wav_bytes

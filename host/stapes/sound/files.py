@@ -52,11 +52,31 @@ def read(path: Path) -> Samples:
     return np.concatenate([np.zeros(0, np.int16), *stream(path)])
 
 
+def excerpt(path: Path, start: int, end: int) -> Samples:
+    """`read(path)[start:end]`, in the memory of the excerpt alone."""
+    kept = [np.zeros(0, np.int16)]
+    at = 0
+    for block in stream(path):
+        if at + len(block) > start:
+            kept.append(block[max(0, start - at) : end - at])
+        at += len(block)
+        if at >= end:
+            break
+    return np.concatenate(kept)
+
+
 def find_sounds(path: Path) -> list[Path]:
     """`path` itself, or the sound files at any depth below it, in order."""
     if not path.exists():
         raise StapesError(f"{path} does not exist")
     return list(_below(path, frozenset())) if path.is_dir() else [path]
+
+
+def require_sounds(path: Path) -> list[Path]:
+    """As `find_sounds`, where a folder without any is the user's mistake."""
+    if not (found := find_sounds(path)):
+        raise StapesError(f"{path} holds no sound files: their names end in {' '.join(SUFFIXES)}")
+    return found
 
 
 def contents(folder: Path) -> tuple[list[Path], list[Path]]:

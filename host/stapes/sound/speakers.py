@@ -47,15 +47,15 @@ def name_speakers(clips: dict[str, list[tuple[Path, Path]]]) -> dict[Path, str |
 
 
 def _speaker(word: str, parts: tuple[str, ...]) -> str | None:
-    if len(parts) > 1 and (name := _person(word, _folded(parts[0]))):
+    if len(parts) > 1 and (name := _person(word, folded(parts[0]))):
         return name
-    match = _SPEAKER_TAKE.fullmatch(_folded(parts[-1].rpartition(".")[0]))
+    match = _SPEAKER_TAKE.fullmatch(folded(parts[-1].rpartition(".")[0]))
     return _person(word, match["name"]) if match else None
 
 
 def _person(word: str, name: str) -> str | None:
     """What is left of `name` without the word, dates and words for a recording."""
-    spelt = r"[-_ ]?".join(map(re.escape, re.split(r"[-_ ]+", _folded(word))))
+    spelt = r"[-_ ]?".join(map(re.escape, re.split(r"[-_ ]+", folded(word))))
     rest = re.sub(rf"(?<![^-_ ]){spelt}\d*(?![^-_ ])", " ", _DATE_OR_TIME.sub(" ", name))
     kept = [piece for piece in re.split(r"[-_ ]+", rest) if piece and not _NO_ONE.fullmatch(piece)]
     # A number alone can name a speaker. Beside "take" or a date, it counts something else.
@@ -64,5 +64,6 @@ def _person(word: str, name: str) -> str | None:
     return "_".join(kept)
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """`text` without the differences of case and composition that file systems ignore."""
     return unicodedata.normalize("NFC", text.casefold())

@@ -1,0 +1,63 @@
+"""Play synthetic speech to the shipped `commands` ROM in the emulator, and show its budget."""
+
+import argparse
+from pathlib import Path
+
+from rich.text import Text
+
+from stapes.chip import Chip, open_chip
+from stapes.cli import budget
+from stapes.cli.listen import describe
+from stapes.cli.output import out
+from stapes.paths import DATA
+from stapes.report.budget import measure
+from stapes.report.evaluation import play
+from stapes.report.metrics import Trial, accepted, rejected
+from stapes.rom import load
+from stapes.sound.dataset import scan
+from stapes.sound.files import find_sounds
+
+_WORDS = DATA / "demo"
+_OTHERS = DATA / "demo-other"  # each file is named for what it says, with hyphens for spaces
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """The demo has no options."""
+
+
+def run(args: argparse.Namespace) -> int:
+    rom = load("commands")
+    out.print(
+        f"The `commands` ROM knows {len(rom.words)} words. Its own Thumb code is now hearing\n"
+        "synthetic speech, on an emulated Cortex-M0+ that enforces its budget.\n"
+    )
+    clips = scan(_WORDS).words
+    with open_chip(rom, "emulator") as chip:
+        out.print(f"{'said':28}heard", style="dim")
+        # A different voice for each word, as far as the voices go.
+        words = [
+            _say(chip, clips[word][turn % len(clips[word])].path, word)
+            for turn, word in enumerate(rom.words)
+        ]
+        out.print("\nAnything else should be no match:", style="dim")
+        others = [_say(chip, path, None) for path in find_sounds(_OTHERS)]
+    right, refused = accepted(words), rejected(others)
+    out.print(
+        f"\nHeard {right.count} of {right.total} words, "
+        f"and rejected {refused.count} of {refused.total} other sounds.\n",
+        style="bold",
+    )
+    budget.show(measure(rom))
+    out.print(
+        "\nTry your own voice:   stapes listen commands RECORDING"
+        "\nTrain your own words: stapes train FOLDER -o words.rom"
+    )
+    return 0
+
+
+def _say(chip: Chip, path: Path, word: str | None) -> Trial:
+    trial = play(chip, path, word)
+    said = f'"{word or path.stem.replace("-", " ")}"'
+    heard = Text(", ").join(map(describe, trial.events)) or Text("nothing heard", "dim")
+    out.print(Text.assemble(f"{said:27} ", heard, (" wrong" if trial.wrong else "", "bold red")))
+    return trial

@@ -1,0 +1,133 @@
+"""Measure a ROM on folders of recordings. The exit status is 1 if a limit is broken, a file cannot
+be read, or there are no clips."""
+
+import argparse
+import math
+from dataclasses import fields
+from decimal import Decimal
+from pathlib import Path
+
+from stapes.cli.options import add_chip_arguments, chip_from
+from stapes.cli.output import err, error, out, print_json, progress, table
+from stapes.paths import write_whole
+from stapes.report import metrics
+from stapes.report.evaluation import Evaluation, evaluate
+from stapes.report.limits import Limits
+from stapes.report.selection import select
+from stapes.report.summary import as_json, figures, worst_files
+
+_MOST_CONFUSIONS = 8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_chip_arguments(parser)
+    parser.add_argument("folder", metavar="DIR", type=Path, help="holds a folder for each word")
+    parser.add_argument(
+        "--other",
+        metavar="DIR",
+        type=Path,
+        action="append",
+        default=[],
+        help="sounds that should give no word; may be repeated",
+    )
+    parser.add_argument(
+        "--report", metavar="FILE.html", type=_page_path, help="write a page with the worst clips"
+    )
+    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+    limits = parser.add_argument_group("limits that fail a build")
+    for option, meaning in [
+        ("--min-accepted", "of all clips that give the right word"),
+        ("--min-word", "of the worst word's clips that do"),
+        ("--max-false-accepts", "of other sounds that give a word"),
+    ]:
+        limits.add_argument(
+            option, metavar="SHARE", type=_share, help=f"the share {meaning}, as 90%% or 0.9"
+        )
+    limits.add_argument(
+        "--max-false-per-hour", metavar="N", type=_rate, help="words in an hour of other sounds"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    limits = Limits(**{field.name: getattr(args, field.name) for field in fields(Limits)})
+    with chip_from(args) as chip:
+        chosen = select(chip.rom.words, args.folder, args.other)
+        for note in chosen.notes:
+            err.print(note)
+        with progress("listening", len(chosen.clips) + len(chosen.others)) as advance:
+            result = evaluate(chip, chosen.clips, chosen.others, advance)
+    breaches = limits.breaches(result)
+    if args.json:
+        print_json(as_json(result) | {"notes": chosen.notes, "errors": breaches})
+    elif result.clips:
+        show(result)
+        _show_files(result)
+    if args.report and result.clips:
+        from stapes.report.page import render  # matplotlib is slow to import
+
+        write_whole(args.report, render(result, chosen.notes, breaches))
+        err.print(f"Wrote {args.report}")
+    for breach in breaches:
+        error(breach)
+    return 1 if breaches else 0
+
+
+def show(result: Evaluation) -> None:
+    """Print the headline figures, each word's, and the confusions."""
+    words = table("word", "clips", "accepted", "closed-set", numbers=range(1, 4))
+    for word, clips in result.by_word.items():
+        shares = metrics.accepted(clips), metrics.closed_set(clips)
+        words.add_row(word, f"{len(clips):,}", *(f"{share.rate:.1%}" for share in shares))
+    out.print(words, "", sep="\n")
+
+    if pairs := metrics.confusions(result.clips):
+        confused = table("said", "confused with", "clips", "gave that word", numbers=range(2, 4))
+        for pair in pairs[:_MOST_CONFUSIONS]:
+            confused.add_row(pair.said, pair.taken_for, f"{pair.clips:,}", f"{pair.answered:,}")
+        out.print(confused, "", sep="\n")
+    else:
+        out.print("No word was confused with another.\n")
+
+    headline = table("", "", "95% interval", "", numbers=range(1, 3))
+    for figure in figures(result):
+        headline.add_row(*figure)
+    headline.columns[1].style = "bold"
+    out.print(headline)
+
+
+def _show_files(result: Evaluation) -> None:
+    if not result.others:
+        out.print("Rejection was not measured: give other speech and noise with --other.")
+    if failures := result.failures:
+        out.print(f"\nThe worst files, of {len(failures):,} that went wrong:", style="dim")
+        out.print("\n".join(worst_files(result)))
+
+
+def _share(text: str) -> float:
+    number = text.strip().removesuffix("%")
+    try:
+        # In floats 57 / 100 is 0.57, but 0.7 / 100 is not 0.007.
+        share = float(Decimal(number) / (100 if "%" in text else 1))
+    except ArithmeticError:
+        share = math.nan
+    if number == "1" and "%" not in text:
+        raise argparse.ArgumentTypeError("1 could mean two things: write 1% or 100%")
+    if not 0 <= share <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share: write it like 90% or 0.9")
+    return share
+
+
+def _rate(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a rate: write it like 10 or 0.5")
+    return float(text)
+
+
+def _page_path(text: str) -> Path:
+    """Checked before the run, which may be long, and so that a slip overwrites no recording."""
+    path = Path(text)
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise argparse.ArgumentTypeError(f"{path} is not a page: name a file that ends in .html")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist: make it first")
+    return path

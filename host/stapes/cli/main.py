@@ -1,0 +1,80 @@
+"""Finds the command, runs it, and turns whatever stops it into a message and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from stapes.errors import StapesError
+
+# Each module has `configure(parser)` and `run(args) -> int`, and its docstring is its help. Only
+# the one that is run is imported.
+COMMANDS = {
+    "demo": ("demo", "play synthetic speech to the shipped ROM in the emulator"),
+    "train": ("train", "make a ROM from folders of recordings"),
+    "listen": ("listen", "show the words that a ROM hears"),
+    "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
+    "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),
+}
+
+# What a shell reports for a program that SIGINT or SIGPIPE ended.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `stapes` with these arguments, and return its exit status."""
+    for console in (sys.stdout, sys.stderr):
+        if isinstance(console, io.TextIOWrapper):
+            console.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        print("\nstopped", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (StapesError, OSError) as problem:
+        from stapes.cli.output import error
+
+        error(str(problem))
+        return 1
+
+
+def _run(argv: list[str]) -> int:
+    overview = _overview()
+    if not argv:
+        overview.print_help()
+        return 0
+    name = overview.parse_args(argv[:1]).command
+    command = import_module(f"stapes.cli.{COMMANDS[name][0]}")
+    parser = argparse.ArgumentParser(prog=f"stapes {name}", description=command.__doc__)
+    command.configure(parser)
+    return command.run(parser.parse_intermixed_args(argv[1:]))
+
+
+def _overview() -> argparse.ArgumentParser:
+    listed = "\n".join(f"  {name:8} {summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="stapes",
+        usage="stapes COMMAND ...",
+        description="Speech recognition in 64 KB of ROM and 384 bytes of RAM.\n\n"
+        f"commands:\n{listed}",
+        epilog="Start with `stapes demo`. `stapes COMMAND --help` says more.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", metavar="COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print("stapes", import_module("importlib.metadata").version("stapes"))
+        parser.exit()

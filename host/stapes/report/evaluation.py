@@ -1,0 +1,106 @@
+"""Plays labelled clips and other sounds to a chip, and keeps what it answered."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stapes.chip import Chip
+from stapes.report import metrics
+from stapes.report.metrics import Hourly, Share, Trial
+from stapes.sound.dataset import Clip
+from stapes.sound.decoding import SoundError
+from stapes.sound.files import RATE, Samples, stream
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What a ROM answered to `clips` of its words, and to `others` that should give no word."""
+
+    rom: str
+    words: tuple[str, ...]
+    clips: list[Trial]
+    others: list[Trial]
+    unreadable: Sequence[SoundError] = ()
+
+    @property
+    def closed_set(self) -> Share:
+        """Clips whose most confident event has the right nearest word."""
+        return metrics.closed_set(self.clips)
+
+    @property
+    def accepted(self) -> Share:
+        """Clips that gave the right word, once, and no other."""
+        return metrics.accepted(self.clips)
+
+    @property
+    def wrong_word(self) -> Share:
+        """Clips that gave a word that was not said."""
+        return metrics.wrong_word(self.clips)
+
+    @property
+    def rejected(self) -> Share:
+        """Other sounds that gave no word."""
+        return metrics.rejected(self.others)
+
+    @property
+    def false_accepts(self) -> Share:
+        """Other sounds that gave a word."""
+        return metrics.wrong_word(self.others)
+
+    @property
+    def false_words(self) -> Hourly:
+        """Every word given in the other sounds."""
+        return metrics.false_words(self.others)
+
+    @property
+    def by_word(self) -> dict[str, list[Trial]]:
+        """The clips of each word that has any, in the ROM's order."""
+        grouped: dict[str | None, list[Trial]] = {}
+        for clip in self.clips:
+            grouped.setdefault(clip.word, []).append(clip)
+        return {word: grouped[word] for word in self.words if word in grouped}
+
+    @property
+    def failures(self) -> list[Trial]:
+        """The files that went wrong, the worst first."""
+        return metrics.failures([*self.clips, *self.others])
+
+
+def evaluate(
+    chip: Chip,
+    clips: Sequence[Clip],
+    others: Sequence[Path] = (),
+    advance: Callable[[], object] | None = None,
+) -> Evaluation:
+    """Play every file. A clip of a word that the ROM lacks counts as another sound.
+
+    `advance` is called after each file.
+    """
+    words = chip.rom.words
+    files = [(clip.path, clip.word if clip.word in words else None) for clip in clips]
+    trials, unreadable = [], []
+    for path, word in files + [(path, None) for path in others]:
+        try:
+            trials.append(play(chip, path, word))
+        except SoundError as problem:
+            # A copy, without the traceback that holds the decoder's buffers.
+            unreadable.append(SoundError(problem.path, problem.cause))
+        if advance:
+            advance()
+    labelled = [trial for trial in trials if trial.word is not None]
+    unlabelled = [trial for trial in trials if trial.word is None]
+    return Evaluation(chip.rom.name, words, labelled, unlabelled, unreadable)
+
+
+def play(chip: Chip, path: Path, word: str | None = None) -> Trial:
+    """Stream one file to the chip."""
+    samples = 0
+
+    def counted() -> Iterator[Samples]:
+        nonlocal samples
+        for block in stream(path):
+            samples += len(block)
+            yield block
+
+    events = tuple(chip.listen(counted()))
+    return Trial(path, word, events, samples / RATE)

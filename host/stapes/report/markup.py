@@ -1,0 +1,26 @@
+"""Builds HTML in which text stays text."""
+
+import base64
+from html import escape
+
+_VOID = ("img", "meta")
+
+
+class Markup(str):
+    """HTML that is ready to send. Any other string is escaped."""
+
+
+def tag(name: str, *content: object, **attributes: object) -> Markup:
+    """An element. `class_` stands for `class`, and attributes that are None are left out."""
+    written = "".join(
+        f' {key.rstrip("_")}="{escape(str(value))}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    inner = "".join(part if isinstance(part, Markup) else escape(str(part)) for part in content)
+    return Markup(f"<{name}{written}>" + ("" if name in _VOID else f"{inner}</{name}>"))
+
+
+def data_url(kind: str, content: bytes) -> str:
+    """A file inside the page."""
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

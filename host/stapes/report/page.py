@@ -1,0 +1,148 @@
+"""An evaluation as one HTML file, which has no script and needs no other file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from stapes.engine.features import levels
+from stapes.engine.filters import CENTRES_HZ
+from stapes.report import metrics
+from stapes.report.evaluation import Evaluation
+from stapes.report.markup import Markup, data_url, tag
+from stapes.report.metrics import Miss, Trial
+from stapes.report.pictures import curve_svg, levels_png
+from stapes.report.summary import figures, verdict
+from stapes.sound.files import RATE, excerpt, wav_bytes
+
+MOST_CLIPS = 24
+_EXCERPT_S = 4
+_AFTER_EVENT_S = 0.5
+
+
+def render(result: Evaluation, notes: Sequence[str] = (), errors: Sequence[str] = ()) -> bytes:
+    """The page, in UTF-8."""
+    title = f"Stapes evaluation of {result.rom}"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", Markup(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
+    )
+    body = tag(
+        "body",
+        tag("h1", title),
+        *(tag("p", error, class_="error") for error in errors),
+        *(tag("p", note) for note in notes),
+        _headline(result),
+        _matrix(result),
+        _curve(result),
+        _worst(result),
+    )
+    page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+    return page.encode(errors="backslashreplace")
+
+
+def _section(heading: str, explanation: str, *content: Markup) -> Markup:
+    return tag("section", tag("h2", heading), tag("p", explanation), *content)
+
+
+def _headline(result: Evaluation) -> Markup:
+    cards = (
+        tag("div", name, tag("b", value), tag("small", meaning), tag("small", f"95%: {interval}"))
+        for name, value, interval, meaning in figures(result)
+    )
+    return tag("div", *cards, class_="figures")
+
+
+def _matrix(result: Evaluation) -> Markup:
+    counts = metrics.matrix([*result.clips, *result.others])
+    seen = {outcome for _, outcome in counts}
+    columns = [word for word in result.words if word in seen or word in result.by_word]
+    columns += [miss for miss in Miss if miss in seen]
+
+    def cell(said: str | None, outcome: str | Miss, total: int) -> Markup:
+        if not (count := counts[said, outcome]):
+            return tag("td")
+        if isinstance(outcome, Miss):
+            kind = "right" if said is None else "missed"
+        else:
+            kind = "right" if outcome == said else "wrong"
+        return tag("td", count, class_=kind, style=f"--weight:{0.15 + 0.45 * count / total:.2f}")
+
+    def row(said: str | None, trials: list[Trial]) -> Markup:
+        share = metrics.rejected(trials) if said is None else metrics.accepted(trials)
+        return tag(
+            "tr",
+            tag("th", said or "other sounds", scope="row", class_=None if said else "aside"),
+            *(cell(said, outcome, len(trials)) for outcome in columns),
+            tag("th", share, class_="aside"),
+        )
+
+    headings = (
+        tag("th", tag("span", name.value), scope="col", class_="aside")
+        if isinstance(name, Miss)
+        else tag("th", tag("span", name), scope="col")
+        for name in columns
+    )
+    rows = [row(word, clips) for word, clips in result.by_word.items()]
+    rows += [row(None, result.others)] if result.others else []
+    table = tag("table", tag("thead", tag("tr", tag("th"), *headings)), tag("tbody", *rows))
+    return _section(
+        "Confusion matrix",
+        "A row is what was said and a column is what the chip answered. Each file counts once.",
+        tag("div", table, class_="scroll"),
+    )
+
+
+def _curve(result: Evaluation) -> Markup:
+    explanation = (
+        "What would follow if the chip gave its nearest word whenever its confidence reached a "
+        "threshold. A stricter one rejects more of the other sounds, and more of the words too."
+    )
+    if not result.others:
+        explanation += " Rejection was not measured: give other speech and noise with --other."
+    picture = data_url("image/svg+xml", curve_svg(result))
+    return _section(
+        "Accept/reject curve",
+        explanation,
+        tag("img", src=picture, alt="shares accepted and rejected by threshold", class_="curve"),
+    )
+
+
+def _worst(result: Evaluation) -> Markup:
+    if not (failures := result.failures):
+        return _section("Worst clips", "Every file gave the right answer.")
+    # A crowd of false words must not push the missed words off the page, nor the reverse.
+    of_words = [trial for trial in failures if trial.word is not None]
+    of_others = [trial for trial in failures if trial.word is None]
+    of_words = of_words[: max(MOST_CLIPS * 2 // 3, MOST_CLIPS - len(of_others))]
+    shown = of_words + of_others[: MOST_CLIPS - len(of_words)]
+    return _section(
+        "Worst clips",
+        f"{len(shown)} of the {len(failures):,} files that went wrong. Each picture is what the "
+        f"chip saw: time runs to the right, its {len(CENTRES_HZ)} bands rise from "
+        f"{CENTRES_HZ[0]:.0f} to {CENTRES_HZ[-1]:,.0f} Hz, and brighter is louder. "
+        "A blue line marks each decision.",
+        tag("div", *map(_clip, shown), class_="clips"),
+    )
+
+
+def _clip(trial: Trial) -> Markup:
+    event = trial.wrong or trial.surest
+    end = min(trial.seconds, max(_EXCERPT_S, event.time + _AFTER_EVENT_S if event else 0))
+    start = max(0, end - _EXCERPT_S)
+    samples = excerpt(trial.path, round(start * RATE), round(end * RATE))
+    marks = (
+        tag("i", style=f"left:{(event.time - start) / (end - start):.1%}", title=event.best)
+        for event in trial.events
+        if start < event.time <= end
+    )
+    picture = tag("img", src=data_url("image/png", levels_png(levels(samples))), alt="band levels")
+    part = f", {start:.1f} to {end:.1f} s" if end - start < trial.seconds else ""
+    return tag(
+        "div",
+        tag("b", verdict(trial)),
+        tag("small", trial.path, part),
+        tag("div", picture, *marks, class_="saw"),
+        tag("audio", controls="", src=data_url("audio/wav", wav_bytes(samples))),
+    )

@@ -1,0 +1,61 @@
+"""The report's pictures. None holds a user's text, so none depends on a font for its script."""
+
+import io
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.image import imsave
+from matplotlib.ticker import PercentFormatter
+
+from stapes.engine.features import Levels
+from stapes.report import metrics
+from stapes.report.evaluation import Evaluation
+
+_RIGHT, _WRONG, _OTHER = "#1a7f4b", "#c2372b", "#2f62c4"
+_SHOWN_STEPS = 100  # of 0.5 dB, below the loudest
+_STYLE = {
+    "svg.hashsalt": "stapes",  # the same evaluation gives the same page
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+}
+
+
+def curve_svg(result: Evaluation) -> bytes:
+    """Accepted against rejected, where there are other sounds, and both against the threshold."""
+    curve = metrics.curve(result.clips, result.others)
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(10, 3.8), layout="constrained")
+        panels = figure.subplots(1, 2 if result.others else 1, squeeze=False)[0]
+        lines = [
+            (curve.accepted, _RIGHT, "clips accepted"),
+            (curve.wrong, _WRONG, "clips given a wrong word"),
+        ]
+        if result.others:
+            lines.append((curve.rejected, _OTHER, "other sounds rejected"))
+            panels[0].plot(curve.rejected, curve.accepted, color=_RIGHT)
+            panels[0].plot(result.rejected.rate, result.accepted.rate, "ko", label="this ROM")
+            panels[0].set(xlabel="other sounds rejected", ylabel="clips accepted")
+        for shares, colour, label in lines:
+            panels[-1].step(curve.thresholds, shares, where="pre", color=colour, label=label)
+        panels[-1].set(xlabel="least confidence that gives a word")
+        for panel in panels:
+            panel.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+            panel.xaxis.set_major_formatter(PercentFormatter(1))
+            panel.yaxis.set_major_formatter(PercentFormatter(1))
+            panel.legend()
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return buffer.getvalue()
+
+
+def levels_png(frames: Levels) -> bytes:
+    """A pixel for each frame and band, with the lowest band at the bottom."""
+    pixels = frames.T if len(frames) else np.zeros((1, 1), np.uint8)
+    loudest = max(int(pixels.max()), _SHOWN_STEPS)
+    buffer = io.BytesIO()
+    imsave(buffer, pixels, loudest - _SHOWN_STEPS, loudest, "magma", "png", origin="lower")
+    return buffer.getvalue()

@@ -1,0 +1,81 @@
+"""The `stapes_chip` fixture, which tests a ROM with pytest. Installing Stapes is enough to have it.
+
+pytest imports this module in every run, in any project, so the rest of Stapes waits until a test
+asks for the fixture.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from stapes.chip import Chip, Event
+    from stapes.report.evaluation import Evaluation
+    from stapes.sound.files import Samples
+
+
+class ChipUnderTest:
+    """A chip that is reset for each sound."""
+
+    def __init__(self, chip: Chip) -> None:
+        self.chip = chip
+
+    def events(self, sound: str | Path | Samples) -> list[Event]:
+        """Every decision on a sound file, or on int16 samples at 16 kHz."""
+        from stapes.sound.files import stream
+
+        blocks = stream(Path(sound)) if isinstance(sound, str | Path) else [sound]
+        return list(self.chip.listen(blocks))
+
+    def words(self, sound: str | Path | Samples) -> list[str]:
+        """The words that are heard in it."""
+        return [event.word for event in self.events(sound) if event.word is not None]
+
+    def check(
+        self, folder: str | Path, other: str | Path | Sequence[str | Path] = (), **limits: float
+    ) -> Evaluation:
+        """Do what `stapes eval` does, and fail the test wherever that would fail a build."""
+        __tracebackhide__ = True
+        from stapes.report.evaluation import evaluate
+        from stapes.report.limits import Limits
+        from stapes.report.selection import select
+        from stapes.report.summary import worst_files
+
+        required = Limits(**limits)
+        others = [other] if isinstance(other, str | Path) else other
+        chosen = select(self.chip.rom.words, Path(folder), [Path(path) for path in others])
+        for note in chosen.notes:
+            print(note)
+        result = evaluate(self.chip, chosen.clips, chosen.others)
+        if breaches := required.breaches(result):
+            pytest.fail("\n".join(breaches + worst_files(result)))
+        return result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("stapes").addoption(
+        "--stapes-on",
+        metavar="PLACE",
+        default="emulator",
+        help="where stapes_chip runs a ROM: emulator (the default, which enforces the budget) or pc",
+    )
+
+
+@pytest.fixture
+def stapes_chip(request: pytest.FixtureRequest) -> Iterator[Callable[..., ChipUnderTest]]:
+    """Call it with a ROM file or a shipped ROM's name, to have a chip until the test ends."""
+    from stapes.chip import open_chip
+    from stapes.rom import load
+
+    with ExitStack() as opened:
+
+        def start(rom: str | Path, on: str | None = None) -> ChipUnderTest:
+            place = on or str(request.config.getoption("--stapes-on"))
+            return ChipUnderTest(opened.enter_context(open_chip(load(rom), place)))
+
+        yield start
