@@ -62,7 +62,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--stapes-on",
         metavar="PLACE",
         default="emulator",
-        help="where stapes_chip runs a ROM: emulator (the default, which enforces the budget) or pc",
+        help="where stapes_chip runs a ROM: emulator (the default; it enforces the budget) or pc",
     )
 
 

@@ -10,7 +10,7 @@ class Markup(str):
     """HTML that is ready to send. Any other string is escaped."""
 
 
-def tag(name: str, *content: object, **attributes: object) -> Markup:
+def tag(name: str, /, *content: object, **attributes: object) -> Markup:
     """An element. `class_` stands for `class`, and attributes that are None are left out."""
     written = "".join(
         f' {key.rstrip("_")}="{escape(str(value))}"'

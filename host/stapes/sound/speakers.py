@@ -47,9 +47,10 @@ def name_speakers(clips: dict[str, list[tuple[Path, Path]]]) -> dict[Path, str |
 
 
 def _speaker(word: str, parts: tuple[str, ...]) -> str | None:
-    if len(parts) > 1 and (name := _person(word, folded(parts[0]))):
+    *folders, file = parts
+    if folders and (name := _person(word, folded(folders[0]))):
         return name
-    match = _SPEAKER_TAKE.fullmatch(folded(parts[-1].rpartition(".")[0]))
+    match = _SPEAKER_TAKE.fullmatch(folded(file.rpartition(".")[0]))
     return _person(word, match["name"]) if match else None
 
 
