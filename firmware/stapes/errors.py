@@ -1,0 +1,5 @@
+"""The error that users are meant to read."""
+
+
+class StapesError(Exception):
+    """Says what was found and what to do about it."""

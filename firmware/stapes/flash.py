@@ -1,0 +1,48 @@
+"""The unused flash between the interpreter and the file system, where the ROM lives.
+
+    interpreter | free | ROM | taught words | file system
+
+`rp2.Flash` reaches it through negative block numbers and checks no bounds, so every write to it
+goes through this module.
+"""
+
+import rp2
+import uctypes
+from machine import mem32
+from micropython import const
+
+from stapes.errors import StapesError
+
+FLASH_ADDRESS = const(0x10000000)
+SECTOR_BYTES = const(4096)
+ROM_SLOT_BYTES = const(0x20000)
+TAUGHT_BYTES = const(0x20000)
+ROM_BELOW_FILES = const(ROM_SLOT_BYTES + TAUGHT_BYTES)
+
+# The Pico SDK's "binary info": a marker near the image's start, then the bounds of a table of
+# pointers to entries. Each entry is a type and a tag, an identifier and a value.
+_INFO_MARKER = const(0x7188EBF2)
+_INFO_BINARY_END = const(0x68F465DE)
+
+
+def rom_address() -> int:
+    return uctypes.addressof(rp2.Flash()) - ROM_BELOW_FILES  # pyright: ignore[reportArgumentType]
+
+
+def interpreter_end() -> int:
+    for marker in range(FLASH_ADDRESS + 256, FLASH_ADDRESS + 512, 4):
+        if mem32[marker] == _INFO_MARKER:
+            for pointer in range(mem32[marker + 4], mem32[marker + 8], 4):
+                if mem32[mem32[pointer] + 4] == _INFO_BINARY_END:
+                    return mem32[mem32[pointer] + 8]
+    raise StapesError("this MicroPython does not say where it ends: install a stock build")
+
+
+def write_rom_sector(number: int, content: bytes) -> None:
+    """Erase and write one sector of the ROM's slot."""
+    if not 0 <= number < ROM_SLOT_BYTES // SECTOR_BYTES or len(content) != SECTOR_BYTES:
+        raise ValueError("not a sector of the ROM's slot")
+    if interpreter_end() > rom_address():
+        raise StapesError("this MicroPython leaves no room for a ROM: install a stock build")
+    # The copy is in RAM: flash cannot be read while it is written.
+    rp2.Flash().writeblocks(number - ROM_BELOW_FILES // SECTOR_BYTES, bytearray(content))

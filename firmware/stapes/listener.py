@@ -1,0 +1,189 @@
+"""Listens in the background, and hands the application what it heard."""
+
+import math
+import time
+from array import array
+
+import micropython
+from machine import Timer
+from micropython import const
+
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, EVENT_WORD, FRAME_SAMPLES, SAMPLE_RATE
+from stapes import settings
+from stapes.errors import StapesError
+from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
+from stapes.recogniser import Recogniser
+
+_PERIOD_MS = const(1000 * FRAME_SAMPLES // SAMPLE_RATE)
+_WAIT_MS = const(10)
+_QUEUE_EVENTS = const(32)
+# Enough to catch up soon, yet on a clock too slow to keep up the application still gets turns.
+_BLOCKS_PER_TURN = const(4)
+
+
+class Event:
+    """One decision. `word` is None for no match; `best` is the nearest word either way."""
+
+    def __init__(self, words: list[str], kind: int, index: int, chance: int, sample: int) -> None:
+        self.index = index
+        self.best = words[index]
+        self.word = self.best if kind == EVENT_WORD else None
+        self.confidence_255 = chance
+        self.confidence = chance / 255
+        self.sample = sample
+
+    def __repr__(self) -> str:
+        return f"Event(word={self.word!r}, best={self.best!r}, confidence={self.confidence:.2f})"
+
+
+class Listener:
+    """Hears the microphone from the moment it is made, whatever the application does meanwhile.
+
+    There is one microphone, so a new listener closes the one before it.
+    """
+
+    # Neither a timer nor DMA keeps an object from being collected.
+    _open: "Listener | None" = None
+
+    def __init__(self, buffer_ms: int = BUFFER_MS) -> None:
+        if Listener._open:
+            Listener._open.close()
+        wiring = settings.load()["microphone"]
+        self.recogniser = Recogniser()
+        self.words = self.recogniser.words
+        self.microphone = _microphone(wiring, buffer_ms)
+        self.listening = False
+        self.missed_events = 0
+        self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
+        self._queued = self._taken = self._reported_overruns = 0
+        self._timer = Timer()
+        Listener._open = self
+        self.resume()
+
+    @property
+    def overruns(self) -> int:
+        return self.microphone.overruns
+
+    @property
+    def lost_samples(self) -> int:
+        return self.microphone.lost_samples
+
+    def poll(self) -> str | None:
+        """The next word, or None if there is none yet. Never waits."""
+        while event := self.event():
+            if event.word is not None:
+                return event.word
+        return None
+
+    def event(self) -> Event | None:
+        """Like `poll`, but with the confidence, and for sounds that match no word too."""
+        self.microphone.follow_clock()
+        if self._reported_overruns != self.microphone.overruns:
+            self._reported_overruns = self.microphone.overruns
+            self.on_overrun()
+        while self._taken != self._queued:
+            at = 2 * (self._taken % _QUEUE_EVENTS)
+            packed, sample = self._queue[at], self._queue[at + 1]
+            # Checked after reading, since the timer may have used this place meanwhile.
+            overwritten = self._queued - self._taken - _QUEUE_EVENTS
+            if overwritten > 0:
+                self._taken += overwritten
+                self.missed_events += overwritten
+                self.on_missed()
+            else:
+                self._taken += 1
+                return Event(self.words, packed >> 16, packed >> 8 & 255, packed & 255, sample)
+        return None
+
+    def level(self) -> int:
+        """The peak since the last call, in dB below full scale."""
+        return round(20 * math.log10(max(self.microphone.take_peak(), 1) / 32768))
+
+    def on_overrun(self) -> None:
+        print(f"stapes: overrun {self.overruns}, {self.lost_samples} samples lost in all")
+
+    def on_missed(self) -> None:
+        print(f"stapes: {self.missed_events} events were not read in time")
+
+    def pause(self) -> None:
+        """Stop the microphone. Words already heard can still be read."""
+        self.listening = False
+        self._timer.deinit()
+        self.microphone.stop()
+
+    def resume(self) -> None:
+        if Listener._open is not self:
+            raise StapesError("this listener is closed: make a new one")
+        if not self.listening:
+            self.recogniser.reset()
+            self.microphone.start()
+            self.listening = True
+            self._timer.init(period=_PERIOD_MS, callback=self._hear)
+
+    def close(self) -> None:
+        self.pause()
+        if Listener._open is self:
+            Listener._open = None
+
+    def __enter__(self) -> "Listener":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> "Listener":
+        return self
+
+    def __next__(self) -> str:
+        while (word := self.poll()) is None:
+            if Listener._open is not self:
+                raise StopIteration
+            time.sleep_ms(_WAIT_MS)
+        return word
+
+    def __aiter__(self) -> "Listener":
+        return self
+
+    async def __anext__(self) -> str:
+        import asyncio  # a plain program should not pay for it
+
+        while (word := self.poll()) is None:
+            if Listener._open is not self:
+                raise StopAsyncIteration
+            await asyncio.sleep_ms(_WAIT_MS)
+        return word
+
+    @micropython.native
+    def _hear(self, _: Timer) -> None:
+        """The timer's callback.
+
+        It and all that it calls are machine code. Bytecode would take a pending Ctrl-C here,
+        where MicroPython only prints an exception, and the application would run on.
+        """
+        microphone = self.microphone
+        arena = self.recogniser.arena
+        for _turn in range(_BLOCKS_PER_TURN if self.listening else 0):
+            left = microphone.read()
+            address = microphone.block_address
+            while left:
+                used = self.recogniser.hear(address, left)
+                address += 2 * used
+                left -= used
+                if arena[A_EVENT]:
+                    at = 2 * (self._queued % _QUEUE_EVENTS)
+                    packed = arena[A_EVENT] << 16 | arena[A_BEST] << 8 | arena[A_CONFIDENCE]
+                    self._queue[at] = packed
+                    self._queue[at + 1] = (microphone.position - left) & COUNT_MASK
+                    self._queued += 1
+            if microphone.waiting < FRAME_SAMPLES // 2:
+                break
+
+
+def _microphone(wiring: dict, buffer_ms: int) -> Microphone:
+    if "sd" in wiring:
+        from stapes.i2s import I2sMicrophone
+
+        return I2sMicrophone(wiring, buffer_ms)
+    from stapes.analogue import AnalogueMicrophone
+
+    return AnalogueMicrophone(wiring, buffer_ms)

@@ -1,0 +1,158 @@
+"""The voice module: reports words, takes commands and drives pins, with no code of the user's."""
+
+import binascii
+import select
+import time
+
+from micropython import const
+
+from stapes import settings
+from stapes.commands import Commands, printable
+from stapes.errors import StapesError
+from stapes.link import Link
+from stapes.listener import Event, Listener
+from stapes.outputs import Outputs
+from stapes.protocol import (
+    DROPPED,
+    ERROR,
+    EVENT,
+    LEASE_MS,
+    NAME,
+    NO_MATCH,
+    OK,
+    OVERRUN,
+    PEAK,
+    PROTOCOL_VERSION,
+    READY,
+    SAMPLES,
+    WORD,
+    looks_sealed,
+    unseal,
+)
+
+_WAIT_MS = const(10)
+_METER_MS = const(100)
+# Noise on the line must not keep a slow UART busy with complaints.
+_COMPLAINT_MS = const(250)
+# A wire that echoes must not start a conversation of the board with itself.
+_OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
+
+
+def run() -> None:
+    """Serve until Ctrl-C."""
+    Module().run()
+
+
+class Module:
+    def __init__(self) -> None:
+        self._links = [Link()]
+        self._any_input = select.poll()
+        self._fault: StapesError | None = None
+        self._metered_ms = time.ticks_ms()
+        self._complained_ms = time.ticks_add(self._metered_ms, -_COMPLAINT_MS)
+        try:
+            stored = settings.load()
+            if stored["uart"]:
+                self._links.append(Link(stored["uart"]))
+            self._outputs = Outputs(stored["outputs"])
+            self._listener = Listener()
+            self._listener.on_overrun = self._report_overrun
+            self._commands = Commands(self._listener, stored)
+        except StapesError as fault:
+            self._fault = fault
+        for link in self._links:
+            self._any_input.register(link.source, select.POLLIN)
+
+    def run(self) -> None:
+        try:
+            for link in self._links:
+                if self._fault:
+                    link.send(ERROR, READY, self._fault)
+                else:
+                    link.send(READY, "stapes", PROTOCOL_VERSION)
+            while True:
+                if self._any_input.poll(_WAIT_MS):
+                    for link in self._links:
+                        if line := link.receive():
+                            self._answer(link, line)
+                if not self._fault:
+                    self._work()
+        finally:
+            if not self._fault:
+                self._listener.close()
+                self._outputs.end_pulses(early=True)
+
+    def _work(self) -> None:
+        while event := self._listener.event():
+            if event.word is not None:
+                self._outputs.obey(event.index)
+            for link in self._links:
+                _report(link, event)
+        self._outputs.end_pulses()
+        if self._commands.streaming_to:
+            self._stream(self._commands.streaming_to)
+        now = time.ticks_ms()
+        if not 0 <= time.ticks_diff(now, self._metered_ms) < _METER_MS:
+            self._metered_ms = now
+            level = None
+            for link in self._links:
+                if link.sealed and time.ticks_diff(now, link.command_ms) > LEASE_MS:
+                    self._commands.release(link)
+                if link.metering:
+                    level = self._listener.level() if level is None else level
+                    link.send(PEAK, level)
+            self._commands.resume_if_free()
+
+    def _stream(self, link: Link) -> None:
+        microphone = self._listener.microphone
+        for _ in range(4):
+            count = microphone.read()
+            if count:
+                link.send(
+                    SAMPLES,
+                    microphone.position - count,
+                    microphone.waiting,
+                    microphone.read_ms,
+                    microphone.clipped(),
+                    binascii.b2a_base64(memoryview(microphone.block)[:count])[:-1],
+                )
+            if not microphone.waiting:
+                break
+
+    def _report_overrun(self) -> None:
+        for link in self._links:
+            link.send(OVERRUN, self._listener.overruns, self._listener.lost_samples)
+
+    def _answer(self, link: Link, line: bytes) -> None:
+        sealed = looks_sealed(line)
+        fields = ((unseal(line) or b"?") if sealed else line).decode().split()
+        if not fields or fields[0] in _OWN_LINES:
+            return
+        name = fields[0].lower()
+        if self._fault:
+            link.sealed = sealed
+            link.send(ERROR, name, self._fault)
+        elif name in self._commands.table:
+            if link.sealed and not sealed:
+                self._commands.release(link)
+            link.sealed = sealed
+            link.command_ms = time.ticks_ms()
+            handler, usage = self._commands.table[name]
+            try:
+                link.send(OK, name, *handler(link, *fields[1:]))
+            except StapesError as refusal:
+                link.send(ERROR, name, refusal)
+            except (ValueError, TypeError, OverflowError):
+                link.send(ERROR, name, "takes", usage or "nothing after it")
+        elif not 0 <= time.ticks_diff(time.ticks_ms(), self._complained_ms) < _COMPLAINT_MS:
+            self._complained_ms = time.ticks_ms()
+            link.send(ERROR, "?", "damaged line" if sealed else "unknown command: try help")
+
+
+def _report(link: Link, event: Event) -> None:
+    if link.sealed:
+        matched = int(event.word is not None)
+        link.send(EVENT, event.sample, matched, event.index, event.confidence_255)
+    else:
+        kind = NO_MATCH if event.word is None else WORD
+        link.send(kind, event.index, round(100 * event.confidence), printable(event.best))

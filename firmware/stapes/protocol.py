@@ -1,0 +1,59 @@
+"""The voice module's words and limits. The PC reads this file too."""
+
+import binascii
+
+from micropython import const
+
+PROTOCOL_VERSION = const(1)
+
+# Commands. Each gets one reply, last, that starts with OK or ERROR and the command's name.
+HELP = const("help")
+INFO = const("info")
+WORDS = const("words")
+PAUSE = const("pause")
+LISTEN = const("listen")
+LEVEL = const("level")
+SOUND = const("sound")
+FEED = const("feed")
+PING = const("ping")
+
+# What the board's lines start with.
+OK = const("ok")
+ERROR = const("error")
+READY = const("ready")
+WORD = const("word")
+NO_MATCH = const("nomatch")
+EVENT = const("event")
+NAME = const("name")
+SAMPLES = const("samples")
+OVERRUN = const("overrun")
+DROPPED = const("dropped")
+PEAK = const("peak")
+
+ON = const("on")
+OFF = const("off")
+RAW = const("raw")
+OTHER = const("other")
+
+LINE_BYTES = const(1024)
+FEED_SAMPLES = const(360)
+MAX_REPEATS = const(50)
+# What a program turned on with sealed commands ends this long after its last one.
+LEASE_MS = const(10_000)
+
+_SEAL_BYTES = const(10)
+
+
+def seal(line: bytes) -> bytes:
+    """The line with its checksum."""
+    return line + f" *{binascii.crc32(line):08x}".encode()
+
+
+def looks_sealed(line: bytes) -> bool:
+    return line[-_SEAL_BYTES : 2 - _SEAL_BYTES] == b" *"
+
+
+def unseal(line: bytes) -> bytes | None:
+    """The line without its checksum, or None if that is missing or wrong."""
+    content = line[:-_SEAL_BYTES]
+    return content if seal(content) == line else None

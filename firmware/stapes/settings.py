@@ -1,0 +1,20 @@
+"""What `stapes flash` stored about the board's wiring and the voice module."""
+
+import json
+
+from micropython import const
+
+from stapes.errors import StapesError
+
+FOLDER = const("/lib/stapes")
+# Flashing removes this file first and writes it last, so it vouches for everything else.
+SETTINGS_FILE = const("/lib/stapes/settings.json")
+
+
+def load() -> dict:
+    try:
+        with open(SETTINGS_FILE) as file:
+            return json.load(file)
+    except (OSError, ValueError):
+        pass
+    raise StapesError("flashing did not finish: run stapes flash again")

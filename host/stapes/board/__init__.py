@@ -1,0 +1,1 @@
+"""A whole board: its wiring, flashing it, emulating it, recording with it and diagnosing it."""

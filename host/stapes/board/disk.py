@@ -1,0 +1,111 @@
+"""A board's files and its ROM's slot, reached through the REPL."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from stapes.board.payload import FOLDER
+from stapes.chip.wire.repl import Repl
+from stapes.errors import StapesError
+
+_CHUNK_BYTES = 4096
+_PARTIAL = f"{FOLDER}/partial"
+
+# Also runs on CircuitPython and on old releases of MicroPython.
+_WALK = """
+import os
+def walk(folder):
+    for name in os.listdir(folder):
+        path = folder.rstrip('/') + '/' + name
+        if os.stat(path)[0] & 0x4000:
+            yield from walk(path)
+        else:
+            yield path
+"""
+_TOOLS = """
+import binascii, hashlib, os, uctypes
+from binascii import a2b_base64
+def exists(path):
+    try:
+        os.stat(path)
+        return True
+    except OSError:
+        return False
+def make(folders):
+    for folder in folders:
+        if not exists(folder):
+            os.mkdir(folder)
+def digest(path):
+    total = hashlib.sha256()
+    with open(path, 'rb') as file:
+        while chunk := file.read(1024):
+            total.update(chunk)
+    return total.digest()
+"""
+
+
+def list_files(repl: Repl, folder: str = "/") -> list[str]:
+    repl.run(_WALK)
+    return repl.evaluate(f"list(walk({folder!r}))")
+
+
+class Disk:
+    """Each write is whole or not at all, and is read back."""
+
+    def __init__(self, repl: Repl) -> None:
+        self._repl = repl
+        repl.run(_TOOLS)
+        self._make_folder_of(_PARTIAL)
+
+    def exists(self, path: str) -> bool:
+        return self._repl.evaluate(f"exists({path!r})")
+
+    def holds(self, path: str, content: bytes) -> bool:
+        found = self._repl.evaluate(f"exists({path!r}) and digest({path!r})")
+        return found == hashlib.sha256(content).digest()
+
+    def free_sectors(self) -> int:
+        return self._repl.evaluate("os.statvfs('/')[3]")
+
+    def remove(self, path: str) -> None:
+        self._repl.run(f"exists({path!r}) and os.remove({path!r})")
+
+    def write(self, path: str, content: bytes) -> None:
+        self._make_folder_of(path)
+        self._repl.run(f"file = open({_PARTIAL!r}, 'wb')")
+        for at in range(0, len(content), _CHUNK_BYTES):
+            self._repl.run(f"file.write({_literal(content[at : at + _CHUNK_BYTES])})")
+        self._repl.run("file.close()")
+        if not self.holds(_PARTIAL, content):
+            raise _misread(path)
+        self._repl.run(f"os.rename({_PARTIAL!r}, {path!r})")
+
+    def write_rom_sector(self, number: int, content: bytes) -> None:
+        """Needs the firmware to be in place."""
+        self._repl.run(
+            f"from stapes import flash\nflash.write_rom_sector({number}, {_literal(content)})"
+        )
+
+    def check_rom(self, sectors: Sequence[bytes]) -> None:
+        content = b"".join(sectors)
+        in_flash = f"uctypes.bytearray_at(flash.rom_address(), {len(content)})"
+        if self._repl.evaluate(f"hashlib.sha256({in_flash}).digest()") != (
+            hashlib.sha256(content).digest()
+        ):
+            raise _misread("the ROM")
+
+    def _make_folder_of(self, path: str) -> None:
+        folders = [str(folder) for folder in reversed(PurePosixPath(path).parents)]
+        self._repl.run(f"make({folders[1:]!r})")
+
+
+def _literal(content: bytes) -> str:
+    return f"a2b_base64({base64.b64encode(content)!r})"
+
+
+def _misread(what: str) -> StapesError:
+    return StapesError(
+        f"{what} reads back differently from what was written: run stapes flash again, and if "
+        "this comes back, try another cable or board"
+    )

@@ -1,0 +1,101 @@
+"""What a microphone, and the ADC behind an analogue one, make of a sound.
+
+Sensitivity and noise are the data sheets' typical figures. An electret capsule is taken to give
+-44 dBV at 1 Pa, with its noise 60 dB below that.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import signal
+
+from stapes.board.parts import Part
+from stapes.chip.base import Samples
+from stapes.chip.wire.source import constants
+from stapes.sound.files import RATE
+
+# A full-scale sine in a file is this loud at the microphone, which puts ordinary recordings of
+# speech near 70 dB: a person talking from 30 cm away.
+FULL_SCALE_DB_SPL = 90
+
+OVERSAMPLING: int = constants("conditioning").ADC_OVERSAMPLING
+SUPPLY_VOLTS = 3.3
+_CAPSULE_VOLTS = 10 ** (-44 / 20)
+_ADC_NOISE_CODES = 2 ** (12 - 8.7) / 12**0.5  # 8.7 effective bits
+_SPIKE_CODES = (512, 1536, 2560, 3584)  # erratum RP2040-E11: each is about ten codes wide
+_SPIKE_WIDTH = 10
+
+
+@dataclass(frozen=True)
+class Response:
+    """Levels are in full scales for I2S, and in volts for an analogue output."""
+
+    rms_per_pascal: float
+    noise_rms: float
+    offset: float
+    limits: tuple[float, float]
+    low_corner_hz: float
+    bits: int = 0
+    wake_samples: int = 0
+    shifts_on_rising_edge: bool = False
+
+
+def _i2s_rms(dbfs: float) -> float:
+    return 10 ** (dbfs / 20) / 2**0.5
+
+
+RESPONSES = {
+    "inmp441": Response(_i2s_rms(-26), _i2s_rms(-87), 0, (-1, 1), 60, 24, 2**18 // 64),
+    "sph0645": Response(_i2s_rms(-26), _i2s_rms(-91), -0.05, (-1, 1), 50, 18, 800, True),
+    # With GAIN tied to the supply, which is 40 dB. Its AGC acts only above the loudest file.
+    "max9814": Response(100 * _CAPSULE_VOLTS, 0.00076, 1.25, (0.003, 2.45), 20),
+    # With its trimmer half way, which is 75 times.
+    "max4466": Response(75 * _CAPSULE_VOLTS, 0.00047, 1.65, (0.02, 3.28), 20),
+}
+
+
+class Transducer:
+    """Turns a stream of 16 kHz sound into I2S words at that rate, or ADC codes at 64 kHz."""
+
+    def __init__(self, part: Part, seed: int = 0, one_bit: bool = False) -> None:
+        self.response = RESPONSES[part.name]
+        self._part = part
+        self._one_bit = one_bit
+        self._random = np.random.default_rng(seed)
+        self._factor = 1 if part.is_i2s else OVERSAMPLING
+        rate = RATE * self._factor
+        sections = [signal.butter(1, self.response.low_corner_hz, "high", fs=rate, output="sos")]
+        if self._factor > 1:  # removes the images that stuffing zeros makes
+            sections.append(signal.ellip(8, 0.1, 60, 7400, fs=rate, output="sos"))
+        self._sections = np.concatenate(sections)  # pyright: ignore
+        self._state = np.zeros((len(self._sections), 2))
+
+    def convert(self, sound: Samples | NDArray[np.floating]) -> NDArray[np.int32]:
+        response = self.response
+        pascals = np.zeros(len(sound) * self._factor)
+        peak_pascals = 2**0.5 * 10 ** ((FULL_SCALE_DB_SPL - 94) / 20)
+        pascals[:: self._factor] = sound * (self._factor * peak_pascals / 32768)
+        pascals, self._state = signal.sosfilt(self._sections, pascals, zi=self._state)
+        if self._one_bit:  # a comparator that trips on loud sound
+            return ((pascals > 0.02) * (-1 if self._part.is_i2s else 4095)).astype(np.int32)
+        output = pascals * response.rms_per_pascal + response.offset
+        output += self._random.normal(0, response.noise_rms, len(output))
+        output = np.clip(output, *response.limits)
+        if self._part.is_i2s:
+            top = 2 ** (response.bits - 1)
+            levels = np.minimum(np.round(output * top), top - 1).astype(np.int32)
+            return levels << (32 - response.bits)
+        steps = output * (4096 / SUPPLY_VOLTS) + self._random.normal(
+            0, _ADC_NOISE_CODES, len(output)
+        )
+        return np.searchsorted(_ADC_THRESHOLDS, steps).astype(np.int32)
+
+
+def _adc_thresholds() -> NDArray[np.float64]:
+    widths = np.ones(4096)
+    widths[list(_SPIKE_CODES)] = _SPIKE_WIDTH
+    return np.cumsum(widths)[:-1] * (4096 / widths.sum())
+
+
+_ADC_THRESHOLDS = _adc_thresholds()

@@ -1,0 +1,193 @@
+"""Microphones wired to an emulated RP2040."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
+from typing import Any
+
+import numpy as np
+from rp2040py.gpio_pin import GPIOPinState
+
+from stapes.board.emulated.acoustics import Transducer
+from stapes.board.profile import Profile
+from stapes.chip.base import Samples
+from stapes.chip.wire.source import constants
+from stapes.errors import StapesError
+
+FAULTS = ("unplugged", "other-channel", "sound-sensor")
+
+_CHUNK_SAMPLES = 800
+_PIO_STEPS_PER_SAMPLE: int = constants("i2s").PIO_STEPS_PER_SAMPLE
+_PUSH = 0x8000  # the PIO instruction
+_NEVER = 1 << 62
+_FIFO_WORDS = 4
+_INVERTED = 1
+
+
+class Room:
+    """The sound in front of the microphone. It moves on only while the microphone is sampled."""
+
+    def __init__(self) -> None:
+        self._sounds: deque[Iterator[Samples]] = deque()
+        self._rest: Samples = np.zeros(0, np.int16)
+        self.taken = 0
+
+    @property
+    def playing(self) -> bool:
+        return bool(self._sounds or len(self._rest))
+
+    def play(self, blocks: Iterable[Samples]) -> None:
+        self._sounds.append(iter(blocks))
+
+    def take(self, count: int) -> Samples:
+        while len(self._rest) < count and self._sounds:
+            block = next(self._sounds[0], None)
+            if block is None:
+                self._sounds.popleft()
+            else:
+                self._rest = np.concatenate([self._rest, block])
+        taken, self._rest = self._rest[:count], self._rest[count:]
+        self.taken += count
+        return np.pad(taken, (0, count - len(taken)), "edge" if len(taken) else "constant")
+
+
+class Microphone:
+    """Attaches the profile's microphone, sound or faulty, to the chip."""
+
+    def __init__(self, chip: Any, profile: Profile, pin_level: bool, fault: str | None) -> None:
+        if fault not in (None, *FAULTS):
+            raise StapesError(f"there is no fault {fault!r}: use one of {', '.join(FAULTS)}")
+        self.room = Room()
+        # If this is a list, every word or code that the microphone makes is added to it, in arrays.
+        self.log: list[Any] | None = None
+        self._transducer = Transducer(profile.part, one_bit=fault == "sound-sensor")
+        self._unplugged = fault == "unplugged"
+        values = chain.from_iterable(iter(self._next_chunk, None))
+        if not profile.part.is_i2s:
+            channel = profile.pins["out"] - constants("analogue").FIRST_ADC_PIN
+            chip.adc.channel_values = _AdcInputs(channel, values)
+            return
+        right = profile.right_channel != (fault == "other-channel")
+        slots = (False, True) if fault == "sound-sensor" else (right,)
+        bus = _I2sPins if pin_level else _I2sWords
+        self._bus = bus(chip, profile.pins, slots, values, self._transducer)
+
+    def _next_chunk(self) -> list[int]:
+        values = self._transducer.convert(self.room.take(_CHUNK_SAMPLES))
+        if self._unplugged:
+            values[:] = 0
+        if self.log is not None:
+            self.log.append(values)
+        return values.tolist()
+
+
+class _AdcInputs:
+    """Stands in for the ADC's list of levels."""
+
+    def __init__(self, channel: int, codes: Iterator[int]) -> None:
+        self._channel = channel
+        self._codes = codes
+
+    def __getitem__(self, channel: int) -> int:
+        return next(self._codes) if channel == self._channel else 0
+
+
+class _I2s:
+    """Wakes when a state machine starts to clock it, and sleeps when that stops."""
+
+    def __init__(
+        self,
+        chip: Any,
+        pins: dict[str, int],
+        slots: tuple[bool, ...],
+        words: Iterator[int],
+        transducer: Transducer,
+    ) -> None:
+        self._chip = chip
+        self._pins = pins
+        self._select = chip.gpio[pins["ws"]]
+        self._slots = slots  # the levels of word select in which it talks
+        self._awake_words = self._words = words
+        self._response = transducer.response
+        self._machine: Any = None
+        self._alarm = chip.clock.create_alarm(self._tick)
+        chip.gpio[pins["sck"]].add_listener(self._on_clock)
+
+    def _wake(self) -> None:
+        for pio in self._chip.pio:
+            for machine in pio.machines:
+                if machine.enabled and machine.sideset_base == self._pins["sck"]:
+                    self._machine = machine
+                    self._words = chain(repeat(0, self._response.wake_samples), self._awake_words)
+                    self._alarm.schedule(0)
+
+    def _step_nanos(self) -> float:
+        return self._machine.div_fp / 256 * 1e9 / self._chip.clk_sys
+
+    def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
+        raise NotImplementedError
+
+    def _tick(self) -> None:
+        raise NotImplementedError
+
+
+class _I2sWords(_I2s):
+    """Puts whole words into the state machine's FIFO at the rate of its clock, which is fast."""
+
+    def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
+        if self._machine is None or not self._machine.enabled or self._machine.next_due_fp < _NEVER:
+            self._wake()
+
+    def _tick(self) -> None:
+        machine = self._machine
+        if not machine.enabled:
+            self._machine = None
+            return
+        machine.next_due_fp = _NEVER
+        heard = machine.in_base == self._pins["sd"] and (
+            (self._select.output_override == _INVERTED) in self._slots
+        )
+        for word in islice(self._words, _FIFO_WORDS):
+            machine.input_shift_reg = word & 0xFFFFFFFF if heard else 0
+            machine.execute_instruction(_PUSH)
+        machine.next_due_fp = _NEVER
+        self._alarm.schedule(_FIFO_WORDS * _PIO_STEPS_PER_SAMPLE * self._step_nanos())
+
+
+class _I2sPins(_I2s):
+    """Shifts each bit onto the data pin at the clock's edge, as the real part does."""
+
+    _selected = False
+    _bits = 0
+    _word = 0
+    _level = 0
+    _nanos = 0.0
+
+    def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
+        if level == GPIOPinState.HIGH:
+            if self._machine is None:
+                self._wake()
+            selected = self._select.value == GPIOPinState.HIGH
+            if selected != self._selected:  # the slot's first bit is the next one out
+                self._selected = selected
+                if selected == self._slots[0]:
+                    self._word = next(self._words) & 0xFFFFFFFF
+                self._bits = self._word if selected in self._slots else 0
+                if self._machine is not None:
+                    self._nanos = self._step_nanos()
+            if not self._response.shifts_on_rising_edge:
+                return
+        elif self._response.shifts_on_rising_edge:
+            return
+        bit = self._bits >> 31 & 1
+        self._bits <<= 1
+        if bit != self._level:
+            self._level = bit
+            self._chip.gpio[self._pins["sd"]].set_input_value(bool(bit))
+
+    def _tick(self) -> None:
+        """While the core sleeps, rp2040py steps PIO only when an alarm is due."""
+        if self._machine.enabled:
+            self._alarm.schedule(self._nanos or self._step_nanos())
+        else:
+            self._machine = None

@@ -1,0 +1,54 @@
+"""An emulated board that is already flashed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from stapes.board.emulated.board import EmulatedBoard
+from stapes.board.interpreter import PINNED
+from stapes.board.payload import MAIN_FILE, Payload
+from stapes.board.profile import DEFAULT_BOARD, Profile, load_profile
+from stapes.board.uf2 import whole_board
+from stapes.errors import StapesError
+from stapes.rom import Rom, load
+
+_BOOT_SECONDS = 1.0
+
+
+def start_board(
+    rom: Rom | str | Path = "commands",
+    board: Profile | str | Path = DEFAULT_BOARD,
+    *,
+    main: str | Path | None = None,
+    files: Mapping[str, bytes] | Sequence[str | Path] = (),
+    pins: Sequence[str] = (),
+    micropython: str = PINNED,
+    usb: bool = True,
+    pin_level: bool = False,
+    fault: str | None = None,
+) -> EmulatedBoard:
+    """A board that has run for a second since power-up.
+
+    It runs the file `main` as its main.py, or else the voice module, with `pins` as its pin rules.
+    `files` go beside it: files of the PC, or contents by their paths on the board. The remaining
+    arguments are `EmulatedBoard`'s.
+    """
+    profile = board if isinstance(board, Profile) else load_profile(board)
+    payload = Payload(rom if isinstance(rom, Rom) else load(rom), profile, pins)
+    if isinstance(files, Mapping):
+        contents = dict(files)
+    else:
+        contents = {Path(path).name: _read(path) for path in files}
+    if main is not None:
+        contents[MAIN_FILE] = _read(main)
+    emulated = EmulatedBoard(profile, usb=usb, pin_level=pin_level, fault=fault)
+    emulated.install(whole_board(payload, micropython, contents))
+    emulated.run(_BOOT_SECONDS)
+    return emulated
+
+
+def _read(path: str | Path) -> bytes:
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise StapesError(f"cannot read {path}: {error.strerror}") from error
+    return content

@@ -1,0 +1,91 @@
+"""Puts the firmware, a ROM and their settings on a board, and leaves the rest of it alone."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from stapes.board.disk import Disk, list_files
+from stapes.board.payload import (
+    FOLDER,
+    MAIN,
+    MAIN_FILE,
+    SETTINGS_FILE,
+    Payload,
+    firmware_files,
+    layout,
+)
+from stapes.board.prepare import Prepared, User, prepare
+from stapes.board.usb import Usb
+from stapes.errors import StapesError
+
+_SPARE_SECTORS = 4  # for the settings, main.py, and a file while it replaces another
+# The user's boot.py may have imported the firmware that was there before.
+_FORGET_FIRMWARE = """
+import sys
+for name in [name for name in sys.modules if name.split('.')[0] == 'stapes']:
+    del sys.modules[name]
+"""
+
+
+@dataclass(frozen=True)
+class Flashed:
+    port: str
+    module_starts: bool  # False if the user's own main.py runs instead
+
+
+def flash(
+    payload: Payload, place: str | None = None, user: User | None = None, usb: Usb | None = None
+) -> Flashed:
+    """Flash the board at `place`, a port or a boot drive. Without one, search for it."""
+    user = user or User()
+    firmware_files()
+    board = prepare(usb or Usb(), place, payload.profile.model, user)
+    with closing(board.repl.port):
+        module_starts = _write(payload, board, user)
+        board.repl.restart()
+    return Flashed(board.repl.port.name, module_starts)
+
+
+def _write(payload: Payload, board: Prepared, user: User) -> bool:
+    repl = board.repl
+    disk = Disk(repl)
+    for path, content in board.earlier_files.items():
+        if not path.startswith(f"{FOLDER}/") and not disk.exists(path):
+            disk.write(path, content)
+
+    changed = {path: code for path, code in firmware_files().items() if not disk.holds(path, code)}
+    needed = _SPARE_SECTORS + sum(
+        len(code) // layout.SECTOR_BYTES + 1
+        for path, code in changed.items()
+        if not disk.exists(path)
+    )
+    if (short := needed - disk.free_sectors()) > 0:
+        raise StapesError(
+            f"the board's file system is too full for the firmware: remove "
+            f"{short * layout.SECTOR_BYTES // 1024} KB of files, and run this again"
+        )
+
+    # Without its settings the firmware refuses to start, so a mix of old and new never runs.
+    user.say("Writing the firmware.")
+    disk.remove(SETTINGS_FILE)
+    for path in set(list_files(repl, FOLDER)) - set(firmware_files()):
+        disk.remove(path)
+    for path, code in changed.items():
+        disk.write(path, code)
+
+    user.say(f"Writing the ROM {payload.rom.name} ({len(payload.rom.image):,} bytes).")
+    repl.run(_FORGET_FIRMWARE)
+    sectors = payload.rom_sectors()
+    for number, sector in enumerate(sectors):
+        disk.write_rom_sector(number, sector)
+    disk.check_rom(sectors)
+
+    if not disk.exists(MAIN_FILE):
+        disk.write(MAIN_FILE, MAIN.encode())
+    disk.write(SETTINGS_FILE, payload.settings(board.model))
+    user.say("Read everything back.")
+    return _starts_module(repl.read_file(MAIN_FILE))
+
+
+def _starts_module(main: bytes) -> bool:
+    code = [line.partition(b"#")[0] for line in main.splitlines()]
+    return any(b"module.run(" in line for line in code) and any(b"stapes" in line for line in code)

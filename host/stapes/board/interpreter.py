@@ -1,0 +1,64 @@
+"""The stock MicroPython images: pinned, checksummed, and kept once they are downloaded."""
+
+import hashlib
+import http.client
+import urllib.request
+
+from stapes.board.parts import Model
+from stapes.errors import StapesError
+from stapes.paths import cache_folder, write_whole
+
+PINNED = "1.28"
+# The firmware relies on undocumented flash writes, which were checked in these releases.
+OLDEST, NEWEST = (1, 25), (1, 28)
+
+_SITE = "https://micropython.org/resources/firmware/"
+_MAX_BYTES = 8 * 2**20
+IMAGES = {
+    ("RPI_PICO", "1.28"): (
+        "RPI_PICO-20260406-v1.28.0.uf2",
+        "00aedb8431ebea83b470ef909509f16432c5b1b43e8f6eaf015f6f9560bc8152",
+    ),
+    ("RPI_PICO", "1.25"): (
+        "RPI_PICO-20250415-v1.25.0.uf2",
+        "e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864",
+    ),
+    ("RPI_PICO_W", "1.28"): (
+        "RPI_PICO_W-20260406-v1.28.0.uf2",
+        "a0210c9c8a085391cb66f530c298a5a4fb804a9d072289254c24df5fdf210f7a",
+    ),
+}
+
+
+def is_downloaded(model: Model, release: str = PINNED) -> bool:
+    return (cache_folder() / IMAGES[model.build, release][0]).exists()
+
+
+def stock_image(model: Model, release: str = PINNED) -> bytes:
+    """The UF2 file's content, from the cache folder or else from micropython.org."""
+    if (model.build, release) not in IMAGES:
+        known = ", ".join(known for build, known in IMAGES if build == model.build)
+        raise StapesError(f"Stapes has no MicroPython {release} for a {model.title}: use {known}")
+    name, checksum = IMAGES[model.build, release]
+    path = cache_folder() / name
+    kept = path.exists()
+    try:
+        image = path.read_bytes() if kept else _download(_SITE + name)
+    except (OSError, http.client.HTTPException) as error:
+        raise StapesError(
+            f"cannot get MicroPython ({error}): download {_SITE}{name} into {path.parent}"
+        ) from error
+    if hashlib.sha256(image).hexdigest() != checksum:
+        raise StapesError(
+            f"{path} fails its checksum: delete it and try again"
+            if kept
+            else f"the download of {_SITE}{name} fails its checksum, and was not used: try again"
+        )
+    if not kept:
+        write_whole(path, image)
+    return image
+
+
+def _download(url: str) -> bytes:
+    with urllib.request.urlopen(url, timeout=30) as response:
+        return response.read(_MAX_BYTES)

@@ -1,0 +1,52 @@
+"""Rules by which the voice module drives a pin from a word."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stapes.board.profile import Profile, parse_pin
+from stapes.chip.wire.source import constants
+from stapes.errors import StapesError
+
+_firmware = constants("outputs")
+_ACTIONS = (_firmware.SET, _firmware.CLEAR, _firmware.TOGGLE, _firmware.PULSE)
+_LED = "LED"
+_PULSE_MS = 250
+_MAX_PULSE_MS = 86_400_000
+
+
+class Rule(NamedTuple):
+    """In the order that the firmware reads."""
+
+    word: int
+    pin: int | str
+    action: str
+    pulse_ms: int
+
+
+def parse_rule(text: str, words: Sequence[str], profile: Profile) -> Rule:
+    """From WORD=PIN:ACTION, or WORD=PIN:pulse:MILLISECONDS."""
+    word, _, rest = text.rpartition("=")
+    pin_name, action, length, *extra = [part.strip() for part in f"{rest}::".split(":")]
+    action = action.lower()
+    if not word or action not in _ACTIONS or any(extra) or (length and action != _firmware.PULSE):
+        raise StapesError(
+            f"cannot read the pin rule {text!r}: write WORD=PIN:ACTION, like yes=GP15:set or "
+            f"go=LED:pulse:500. The actions are {', '.join(_ACTIONS)}"
+        )
+    if length and not (length.isdecimal() and len(length) < 9 and 0 < int(length) <= _MAX_PULSE_MS):
+        raise StapesError(f"the pulse in {text!r} must be 1 to {_MAX_PULSE_MS} milliseconds")
+    pin = _LED if pin_name.upper() == _LED else parse_pin(f"the pin in {text!r}", pin_name)
+    for signal, used in profile.used_pins():
+        if used == pin:
+            raise StapesError(f"{text!r} would drive GP{pin}, which is {signal}: use another pin")
+    return Rule(_index(word.strip(), words), pin, action, int(length or _PULSE_MS))
+
+
+def _index(word: str, words: Sequence[str]) -> int:
+    if word in words:
+        return words.index(word)
+    folded = [unicodedata.normalize("NFC", name).casefold() for name in (word, *words)]
+    if folded[0] not in folded[1:]:
+        raise StapesError(f"the ROM has no word {word!r}: it has {', '.join(words)}")
+    return folded.index(folded[0], 1) - 1

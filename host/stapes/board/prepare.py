@@ -1,0 +1,213 @@
+"""From whatever is plugged in to a board that runs a MicroPython that Stapes has checked."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from stapes.board.disk import list_files
+from stapes.board.interpreter import NEWEST, OLDEST, PINNED, stock_image
+from stapes.board.parts import MODELS, Model
+from stapes.board.usb import Choose, Usb, board_id, pick
+from stapes.chip.wire.port import Port
+from stapes.chip.wire.repl import Repl
+from stapes.errors import StapesError
+from stapes.paths import cache_folder, write_whole
+
+_APPEAR_SECONDS = 30
+_LOOK_SECONDS = 0.25
+_PICO_2 = "this is a Pico 2 (RP2350), and Stapes runs only on an RP2040: use a Pico or a Pico W"
+_IDENTITY = "sys.implementation.name, tuple(sys.implementation.version), os.uname().machine"
+_TO_BOOT_DRIVE = {
+    "micropython": "import machine; machine.bootloader()",
+    "circuitpython": "import microcontroller as m; m.on_next_reset(m.RunMode.BOOTLOADER); m.reset()",
+}
+
+_Found = TypeVar("_Found")
+
+
+@dataclass(frozen=True)
+class User:
+    """How flashing talks to whoever runs it. One who cannot be asked refuses everything."""
+
+    say: Callable[[str], None] = lambda text: None
+    confirm: Callable[[str], bool] | None = None
+    choose: Choose | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A board at its raw REPL. The caller closes `repl.port`."""
+
+    repl: Repl
+    model: Model
+    # What was on the board before its MicroPython was replaced, by path.
+    earlier_files: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Interpreter:
+    name: str
+    version: tuple[int | str, ...]
+    machine: str
+
+    @property
+    def model(self) -> Model | None:
+        for model in MODELS.values():
+            if self.machine.lower() == f"raspberry pi {model.title} with rp2040".lower():
+                return model
+        return None
+
+    @property
+    def is_checked(self) -> bool:
+        released = not any(self.version[3:])
+        in_range = OLDEST <= self.version[:2] <= NEWEST
+        return self.name == "micropython" and self.model is not None and released and in_range
+
+    def __str__(self) -> str:
+        title = {"micropython": "MicroPython", "circuitpython": "CircuitPython"}
+        version = ".".join(str(part) for part in self.version if part != "")
+        return f"{title.get(self.name, self.name)} {version} ({self.machine})"
+
+
+def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
+    """`place` is a port, a boot drive, or None to search. `model` is for a board that cannot say."""
+    place = place or _search(usb, user)
+    if os.path.isdir(place):
+        return _install(usb, Path(place), model, user, {})
+    port = usb.open(place)
+    try:
+        repl = Repl(port)
+        found = _identify(repl)
+        if found.is_checked and found.model:
+            user.say(f"Found {found} on {place}.")
+            repl.enter()
+            return Prepared(repl, found.model)
+        model = found.model or model
+        _get_consent(found, place, user)
+        stock_image(model)  # a failed download must leave the board as it is
+        files = _back_up(repl, user)
+        drives = usb.drives()
+        with suppress(StapesError):  # the port may go before the board acknowledges
+            repl.start(_TO_BOOT_DRIVE.get(found.name, ""))
+    except BaseException:
+        _close(port)
+        raise
+    _close(port)
+    drive = _appears(usb, lambda: next((new for new in usb.drives() if new not in drives), None))
+    if drive is None:
+        raise StapesError("the boot drive RPI-RP2 did not appear: mount it, and run this again")
+    return _install(usb, drive, model, user, files if found.name == "micropython" else {})
+
+
+def _search(usb: Usb, user: User) -> str:
+    places = [*usb.ports(), *map(str, usb.drives())]
+    if not places:
+        raise StapesError(
+            "found no board. Use a USB cable that carries data. For a new board, hold BOOTSEL "
+            "while you plug it in, and open the drive RPI-RP2 if the PC does not mount it"
+        )
+    return pick(places, user.choose)
+
+
+def _identify(repl: Repl) -> _Interpreter:
+    repl.enter(soft_reset=False)
+    repl.run("import os, sys")
+    found = _Interpreter(*repl.evaluate(f"({_IDENTITY})"))
+    if "rp2350" in found.machine.lower():
+        raise StapesError(_PICO_2)
+    if "rp2040" not in found.machine.lower():
+        raise StapesError(f"this is {found}, and Stapes runs only on an RP2040")
+    return found
+
+
+def _get_consent(found: _Interpreter, place: str, user: User) -> None:
+    oldest, newest = (".".join(map(str, release)) for release in (OLDEST, NEWEST))
+    problem = f"{place} runs {found}, and Stapes needs stock MicroPython {oldest} to {newest}"
+    fate = "put back" if found.name == "micropython" else "erased from the board"
+    question = (
+        f"{problem}. Replace it with {PINNED}? Its files will be copied to this PC, and {fate}."
+    )
+    if user.confirm is None:
+        raise StapesError(f"{problem}: pass --yes to replace it")
+    if not user.confirm(question):
+        raise StapesError("nothing was changed")
+
+
+def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
+    """Another build may keep its file system elsewhere, and the new one then formats over it."""
+    files = {path: repl.read_file(path) for path in list_files(repl)}
+    if files:
+        backups = cache_folder() / "backups"
+        backups.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=backups))
+        for path, content in files.items():
+            names = [name for name in path.replace("\\", "/").split("/") if name.strip(".")]
+            copy = folder.joinpath(*(name.replace(":", "_") for name in names))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(copy, content)
+        user.say(f"Copied the board's files to {folder}.")
+    return files
+
+
+def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, bytes]) -> Prepared:
+    identity = board_id(drive)
+    if identity == "RP2350":
+        raise StapesError(_PICO_2)
+    if identity != "RPI-RP2":
+        raise StapesError(f"{drive} is not an RP2040's boot drive, which is named RPI-RP2")
+    image = stock_image(model)
+    user.say(f"Installing MicroPython {PINNED} for a {model.title} through {drive}.")
+    ports = usb.ports()
+    try:
+        with (drive / "micropython.uf2").open("wb") as file:
+            file.write(image)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        # The drive goes as soon as the last block arrives, which some systems report as an error.
+        if board_id(drive):
+            raise StapesError(f"cannot write to {drive}: {error.strerror}") from error
+
+    refusal = StapesError(
+        "the board did not come back as a serial port: replug it, and run this again"
+    )
+
+    def new_port() -> Port | None:
+        nonlocal refusal
+        if names := [name for name in usb.ports() if name not in ports]:
+            try:
+                return usb.open(pick(names, user.choose))
+            except StapesError as error:  # a new port is often locked for a moment
+                refusal = error
+        return None
+
+    port = _appears(usb, new_port)
+    if port is None:
+        raise refusal
+    try:
+        repl = Repl(port)
+        if not (found := _identify(repl)).is_checked:
+            raise StapesError(f"the board still runs {found}: run this again")
+        repl.enter()
+    except BaseException:
+        _close(port)
+        raise
+    return Prepared(repl, model, files)
+
+
+def _appears(usb: Usb, look: Callable[[], _Found | None]) -> _Found | None:
+    for _ in range(int(_APPEAR_SECONDS / _LOOK_SECONDS)):
+        usb.wait(_LOOK_SECONDS)
+        if (found := look()) is not None:
+            return found
+    return None
+
+
+def _close(port: Port) -> None:
+    with suppress(OSError):
+        port.close()

@@ -1,0 +1,160 @@
+"""Board files: which microphone is on which pins."""
+
+import difflib
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stapes.board.parts import ADC_PINS, HEADER_PINS, MODELS, PARTS, UART_TX_PINS, Model, Part
+from stapes.chip.wire.port import UART_BAUD
+from stapes.chip.wire.source import constants
+from stapes.errors import StapesError
+from stapes.paths import BOARDS
+
+DEFAULT_BOARD = "pico-inmp441"
+GAIN_STEP_DB = 6
+
+_MAX_GAIN_DB = GAIN_STEP_DB * constants("conditioning").MAX_GAIN_STEPS
+_MAX_FILE_BYTES = 65536
+_COMMON_KEYS = ("model", "microphone", "gain_db", "uart", "uart_tx", "uart_rx", "baud")
+_I2S_KEYS = ("sck", "ws", "sd", "channel")
+_ANALOGUE_KEYS = ("out",)
+
+
+@dataclass(frozen=True)
+class Uart:
+    number: int
+    tx: int
+    rx: int
+    baud: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A checked board file."""
+
+    name: str
+    model: Model
+    part: Part
+    pins: dict[str, int]  # the microphone's, by signal
+    right_channel: bool
+    gain_steps: int
+    uart: Uart | None
+
+    def used_pins(self) -> list[tuple[str, int]]:
+        uart = [("uart_tx", self.uart.tx), ("uart_rx", self.uart.rx)] if self.uart else []
+        return [*self.pins.items(), *uart]
+
+
+def shipped_boards() -> list[str]:
+    return sorted(path.stem for path in BOARDS.glob("*.toml"))
+
+
+def load_profile(board: str | Path, **overrides: object) -> Profile:
+    """A shipped board by name, or a user's file. `overrides` replace what it says."""
+    path = Path(board)
+    if str(board).lower() in shipped_boards() and not path.is_file():
+        path = BOARDS / f"{str(board).lower()}.toml"
+    if not path.is_file():
+        raise StapesError(
+            f"{board} is neither a file nor a shipped board: {', '.join(shipped_boards())}"
+        )
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise StapesError("it is too large to be a board file")
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _checked(path.stem, {key.lower(): value for key, value in table.items()} | overrides)
+    except UnicodeDecodeError as error:
+        raise StapesError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    except OSError as error:
+        raise StapesError(f"cannot read {path}: {error.strerror}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise StapesError(f'{path}: {error}. Lines look like: sck = 18, model = "pico"') from error
+    except StapesError as error:
+        raise StapesError(f"{path}: {error}") from error
+
+
+def parse_pin(what: str, value: object) -> int:
+    """A GPIO number on the header, from 18 or "GP18"."""
+    found = re.fullmatch(r"(?:GP(?:IO)?)? ?([0-9]{1,3})", str(value).strip(), re.IGNORECASE)
+    if not found or int(found[1]) not in HEADER_PINS:
+        raise StapesError(
+            f"{what} is {value!r}, which is no pin on the header: use GP0 to GP22 or GP26 to GP28 "
+            "(GPIO numbers, not positions)"
+        )
+    return int(found[1])
+
+
+def _checked(name: str, table: dict[str, Any]) -> Profile:
+    model = MODELS[_choice(table, "model", list(MODELS), "pico")]
+    part = PARTS[_choice(table, "microphone", list(PARTS))]
+    known = (*_COMMON_KEYS, *(_I2S_KEYS if part.is_i2s else _ANALOGUE_KEYS))
+    for key in table:
+        if key not in known:
+            near = difflib.get_close_matches(key, known, 1)
+            advice = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
+            raise StapesError(f"{key} is not a setting for an {part.name.upper()}: {advice}")
+    gain_db = table.get("gain_db", part.gain_db)
+    if type(gain_db) not in (int, float) or not 0 <= gain_db <= _MAX_GAIN_DB:
+        raise StapesError(f"gain_db is {gain_db!r}: use a number from 0 to {_MAX_GAIN_DB}")
+    profile = Profile(
+        name,
+        model,
+        part,
+        _microphone_pins(table, part),
+        _choice(table, "channel", ["left", "right"], "left") == "right",
+        round(gain_db / GAIN_STEP_DB),
+        _uart(table),
+    )
+    users: dict[int, str] = {}
+    for signal, pin in profile.used_pins():
+        if users.setdefault(pin, signal) != signal:
+            advice = ", or set uart = false" if signal.startswith("uart") else ""
+            raise StapesError(f"{users[pin]} and {signal} are both on GP{pin}: move one{advice}")
+    return profile
+
+
+def _choice(table: dict[str, Any], key: str, choices: list[str], default: str = "") -> str:
+    value = table.get(key, default)
+    choice = re.sub("[ _]", "-", str(value).strip().lower())
+    if choice not in choices:
+        found = f"is {value!r}" if key in table else "is missing"
+        raise StapesError(f"{key} {found}: use one of {', '.join(choices)}")
+    return choice
+
+
+def _microphone_pins(table: dict[str, Any], part: Part) -> dict[str, int]:
+    pins = {}
+    for signal in ("sck", "ws", "sd") if part.is_i2s else _ANALOGUE_KEYS:
+        if signal not in table:
+            raise StapesError(f"{signal} is missing: give the GPIO number that it is wired to")
+        pins[signal] = parse_pin(signal, table[signal])
+    if part.is_i2s and pins["ws"] != pins["sck"] + 1:
+        raise StapesError(
+            f"sck is GP{pins['sck']} and ws is GP{pins['ws']}: ws must be the pin after sck"
+        )
+    if not part.is_i2s and pins["out"] not in ADC_PINS:
+        raise StapesError(f"out is GP{pins['out']}, which has no ADC: use GP26, GP27 or GP28")
+    return pins
+
+
+def _uart(table: dict[str, Any]) -> Uart | None:
+    wanted = table.get("uart", True)
+    if not isinstance(wanted, bool):
+        raise StapesError(f"uart is {wanted!r}: use true or false")
+    if not wanted:
+        return None
+    tx = parse_pin("uart_tx", table.get("uart_tx", 0))
+    rx = parse_pin("uart_rx", table.get("uart_rx", 1))
+    baud = table.get("baud", UART_BAUD)
+    if type(baud) is not int or not 2400 <= baud <= 921600:
+        raise StapesError(f"baud is {baud!r}: use a whole number from 2400 to 921600")
+    for number, tx_pins in enumerate(UART_TX_PINS):
+        if tx in tx_pins and rx - 1 in tx_pins:
+            return Uart(number, tx, rx, baud)
+    raise StapesError(
+        f"no UART transmits on GP{tx} and receives on GP{rx}: "
+        "use 0 and 1, 4 and 5, 8 and 9, 12 and 13, 16 and 17, or 20 and 21"
+    )

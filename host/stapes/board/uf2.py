@@ -1,0 +1,85 @@
+"""UF2, the format that the RP2040's boot drive takes, and a whole board as one such file."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from littlefs import LittleFS, LittleFSError
+
+from stapes.board.interpreter import PINNED, stock_image
+from stapes.board.parts import FLASH_END, Model
+from stapes.board.payload import MAIN, MAIN_FILE, SETTINGS_FILE, Payload, firmware_files, layout
+from stapes.errors import StapesError
+
+_PAGE_BYTES = 256
+_SECTOR_BYTES: int = layout.SECTOR_BYTES
+_ERASED_PAGE = b"\xff" * _PAGE_BYTES
+_BLOCK = struct.Struct("<8I476sI")
+_MAGIC = (0x0A324655, 0x9E5D5157)
+_MAGIC_END = 0x0AB16F30
+_HAS_FAMILY = 0x2000
+_RP2040 = 0xE48BFF56
+
+
+def decode(uf2: bytes) -> dict[int, bytes]:
+    """Pages, by address."""
+    return {block[3]: block[8][: block[4]] for block in _BLOCK.iter_unpack(uf2)}
+
+
+def encode(pages: Mapping[int, bytes]) -> bytes:
+    """Every sector is made whole, or the boot ROM may leave it unwritten (erratum RP2040-E14)."""
+    sectors = sorted({address - address % _SECTOR_BYTES for address in pages})
+    addresses = [sector + at for sector in sectors for at in range(0, _SECTOR_BYTES, _PAGE_BYTES)]
+    return b"".join(
+        _BLOCK.pack(
+            *(*_MAGIC, _HAS_FAMILY, address, _PAGE_BYTES, number, len(addresses), _RP2040),
+            *(pages.get(address, _ERASED_PAGE), _MAGIC_END),
+        )
+        for number, address in enumerate(addresses)
+    )
+
+
+def whole_board(
+    payload: Payload, release: str = PINNED, files: Mapping[str, bytes] | None = None
+) -> bytes:
+    """MicroPython, the ROM, and a new file system with the firmware and the user's `files`."""
+    model = payload.profile.model
+    pages = decode(stock_image(model, release))
+    rom_address = model.files_address - layout.ROM_BELOW_FILES
+    if max(pages) >= rom_address:
+        raise StapesError(f"MicroPython {release} leaves no room for a ROM on a {model.title}")
+    pages.update(_paged(rom_address, b"".join(payload.rom_sectors())))
+    ours = {SETTINGS_FILE: payload.settings(model), MAIN_FILE: MAIN.encode(), **firmware_files()}
+    theirs = {f"/{path.lstrip('/')}": content for path, content in (files or {}).items()}
+    for address, page in _paged(model.files_address, _file_system(model, ours | theirs)):
+        if page != _ERASED_PAGE:
+            pages[address] = page
+            # A folder lies in two neighbouring sectors, and old content in its spare would count.
+            for neighbour in (address - _SECTOR_BYTES, address + _SECTOR_BYTES):
+                if model.files_address <= neighbour < FLASH_END:
+                    pages.setdefault(neighbour, _ERASED_PAGE)
+    return encode(pages)
+
+
+def _paged(address: int, content: bytes) -> Iterator[tuple[int, bytes]]:
+    for at in range(0, len(content), _PAGE_BYTES):
+        yield address + at, content[at : at + _PAGE_BYTES]
+
+
+def _file_system(model: Model, files: Mapping[str, bytes]) -> bytes:
+    disk = LittleFS(
+        block_size=_SECTOR_BYTES,
+        block_count=(FLASH_END - model.files_address) // _SECTOR_BYTES,
+        prog_size=_PAGE_BYTES,
+        read_size=32,
+        cache_size=4 * _PAGE_BYTES,
+        disk_version=0x00020000,
+    )
+    for path, content in files.items():
+        try:
+            disk.makedirs(str(PurePosixPath(path).parent), exist_ok=True)
+            with disk.open(path, "wb") as file:
+                file.write(content)
+        except (LittleFSError, OSError) as error:
+            raise StapesError(f"cannot put {path} on the board: {error}") from error
+    return bytes(disk.context.buffer)

@@ -1,0 +1,117 @@
+"""What a board's own microphone hears: words and levels, or the sound itself."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from stapes.chip.base import Event, Samples
+from stapes.chip.wire.module import DAMAGED, VoiceModule
+from stapes.chip.wire.port import now
+from stapes.chip.wire.source import constants, protocol
+from stapes.engine.source import abi
+from stapes.errors import StapesError
+
+_COUNT_MASK = constants("microphone").COUNT_MASK
+_TICKS_MASK = 2**30 - 1  # of MicroPython's ticks_ms
+_RENEW_SECONDS = 1.0
+_SILENCE_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Level:
+    """The peak of the last tenth of a second."""
+
+    dbfs: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something was lost, and listening goes on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Block:
+    """A piece of a microphone's sound."""
+
+    samples: Samples
+    clipped: int = 0  # samples that met a limit on their way here
+    lost: int = 0  # samples that went missing just before these
+    # From the stream's first block until this one, by the board's clock: samples made, seconds.
+    made: int = 0
+    seconds: float = 0.0
+
+
+def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
+    """Words, levels and troubles, for as long as the caller reads them."""
+    words = module.words()
+    module.request(protocol.LISTEN)
+    module.forget()
+    heard = 0
+    for line in _lines(module, protocol.PEAK, (protocol.LEVEL, protocol.ON)):
+        match line:
+            case [protocol.PEAK, dbfs]:
+                yield Level(int(dbfs))
+            case [protocol.EVENT, sample, matched, index, confidence]:
+                heard += (int(sample) - heard) & _COUNT_MASK
+                best = words[int(index)]
+                word = best if int(matched) else None
+                yield Event(heard / abi.SAMPLE_RATE, word, best, int(confidence) / 255)
+            case [protocol.OVERRUN, _, lost]:
+                yield Notice(f"overrun: the board has lost {lost} samples in all")
+            case [protocol.DROPPED, count]:
+                yield Notice(f"the board dropped {count} lines that were not read in time")
+            case [protocol.READY]:
+                heard = 0
+                yield Notice("the board restarted")
+            case [kind] if kind == DAMAGED:
+                yield Notice("ignored a damaged line from the board")
+            case _:
+                pass
+
+
+def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
+    """The sound that the recogniser would hear, or with `kind` RAW or OTHER, untreated sound."""
+    module.request(protocol.SOUND, kind)
+    module.forget()
+    expected = clipped_before = 0
+    first: tuple[int, int] | None = None
+    for line in _lines(module, protocol.SAMPLES, (protocol.PING,)):
+        if line[0] == protocol.READY:
+            raise StapesError(f"the board on {module.port.name} restarted: try again")
+        if line[0] == protocol.SAMPLES:
+            position, waiting, ticks_ms, clipped = map(int, line[1:5])
+            samples = np.frombuffer(base64.b64decode(line[5]), "<i2").astype(np.int16)
+            made = position + len(samples) + waiting
+            first = first or (made, ticks_ms)
+            yield Block(
+                samples,
+                (clipped - clipped_before) & 0xFFFF,
+                (position - expected) & _COUNT_MASK,
+                (made - first[0]) & _COUNT_MASK,
+                ((ticks_ms - first[1]) & _TICKS_MASK) / 1000,
+            )
+            expected, clipped_before = position + len(samples), clipped
+
+
+def _lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Iterator[list[str]]:
+    """The board's lines, while its lease is renewed and `regular` ones keep coming."""
+    waited = 0.0
+    renew_at = now(module.port)
+    while waited < _SILENCE_SECONDS:
+        began = now(module.port)
+        if began >= renew_at:
+            module.send(*renewal)
+            renew_at = began + _RENEW_SECONDS
+        line = module.receive(_RENEW_SECONDS)
+        waited = 0.0 if line and line[0] == regular else waited + now(module.port) - began
+        if line:
+            if line[0] == protocol.READY:
+                renew_at = began
+            yield line
+    raise StapesError(
+        f"the board on {module.port.name} has gone quiet: check its cable and power, and try again"
+    )
