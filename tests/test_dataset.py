@@ -98,6 +98,7 @@ def test_a_missing_folder_is_named(tmp_path):
     [
         "path\ttext\na/1.opus\tgo left\n",
         "a/1.opus\tgo left",
+        "My recordings\t\ntext\tpath\ngo left\ta/1.opus\n",
         '\ufeffPath\tText\r\n\t\r\n"a\\1.opus"\t"go  left "\t\r\n',
     ],
 )
@@ -112,5 +113,5 @@ def test_a_folder_need_not_have_transcripts(tmp_path):
 
 def test_a_transcript_without_a_tab_is_reported_with_its_line(tmp_path):
     (tmp_path / "transcripts.tsv").write_text("path\ttext\na.wav,go\n")
-    with pytest.raises(StapesError, match="line 2, has no tab"):
+    with pytest.raises(StapesError, match="line 2, is not a sound file's path, a tab"):
         transcripts(tmp_path)

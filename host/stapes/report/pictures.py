@@ -1,6 +1,7 @@
 """The report's pictures. None holds a user's text, so none depends on a font for its script."""
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -14,7 +15,7 @@ from stapes.report.evaluation import Evaluation
 
 _RIGHT, _WRONG, _OTHER = "#1a7f4b", "#c2372b", "#2f62c4"
 _SHOWN_STEPS = 100  # of 0.5 dB, below the loudest
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.hashsalt": "stapes",  # the same evaluation gives the same page
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stapes.errors import StapesError
-from stapes.sound.files import contents, find_sounds
+from stapes.sound.files import SUFFIXES, contents, find_sounds
 from stapes.sound.speakers import name_speakers
 
 _NOISE_FOLDER = "_background_noise_"
@@ -62,17 +62,23 @@ def scan(folder: Path) -> Dataset:
 def transcripts(folder: Path) -> dict[Path, str]:
     """What is said in each file that the folder's `transcripts.tsv` lists, if it has one."""
     table = folder / _TRANSCRIPTS
+    rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in _lines(table)]
+    first, path_at, text_at = 0, 0, 1
+    for number, cells in enumerate(rows, 1):
+        if {"path", "text"} <= set(headings := [cell.lower() for cell in cells]):
+            first, path_at, text_at = number, headings.index("path"), headings.index("text")
+            break
     texts: dict[Path, str] = {}
-    for number, line in enumerate(_lines(table), 1):
-        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
-        if not any(cells) or [cell.lower() for cell in cells[:2]] == ["path", "text"]:
+    for number, cells in enumerate(rows[first:], first + 1):
+        if not any(cells):
             continue
-        if len(cells) < 2:
+        if len(cells) <= max(path_at, text_at) or not cells[path_at].lower().endswith(SUFFIXES):
             raise StapesError(
-                f"{table}, line {number}, has no tab: write a file's path, a tab, and what is said"
+                f"{table}, line {number}, is not a sound file's path, a tab, and what is said: "
+                "mend it, or save the table again as tab-separated text"
             )
-        path = folder / cells[0].replace("\\", "/")
-        texts[path] = unicodedata.normalize("NFC", " ".join(cells[1].split()))
+        path = folder / cells[path_at].replace("\\", "/")
+        texts[path] = unicodedata.normalize("NFC", " ".join(cells[text_at].split()))
     return texts
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.error import FFmpegError, InvalidDataError
 
 from stapes.errors import StapesError
 
@@ -45,7 +46,7 @@ def frames(path: Path) -> Iterator[av.AudioFrame]:
             raise SoundError(path, "is cut short: copy or record it again")
     except OSError as error:
         raise SoundError(path, f"cannot be read: {error.strerror or error}") from error
-    except av.FFmpegError as error:
+    except FFmpegError as error:
         raise SoundError(path, "is damaged: copy or record it again") from error
 
 
@@ -58,7 +59,7 @@ def _open(path: Path) -> InputContainer:
         return av.open(f"file:{path}", "r", container_options=_OPTIONS, metadata_errors="ignore")
     except PermissionError:
         raise
-    except av.FFmpegError as error:
+    except FFmpegError as error:
         raise SoundError(
             path, "is damaged, or is not sound: use a whole WAV, FLAC, Ogg, Opus, MP3 or M4A file"
         ) from error
@@ -77,7 +78,7 @@ def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
         packets += 1
         try:
             decoded = packet.decode()
-        except av.InvalidDataError:
+        except InvalidDataError:
             # Tags lie among an MP3's packets: at its end, and wherever two files were joined.
             strays += 1
             if is_mp3 and strays <= 2 + packets // 100:

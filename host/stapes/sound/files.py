@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.error import FFmpegError
 from numpy.typing import NDArray
 
 from stapes.errors import StapesError
@@ -30,7 +31,7 @@ def stream(path: Path) -> Iterator[Samples]:
     for _, run in groupby(frames(path), lambda frame: (frame.sample_rate, frame.layout.name)):
         try:
             yield from _mono(path, run)
-        except (av.FFmpegError, ValueError) as error:
+        except (FFmpegError, ValueError) as error:
             raise SoundError(path, "has channels that cannot be mixed: save it as mono") from error
 
 
