@@ -15,7 +15,7 @@ from scripted import NO_MATCH, WORDS, ScriptedChip, record
 from stapes.cli import options
 from stapes.cli.main import main
 from stapes.report.page import MOST_CLIPS
-from stapes.sound.files import RATE
+from stapes.sound.files import RATE, wav_bytes
 
 GO, LIGHTS, ODD = WORDS
 
@@ -234,6 +234,13 @@ def test_the_report_stays_small_and_plays_the_moment_of_a_false_word(stapes):
     with wave.open(io.BytesIO(sounds[-1])) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), np.int16)
     assert (len(samples), np.flatnonzero(samples).tolist()) == (4 * RATE, [3.5 * RATE])
+
+
+def test_the_report_plays_the_loud_part_of_a_long_clip_that_gave_no_event(stapes):
+    unheard = np.pad(np.full(100, 77, np.int16), 20 * RATE)
+    record(Path("words/go/a.wav")).write_bytes(wav_bytes(unheard))
+    stapes("eval rom words --report a.html")
+    assert unheard[unheard != 0].tobytes() in Page("a.html").embedded("audio/wav")[0]
 
 
 def test_ctrl_c_stops_a_command_without_a_traceback(stapes, recordings, monkeypatch):

@@ -11,7 +11,7 @@ from stapes.report.markup import Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
 from stapes.report.pictures import curve_svg, levels_png
 from stapes.report.summary import figures, verdict
-from stapes.sound.files import RATE, excerpt, wav_bytes
+from stapes.sound.files import RATE, excerpt, stream, wav_bytes
 
 MOST_CLIPS = 24
 _EXCERPT_S = 4
@@ -48,7 +48,13 @@ def _section(heading: str, explanation: str, *content: Markup) -> Markup:
 
 def _headline(result: Evaluation) -> Markup:
     cards = (
-        tag("div", name, tag("b", value), tag("small", meaning), tag("small", f"95%: {interval}"))
+        tag(
+            "div",
+            name,
+            tag("b", value),
+            tag("small", meaning),
+            tag("small", f"95% interval: {interval}"),
+        )
         for name, value, interval, meaning in figures(result)
     )
     return tag("div", *cards, class_="figures")
@@ -129,7 +135,8 @@ def _worst(result: Evaluation) -> Markup:
 
 def _clip(trial: Trial) -> Markup:
     event = trial.wrong or trial.surest
-    end = min(trial.seconds, max(_EXCERPT_S, event.time + _AFTER_EVENT_S if event else 0))
+    moment = event.time if event else _after_loudest(trial.path)
+    end = min(trial.seconds, max(_EXCERPT_S, moment + _AFTER_EVENT_S))
     start = max(0, end - _EXCERPT_S)
     samples = excerpt(trial.path, round(start * RATE), round(end * RATE))
     marks = (
@@ -146,3 +153,8 @@ def _clip(trial: Trial) -> Markup:
         tag("div", picture, *marks, class_="saw"),
         tag("audio", controls="", src=data_url("audio/wav", wav_bytes(samples))),
     )
+
+
+def _after_loudest(path: Path) -> float:
+    """A second after the loudest second, where a word that gave no event most likely is."""
+    return max((block.std(), second) for second, block in enumerate(stream(path)))[1] + 2

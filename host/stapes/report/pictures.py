@@ -38,16 +38,18 @@ def curve_svg(result: Evaluation) -> bytes:
         if result.others:
             lines.append((curve.rejected, _OTHER, "other sounds rejected"))
             panels[0].plot(curve.rejected, curve.accepted, color=_RIGHT)
-            panels[0].plot(result.rejected.rate, result.accepted.rate, "ko", label="this ROM")
+            point = result.rejected.rate, result.accepted.rate
+            panels[0].plot(*point, "ko")
+            panels[0].annotate("this ROM", point, (-6, -14), textcoords="offset points", ha="right")
             panels[0].set(xlabel="other sounds rejected", ylabel="clips accepted")
         for shares, colour, label in lines:
             panels[-1].step(curve.thresholds, shares, where="pre", color=colour, label=label)
         panels[-1].set(xlabel="least confidence that gives a word")
+        panels[-1].legend()
         for panel in panels:
             panel.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
             panel.xaxis.set_major_formatter(PercentFormatter(1))
             panel.yaxis.set_major_formatter(PercentFormatter(1))
-            panel.legend()
         buffer = io.BytesIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()

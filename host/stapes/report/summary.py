@@ -21,7 +21,7 @@ def figures(result: Evaluation) -> list[Figure]:
     shares = [
         ("accepted", result.accepted, "clips gave the right word"),
         ("wrong word", result.wrong_word, "clips gave another word"),
-        ("closed-set", result.closed_set, "clips were nearest the right word"),
+        ("closed-set", result.closed_set, "clips ranked the word first"),
         ("rejected", result.rejected, "other sounds gave no word"),
     ]
     rows = [
