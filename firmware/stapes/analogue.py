@@ -1,10 +1,10 @@
 """An analogue microphone on the ADC, which is oversampled because nothing filters before it."""
 
 import micropython
+from engine.abi import SAMPLE_RATE
 from machine import ADC, Pin, mem32
 from micropython import const
 
-from engine.abi import SAMPLE_RATE
 from stapes.conditioning import ADC_OVERSAMPLING, decimate
 from stapes.microphone import Microphone
 

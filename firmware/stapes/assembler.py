@@ -1,11 +1,9 @@
 """The Thumb and PIO code, whose instructions only MicroPython's compiler knows."""
 
 # ruff: noqa: ANN001, ANN201, F821
-# pyright: reportUndefinedVariable=false
 
 import micropython
 import rp2
-
 from engine.abi import H_ENTRY
 
 

@@ -53,7 +53,7 @@ class Commands:
         self._settings = settings
         self._paused = False
         self._fed: Feed | None = None
-        self._fed_ms: int | None = None
+        self._fed_ms = None
 
     def release(self, link: Link) -> None:
         """End what a program that has gone had turned on."""

@@ -1,8 +1,8 @@
 """Sound that arrives over the wire, heard in an arena of its own."""
 
 import uctypes
-
 from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT
+
 from stapes.errors import StapesError
 from stapes.microphone import COUNT_MASK
 from stapes.protocol import MAX_REPEATS

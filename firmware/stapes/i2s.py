@@ -3,10 +3,10 @@
 import machine
 import micropython
 import rp2
+from engine.abi import SAMPLE_RATE
 from machine import Pin, mem32
 from micropython import const
 
-from engine.abi import SAMPLE_RATE
 from stapes.assembler import i2s_left_slot
 from stapes.errors import StapesError
 from stapes.microphone import Microphone

@@ -8,7 +8,8 @@ import micropython
 from machine import UART, Pin
 from micropython import const
 
-from stapes.protocol import DROPPED, LINE_BYTES, seal
+from stapes.bulk import BulkReader
+from stapes.protocol import DROPPED, LENGTH, LINE_BYTES, seal
 
 _PATIENCE_MS = const(100)
 _UART_BUFFER_BYTES = const(512)
@@ -18,8 +19,8 @@ _UART_BUFFER_BYTES = const(512)
 def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
     """Add what has arrived to `line`. Returns its length, negated if the line has ended.
 
-    Standard input has no read that takes just what is there, so this polls for every byte, which
-    is too slow in bytecode. A line keeps only printable ASCII, so noise before it does no harm.
+    Standard input has no read that takes just what is there, so this polls for every byte. A line
+    keeps only printable ASCII, so noise before it does no harm.
     """
     text = ptr8(line)
     arrived = bytearray(1)
@@ -60,6 +61,7 @@ class Link:
                 timeout=_PATIENCE_MS,
                 timeout_char=_PATIENCE_MS,
             )
+        self._bulk = BulkReader() if self.is_usb else None
         self.sealed = False
         self.metering = False
         self.command_ms = time.ticks_ms()
@@ -75,10 +77,16 @@ class Link:
         """The next whole line, if it has arrived."""
         length = _collect(self._readable.ipoll, self.source.readinto, self._line, self._length)
         self._length = max(length, 0)
-        return bytes(self._line[:-length]) if length < 0 else None
+        if length >= 0:
+            return None
+        line = bytes(self._line[:-length])
+        if self._bulk and line[:1] == LENGTH and line[1:].isdigit():
+            announced = memoryview(self._line)[: min(int(line[1:6]), LINE_BYTES)]
+            return bytes(announced) if self._bulk.read_all(announced) else None
+        return line
 
     def send(self, *fields: object) -> None:
-        """Send a line. If nobody reads, count it, and say how many went unsent once somebody does."""
+        """Send a line. If nobody reads, count it, and give the count once somebody does."""
         if not self._writable.poll(0 if self._dropped else _PATIENCE_MS):
             self._dropped += 1
             return

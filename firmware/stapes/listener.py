@@ -5,10 +5,10 @@ import time
 from array import array
 
 import micropython
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, EVENT_WORD, FRAME_SAMPLES, SAMPLE_RATE
 from machine import Timer
 from micropython import const
 
-from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, EVENT_WORD, FRAME_SAMPLES, SAMPLE_RATE
 from stapes import settings
 from stapes.errors import StapesError
 from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
@@ -56,7 +56,7 @@ class Listener:
         self.missed_events = 0
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._queued = self._taken = self._reported_overruns = 0
-        self._timer = Timer()
+        self._timer = Timer(-1)
         Listener._open = self
         self.resume()
 

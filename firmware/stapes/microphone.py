@@ -2,13 +2,14 @@
 
 import time
 from array import array
+from typing import Any
 
 import micropython
 import rp2
 import uctypes
+from engine.abi import FRAME_SAMPLES, SAMPLE_RATE
 from micropython import const
 
-from engine.abi import FRAME_SAMPLES, SAMPLE_RATE
 from stapes.conditioning import (
     MAX_GAIN_STEPS,
     S_CLIPPED,
@@ -89,8 +90,9 @@ class Microphone:
         self._settling = SETTLE_SAMPLES
         # One channel fills the ring; the other then gives it the ring's address again. Unlike
         # DMA's own ring, that needs no aligned memory and never runs out of count.
-        self._filler = filler = rp2.DMA()
-        self._rewinder = rewinder = rp2.DMA()
+        filler: Any = rp2.DMA()  # the stubs lack its registers
+        rewinder: Any = rp2.DMA()
+        self._filler, self._rewinder = filler, rewinder
         self._channels = (filler.channel, rewinder.channel)
         fifo, request = self._prepare(other_channel)
         rewinder.config(

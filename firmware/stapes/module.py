@@ -125,7 +125,10 @@ class Module:
 
     def _answer(self, link: Link, line: bytes) -> None:
         sealed = looks_sealed(line)
-        fields = ((unseal(line) or b"?") if sealed else line).decode().split()
+        try:
+            fields = ((unseal(line) or b"?") if sealed else line).decode().split()
+        except UnicodeError:
+            fields = ["?"]
         if not fields or fields[0] in _OWN_LINES:
             return
         name = fields[0].lower()

@@ -35,6 +35,8 @@ OFF = const("off")
 RAW = const("raw")
 OTHER = const("other")
 
+# On USB, a line of this and a number says that a line of so many bytes follows.
+LENGTH = const(b"#")
 LINE_BYTES = const(1024)
 FEED_SAMPLES = const(360)
 MAX_REPEATS = const(50)

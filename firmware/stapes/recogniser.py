@@ -5,8 +5,6 @@ import struct
 
 import micropython
 import uctypes
-from machine import mem32
-
 from engine.abi import (
     ABI_VERSION,
     H_ABI,
@@ -18,6 +16,8 @@ from engine.abi import (
     HEADER_BYTES,
     MAGIC,
 )
+from machine import mem32
+
 from stapes import flash
 from stapes.assembler import enter
 from stapes.errors import StapesError

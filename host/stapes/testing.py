@@ -1,7 +1,7 @@
-"""The `stapes_chip` fixture, which tests a ROM with pytest. Installing Stapes is enough to have it.
+"""The pytest fixtures `stapes_chip` and `stapes_board`. Installing Stapes is enough to have them.
 
 pytest imports this module in every run, in any project, so the rest of Stapes waits until a test
-asks for the fixture.
+asks for one.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from stapes.board.emulated import EmulatedBoard
     from stapes.chip import Chip, Event
     from stapes.report.evaluation import Evaluation
     from stapes.sound.files import Samples
@@ -62,20 +63,46 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--stapes-on",
         metavar="PLACE",
         default="emulator",
-        help="where stapes_chip runs a ROM: emulator (the default; it enforces the budget) or pc",
+        help="where stapes_chip runs a ROM: emulator (the default; it enforces the budget), pc "
+        "or board",
+    )
+    parser.getgroup("stapes").addoption(
+        "--stapes-port",
+        metavar="PORT",
+        default="emulator",
+        help="the board for --stapes-on board: a device, a URL, or emulator (the default)",
     )
 
 
 @pytest.fixture
 def stapes_chip(request: pytest.FixtureRequest) -> Iterator[Callable[..., ChipUnderTest]]:
     """Call it with a ROM file or a shipped ROM's name, to have a chip until the test ends."""
+    from stapes.board.connect import BOARD, connect
     from stapes.chip import open_chip
+    from stapes.chip.wire.chip import BoardChip
     from stapes.rom import load
 
     with ExitStack() as opened:
 
         def start(rom: str | Path, on: str | None = None) -> ChipUnderTest:
             place = on or str(request.config.getoption("--stapes-on"))
-            return ChipUnderTest(opened.enter_context(open_chip(load(rom), place)))
+            loaded = load(rom)
+            if place == BOARD:
+                port = str(request.config.getoption("--stapes-port"))
+                chip = BoardChip(loaded, connect(port, rom=loaded).module)
+            else:
+                chip = open_chip(loaded, place)
+            return ChipUnderTest(opened.enter_context(chip))
 
         yield start
+
+
+@pytest.fixture
+def stapes_board() -> Callable[..., EmulatedBoard]:
+    """Call it as `stapes.board.emulated.start_board`, to have a whole emulated Pico.
+
+    Where MicroPython's image is missing and cannot be downloaded, the test fails.
+    """
+    from stapes.board.emulated import start_board
+
+    return start_board

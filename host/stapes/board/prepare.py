@@ -24,7 +24,7 @@ _PICO_2 = "this is a Pico 2 (RP2350), and Stapes runs only on an RP2040: use a P
 _IDENTITY = "sys.implementation.name, tuple(sys.implementation.version), os.uname().machine"
 _TO_BOOT_DRIVE = {
     "micropython": "import machine; machine.bootloader()",
-    "circuitpython": "import microcontroller as m; m.on_next_reset(m.RunMode.BOOTLOADER); m.reset()",
+    "circuitpython": "import microcontroller as m\nm.on_next_reset(m.RunMode.UF2)\nm.reset()",
 }
 
 _Found = TypeVar("_Found")
@@ -75,7 +75,7 @@ class _Interpreter:
 
 
 def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
-    """`place` is a port, a boot drive, or None to search. `model` is for a board that cannot say."""
+    """`place` is a port, a boot drive, or None to search. `model` is for a blank board."""
     place = place or _search(usb, user)
     if os.path.isdir(place):
         return _install(usb, Path(place), model, user, {})

@@ -55,8 +55,8 @@ def board_id(drive: Path) -> str | None:
         lines = (drive / "INFO_UF2.TXT").read_text(encoding="ascii", errors="replace").splitlines()
     except OSError:
         return None
-    facts = dict(line.partition(": ")[::2] for line in lines)
-    return facts.get("Board-ID", "").strip() or None
+    facts = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    return facts.get("Board-ID")
 
 
 def pick(boards: Sequence[str], choose: Choose | None) -> str:

@@ -1,29 +1,50 @@
-"""Play sound files to a ROM, and show each word that it hears."""
+"""Play sound files to a ROM, and show each word that it hears. With --port and no files, show
+what a board's own microphone hears, until Ctrl-C."""
 
 import argparse
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from rich.live import Live
 from rich.text import Text
 
+from stapes.board.connect import BOARD, EMULATOR
 from stapes.chip import Chip, Event
-from stapes.cli.options import add_chip_arguments, chip_from
-from stapes.cli.output import error, out, print_json
+from stapes.chip.wire import live
+from stapes.chip.wire.port import now
+from stapes.cli.options import add_chip_arguments, chip_from, place_from
+from stapes.cli.output import err, error, out, print_json, warn
+from stapes.cli.ports import connection_from
 from stapes.errors import StapesError
+from stapes.rom import load
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import require_sounds, stream
 
+_METER_CELLS = 36
+_METER_FLOOR_DBFS = -2 * _METER_CELLS
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_chip_arguments(parser)
+    add_chip_arguments(parser, microphone=True)
     parser.add_argument(
         "paths", metavar="PATH", nargs="*", type=Path, help="a sound file, or a folder of them"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object for each event")
+    parser.add_argument("--seconds", type=float, help="stop listening to a microphone after this")
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.paths:
-        raise StapesError("there is nothing to listen to: name a sound file or a folder of them")
+        if place_from(args) == BOARD:
+            return _listen_live(args)
+        raise StapesError(
+            "there is nothing to listen to: name a sound file or a folder of them after the ROM, "
+            "or give --port for a board's microphone"
+        )
+    if args.sound or args.board or args.seconds is not None:
+        raise StapesError("--sound, --board and --seconds are for a microphone, not for files")
     files = [file for path in args.paths for file in require_sounds(path)]
     status = 0
     with chip_from(args) as chip:
@@ -54,6 +75,50 @@ def _play(chip: Chip, file: Path, as_json: bool) -> None:
             out.print(Text.assemble(f"{file}  {event.time:5.2f} s  ", describe(event)))
     if event is None and not as_json:
         out.print(Text.assemble(f"{file}  ", ("nothing heard", "dim")))
+
+
+def _listen_live(args: argparse.Namespace) -> int:
+    if args.port == EMULATOR and not args.sound:
+        raise StapesError("an emulated board hears nothing without --sound FILE")
+    rom = load(args.rom) if args.rom else None
+    connection = connection_from(args, rom)
+    with connection.module as module, _meter() as meter:
+        if rom:
+            module.check_holds(rom)
+        err.print(f"Listening on {module.port.name} for: {', '.join(module.words())}")
+        end = math.inf if args.seconds is None else now(module.port) + args.seconds
+        for news in live.events(module):
+            if isinstance(news, live.Level):
+                meter.update(level_meter(news.dbfs))
+            elif isinstance(news, live.Notice):
+                warn(news.text)
+            else:
+                with _paused(meter):
+                    if args.json:
+                        print_json({"file": None, **event_json(news)})
+                    else:
+                        out.print(Text.assemble(f"{news.time:7.2f} s  ", describe(news)))
+            if now(module.port) >= end or connection.sound_has_ended():
+                break
+    return 0
+
+
+def _meter() -> Live:
+    return Live(console=err, transient=True, redirect_stdout=False)
+
+
+@contextmanager
+def _paused(meter: Live) -> Iterator[None]:
+    """Take the meter off the screen while a result goes to standard output."""
+    meter.stop()
+    yield
+    meter.start()
+
+
+def level_meter(dbfs: int) -> Text:
+    filled = min(max((dbfs - _METER_FLOOR_DBFS) // 2, 0), _METER_CELLS)
+    bar = ("#" * filled).ljust(_METER_CELLS, ".")
+    return Text.assemble("level ", (bar, "red" if dbfs >= -1 else "green"), f" {dbfs:3} dBFS")
 
 
 def event_json(event: Event) -> dict[str, object]:

@@ -17,6 +17,10 @@ COMMANDS = {
     "listen": ("listen", "show the words that a ROM hears"),
     "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
     "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),
+    "flash": ("flash", "put a ROM and the firmware on a Pico"),
+    "doctor": ("doctor", "name what is wrong with a board's microphone"),
+    "record": ("record", "record takes of your words, for training"),
+    "emulate": ("emulate", "run an emulated Pico, with a sound file for its microphone"),
 }
 
 # What a shell reports for a program that SIGINT or SIGPIPE ended.

@@ -2,23 +2,44 @@
 
 import argparse
 
+from stapes.board.connect import BOARD
 from stapes.chip import PLACES, Chip, open_chip
+from stapes.chip.wire.chip import BoardChip
+from stapes.cli.ports import add_port_arguments, connection_from
+from stapes.errors import StapesError
 from stapes.rom import load, shipped
 
 
-def add_chip_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add ROM, as the first positional argument, and the options that say how to run it."""
+def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False) -> None:
+    """Add ROM, as the first positional argument, and the options that say how to run it.
+
+    A command that can use a board's `microphone` does not always need the ROM.
+    """
     parser.add_argument(
-        "rom", metavar="ROM", help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}"
+        "rom",
+        metavar="ROM",
+        nargs="?" if microphone else None,
+        help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}",
     )
     parser.add_argument(
         "--on",
-        choices=PLACES,
-        default="pc",
-        help="pc (the default) is fast; emulator runs the Thumb code and enforces the budget",
+        choices=(*PLACES, BOARD),
+        help="pc (the default) is fast; emulator runs the Thumb code and enforces the budget; "
+        "board, which --port implies, is a flashed board",
     )
+    add_port_arguments(parser, microphone)
+
+
+def place_from(args: argparse.Namespace) -> str:
+    if args.port and args.on not in (None, BOARD):
+        raise StapesError(f"--port names a board, and --on {args.on} uses none: leave one out")
+    return args.on or (BOARD if args.port else "pc")
 
 
 def chip_from(args: argparse.Namespace) -> Chip:
     """The chip that those arguments ask for."""
-    return open_chip(load(args.rom), args.on)
+    rom = load(args.rom)
+    place = place_from(args)
+    if place == BOARD:
+        return BoardChip(rom, connection_from(args, rom).module)
+    return open_chip(rom, place)

@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rp2040py.gpio_pin import GPIOPinState
+from rp2040py.rp2040 import RP2040
 
 from stapes.board.emulated.acoustics import Transducer
 from stapes.board.profile import Profile
@@ -54,7 +55,7 @@ class Room:
 class Microphone:
     """Attaches the profile's microphone, sound or faulty, to the chip."""
 
-    def __init__(self, chip: Any, profile: Profile, pin_level: bool, fault: str | None) -> None:
+    def __init__(self, chip: RP2040, profile: Profile, pin_level: bool, fault: str | None) -> None:
         if fault not in (None, *FAULTS):
             raise StapesError(f"there is no fault {fault!r}: use one of {', '.join(FAULTS)}")
         self.room = Room()
@@ -65,7 +66,7 @@ class Microphone:
         values = chain.from_iterable(iter(self._next_chunk, None))
         if not profile.part.is_i2s:
             channel = profile.pins["out"] - constants("analogue").FIRST_ADC_PIN
-            chip.adc.channel_values = _AdcInputs(channel, values)
+            chip.adc.channel_values = cast(list[int], _AdcInputs(channel, values))
             return
         right = profile.right_channel != (fault == "other-channel")
         slots = (False, True) if fault == "sound-sensor" else (right,)
@@ -97,7 +98,7 @@ class _I2s:
 
     def __init__(
         self,
-        chip: Any,
+        chip: RP2040,
         pins: dict[str, int],
         slots: tuple[bool, ...],
         words: Iterator[int],
@@ -157,7 +158,7 @@ class _I2sWords(_I2s):
 class _I2sPins(_I2s):
     """Shifts each bit onto the data pin at the clock's edge, as the real part does."""
 
-    _selected = False
+    _selected: bool | None = None
     _bits = 0
     _word = 0
     _level = 0
@@ -190,4 +191,4 @@ class _I2sPins(_I2s):
         if self._machine.enabled:
             self._alarm.schedule(self._nanos or self._step_nanos())
         else:
-            self._machine = None
+            self._machine = self._selected = None

@@ -1,8 +1,10 @@
 """An emulated board's USB and UART, with as much of pyserial's interface as Stapes uses."""
 
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from rp2040py.gpio_pin import GPIOPin
+from rp2040py.rp2040 import RP2040
 from rp2040py.usb.cdc import USBCDC
 from serial import SerialException
 
@@ -29,7 +31,7 @@ class Cable:
 
 
 class UsbCable(Cable):
-    def __init__(self, chip: Any) -> None:
+    def __init__(self, chip: RP2040) -> None:
         super().__init__()
         self.connected = False
         self._controller = controller = chip.usb_ctrl
@@ -38,6 +40,7 @@ class UsbCable(Cable):
         self._cdc.on_device_connected = self._on_connected
         self._enumerate = controller.on_usb_enabled
         serve_read = controller.on_endpoint_read
+        assert serve_read
 
         def on_read(endpoint: int, size: int) -> None:
             self._top_up()
@@ -69,7 +72,7 @@ class UartCable(Cable):
 
     _UART_FUNCTION = 2
 
-    def __init__(self, chip: Any, number: int, tx: int, rx: int, baud: int) -> None:
+    def __init__(self, chip: RP2040, number: int, tx: int, rx: int, baud: int) -> None:
         super().__init__()
         self._uart = chip.uart[number]
         self._tx, self._rx = chip.gpio[tx], chip.gpio[rx]
@@ -82,7 +85,7 @@ class UartCable(Cable):
             self._alarm.schedule(10e9 / self._baud)
         self.to_send.extend(data)
 
-    def _carries(self, pin: Any) -> bool:
+    def _carries(self, pin: GPIOPin) -> bool:
         on_pin = pin.function_select == self._UART_FUNCTION
         return on_pin and abs(self._uart.baud_rate / self._baud - 1) < 0.03
 
@@ -114,7 +117,7 @@ class EmulatedPort:
 
     @property
     def in_waiting(self) -> int:
-        # mpremote sleeps between glances, so one that keeps asking is given more of the board's time.
+        # mpremote sleeps between glances, so repeated ones get more of the board's time.
         self._wait(1, _BUSY_SECONDS if self._empty_glances > 1 else _GLANCE_SECONDS)
         self._empty_glances = 0 if self._cable.received else self._empty_glances + 1
         return len(self._cable.received)

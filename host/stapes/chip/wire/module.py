@@ -22,6 +22,7 @@ _REPLY_SECONDS = 2.0
 _PROBE_SECONDS = 1.0
 _START_SECONDS = 10.0
 _MAX_LINE_BYTES = 4 * protocol.LINE_BYTES
+_SHORT_LINE_BYTES = 100
 _KEPT_LINES = 1000
 
 
@@ -63,6 +64,8 @@ class VoiceModule:
     def send(self, *fields: object) -> None:
         """Send a command without waiting for its reply."""
         line = protocol.seal(" ".join(map(str, fields)).encode())
+        if len(line) > _SHORT_LINE_BYTES:
+            line = b"%s%d\n%s" % (protocol.LENGTH, len(line), line)
         with watching(self.port):
             self.port.write(b"\n" + line + b"\n")  # the first ends any noise before it
 
@@ -113,7 +116,7 @@ class VoiceModule:
         else:
             self._start()
             reply = self.request(protocol.INFO)
-        info = dict(field.partition("=")[::2] for field in reply)
+        info = {name: value for name, _, value in (field.partition("=") for field in reply)}
         self._check_version(info.get("protocol", "unknown"))
         self.forget()
         return info

@@ -49,7 +49,7 @@ class Repl:
         with self._talking():
             return self._transport.exec(code).decode(errors="replace")
 
-    def evaluate(self, expression: str) -> Any:
+    def evaluate(self, expression: str) -> Any:  # noqa: ANN401 (any Python literal)
         with self._talking():
             return self._transport.eval(expression)
 

@@ -1,0 +1,34 @@
+"""With asyncio: the LED blinks, "up" makes it faster and "down" slower. Save it as main.py."""
+
+import asyncio
+
+from machine import Pin
+
+import stapes
+
+led = Pin("LED", Pin.OUT)
+pause_ms = 200
+
+
+async def blink() -> None:
+    while True:
+        led.toggle()
+        await asyncio.sleep_ms(pause_ms)
+
+
+async def obey() -> None:
+    global pause_ms
+    with stapes.Listener() as listener:
+        async for word in listener:
+            if word == "up":
+                pause_ms = max(pause_ms // 2, 25)
+            elif word == "down":
+                pause_ms = min(pause_ms * 2, 1600)
+            print(word, pause_ms)
+
+
+async def main() -> None:
+    await asyncio.gather(blink(), obey())
+
+
+asyncio.run(main())

@@ -1,0 +1,5 @@
+import stapes
+
+with stapes.Listener() as listener:
+    for word in listener:
+        print(word)

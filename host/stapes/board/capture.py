@@ -1,0 +1,38 @@
+"""The firmware's own conditioning code, run on the PC."""
+
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.board.profile import Profile
+from stapes.chip.base import Samples
+from stapes.chip.wire.source import constants, folded
+from stapes.engine import pointers
+
+_names = constants("conditioning")
+SETTLE_SAMPLES: int = constants("microphone").SETTLE_SAMPLES
+
+
+@cache
+def _compiled() -> dict[str, Any]:
+    scope = {**vars(pointers), "micropython": SimpleNamespace(viper=numba.njit)}
+    exec(folded("conditioning").replace("import micropython\n", ""), scope)
+    return scope
+
+
+def capture(profile: Profile, raw: NDArray[np.int32]) -> Samples:
+    """What the recogniser is given, from the microphone's words or codes since its start."""
+    state = np.zeros(_names.STATE_WORDS, np.int32)
+    state[_names.S_SHIFT] = _names.MAX_GAIN_STEPS - profile.gain_steps
+    if profile.part.is_i2s:
+        ring, count = raw.astype(np.int32), len(raw)
+    else:
+        ring, count = raw.astype(np.uint16), len(raw) // _names.ADC_OVERSAMPLING
+        _compiled()["decimate"](state.ctypes.data, ring.ctypes.data, count)
+    samples = np.empty(count, np.int16)
+    _compiled()["condition"](state.ctypes.data, ring.ctypes.data, samples.ctypes.data, count)
+    return samples[SETTLE_SAMPLES:]

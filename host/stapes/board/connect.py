@@ -1,0 +1,74 @@
+"""Reaches the voice module of a real board or an emulated one, by the name of its port."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stapes.board.profile import DEFAULT_BOARD
+from stapes.board.usb import Choose, Usb, pick
+from stapes.chip.wire.module import VoiceModule
+from stapes.chip.wire.port import UART_BAUD, open_port
+from stapes.errors import StapesError
+from stapes.rom import Rom
+
+if TYPE_CHECKING:
+    from stapes.board.emulated import EmulatedBoard
+
+BOARD = "board"  # as a place to run a ROM
+EMULATOR = "emulator"
+SEARCH = "auto"
+
+_ANSWER_SECONDS = 1.0
+
+
+@dataclass
+class Connection:
+    module: VoiceModule
+    emulated: "EmulatedBoard | None" = None
+    _silent_since: float | None = None
+
+    def sound_has_ended(self) -> bool:
+        """Whether an emulated board has played its sound, and had time to answer."""
+        if self.emulated is None or self.emulated.microphone.room.playing:
+            return False
+        self._silent_since = self._silent_since or self.emulated.seconds
+        return self.emulated.seconds - self._silent_since > _ANSWER_SECONDS
+
+
+def connect(
+    port: str | None = None,
+    *,
+    baud: int = UART_BAUD,
+    choose: Choose | None = None,
+    rom: Rom | str = "commands",
+    board: str | None = None,
+    sound: Path | None = None,
+) -> Connection:
+    """`port` is a device, a URL, EMULATOR, or None to search. Close the connection's module.
+
+    An emulated board holds `rom`, is wired as `board`, and has the file `sound` played to it.
+    """
+    if port == EMULATOR:
+        from stapes.board.emulated import start_board  # slow to import
+
+        emulated = start_board(rom, board or DEFAULT_BOARD)
+        module = VoiceModule(emulated.open_usb())
+        if sound is not None:
+            emulated.play(sound)
+        return Connection(module, emulated)
+    if sound or board:
+        raise StapesError(f"--sound and --board describe an emulated board: add --port {EMULATOR}")
+    return Connection(VoiceModule(open_port(_named(port, choose), baud)))
+
+
+def _named(port: str | None, choose: Choose | None) -> str:
+    if port not in (None, SEARCH):
+        return port
+    usb = Usb()
+    if ports := usb.ports():
+        return pick(ports, choose)
+    if usb.drives():
+        raise StapesError("the board is in its boot loader: run stapes flash")
+    raise StapesError(
+        f"found no board: plug one in with a cable that carries data, or try --port {EMULATOR}"
+    )

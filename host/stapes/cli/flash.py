@@ -1,0 +1,119 @@
+"""Put a ROM and the firmware on a Pico, with MicroPython if it has none. Your own files stay."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from stapes.board.connect import EMULATOR, SEARCH
+from stapes.board.flashing import Flashed, flash
+from stapes.board.payload import Payload
+from stapes.board.prepare import User
+from stapes.board.profile import load_profile, shipped_boards
+from stapes.board.uf2 import whole_board
+from stapes.cli.output import err, out, warn
+from stapes.cli.ports import can_ask, choose, confirm
+from stapes.errors import StapesError
+from stapes.paths import write_whole
+from stapes.rom import load, shipped
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_payload_arguments(parser)
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument(
+        "--port", help=f"a device, a pyserial URL, a boot drive or {EMULATOR}; by default, search"
+    )
+    place.add_argument(
+        "--uf2", metavar="FILE", type=Path, help="write a drag-and-drop image for a blank board"
+    )
+    parser.add_argument(
+        "--yes", action="store_true", help="replace another MicroPython or CircuitPython unasked"
+    )
+
+
+def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = None) -> None:
+    """What goes on a board. --board is required unless it has the default `board`."""
+    parser.add_argument(
+        "rom", metavar="ROM", help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}"
+    )
+    parser.add_argument(
+        "--board",
+        metavar="NAME",
+        required=board is None,
+        default=board,
+        help=f"a board file of your own, or one of {', '.join(shipped_boards())}",
+    )
+    module = parser.add_argument_group("the voice module")
+    module.add_argument(
+        "--pin",
+        metavar="RULE",
+        action="append",
+        default=[],
+        help="drive a pin from a word: WORD=PIN:set, :clear, :toggle or :pulse:MILLISECONDS",
+    )
+    module.add_argument("--uart", metavar="TX,RX", help="the UART's pins (default 0,1), or off")
+    module.add_argument("--baud", type=int, help="the UART's speed (default 9600)")
+
+
+def payload_from(args: argparse.Namespace) -> Payload:
+    overrides: dict[str, object] = {} if args.baud is None else {"baud": args.baud}
+    if args.uart is not None:
+        pins = args.uart.split(",")
+        if args.uart.lower() == "off":
+            overrides["uart"] = False
+        elif len(pins) == 2:
+            overrides |= {"uart": True, "uart_tx": pins[0], "uart_rx": pins[1]}
+        else:
+            raise StapesError(f"--uart is {args.uart!r}: give two pins, like 4,5, or off")
+    profile = load_profile(args.board, **overrides)
+    return Payload(load(args.rom), profile, args.pin)
+
+
+def run(args: argparse.Namespace) -> int:
+    payload = payload_from(args)
+    if payload.profile.model.has_radio:
+        warn("Stapes allows for a Pico W, but has not been tested on one")
+    if args.uf2:
+        write_whole(args.uf2, whole_board(payload))
+        out.print(
+            f"Wrote {args.uf2}. Hold BOOTSEL, plug the {payload.profile.model.title} in, and copy "
+            "it to the drive RPI-RP2. It replaces every file on the board."
+        )
+        return 0
+    user = User(
+        say=err.print,
+        confirm=(lambda _: True) if args.yes else confirm if can_ask() else None,
+        choose=choose if can_ask() else None,
+    )
+    if args.port == EMULATOR:
+        _report(payload, _rehearse(payload, user))
+        out.print("That board was emulated, and is gone. `stapes emulate` starts one that stays.")
+    else:
+        _report(payload, flash(payload, None if args.port == SEARCH else args.port, user))
+    return 0
+
+
+def _rehearse(payload: Payload, user: User) -> Flashed:
+    from stapes.board.emulated import EmulatedBoard  # slow to import
+    from stapes.board.emulated.bus import EmulatedUsb
+
+    with tempfile.TemporaryDirectory() as folder:
+        usb = EmulatedUsb(EmulatedBoard(payload.profile), Path(folder, "RPI-RP2"))
+        return flash(payload, None, user, usb)
+
+
+def _report(payload: Payload, flashed: Flashed) -> None:
+    out.print(f"Flashed {payload.rom.name} for {payload.profile.name} on {flashed.port}.")
+    uart = payload.profile.uart
+    where = f" and on the UART (TX GP{uart.tx}, RX GP{uart.rx}, {uart.baud} baud)" if uart else ""
+    if flashed.module_starts:
+        out.print(f"The voice module starts at power-up, and reports on USB{where}.")
+    else:
+        warn(
+            "the board has a main.py of your own, which was kept, so the voice module will not "
+            "start at power-up. To have it, remove main.py and flash again, or end main.py with: "
+            "import stapes.module; stapes.module.run()"
+        )
+    out.print(f"Pin rules: {', '.join(payload.rules) or 'none'}.")
+    out.print(f"Words: {', '.join(payload.rom.words)}.")
+    out.print(f"To see what it hears: stapes listen --port {flashed.port}")

@@ -1,0 +1,72 @@
+"""The arguments of every command that talks to a board, and its questions to the user."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.prompt import Confirm, Prompt
+from rich.text import Text
+
+from stapes.board.connect import EMULATOR, SEARCH, Connection, connect
+from stapes.board.profile import DEFAULT_BOARD
+from stapes.chip.wire.port import UART_BAUD
+from stapes.cli.output import err
+from stapes.errors import StapesError
+from stapes.rom import Rom
+
+
+def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True) -> None:
+    """With `microphone`, also the options that say what an emulated board hears."""
+    group = parser.add_argument_group("the board")
+    group.add_argument(
+        "--port",
+        nargs="?",
+        const=SEARCH,
+        help=f"a device (COM3, /dev/ttyACM0), a pyserial URL, or {EMULATOR} for an emulated "
+        "board; without a name, search USB",
+    )
+    group.add_argument(
+        "--baud", type=int, default=UART_BAUD, help="for a port wired to the board's UART"
+    )
+    parser.set_defaults(sound=None, board=None)
+    if microphone:
+        group.add_argument(
+            "--sound", metavar="FILE", type=Path, help="what an emulated board's microphone hears"
+        )
+        group.add_argument(
+            "--board", metavar="NAME", help=f"an emulated board's wiring (default {DEFAULT_BOARD})"
+        )
+
+
+def connection_from(args: argparse.Namespace, rom: Rom | None = None) -> Connection:
+    """The board that those arguments ask for."""
+    return connect(
+        args.port,
+        baud=args.baud,
+        choose=choose if can_ask() else None,
+        rom=rom or "commands",
+        board=args.board,
+        sound=args.sound,
+    )
+
+
+def can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def choose(question: str, choices: Sequence[str]) -> str:
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    for number, choice in numbered.items():
+        err.print(f"  {number}  {choice}")
+    try:
+        return numbered[Prompt.ask(Text(question), console=err, choices=list(numbered))]
+    except EOFError as error:
+        raise StapesError("no board was chosen") from error
+
+
+def confirm(question: str) -> bool:
+    try:
+        return Confirm.ask(Text(question), console=err, default=False)
+    except EOFError:
+        return False
