@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     )
     clips = scan(_WORDS).words
     with open_chip(rom, "emulator") as chip:
-        out.print(f"{'said':28}heard", style="dim")
+        out.print(f"{'said':32}heard", style="dim")
         # A different voice for each word, as far as the voices go.
         words = [
             _say(chip, clips[word][turn % len(clips[word])].path, word)
@@ -59,5 +59,5 @@ def _say(chip: Chip, path: Path, word: str | None) -> Trial:
     trial = play(chip, path, word)
     said = f'"{word or path.stem.replace("-", " ")}"'
     heard = Text(", ").join(map(describe, trial.events)) or Text("nothing heard", "dim")
-    out.print(Text.assemble(f"{said:27} ", heard, (" wrong" if trial.wrong else "", "bold red")))
+    out.print(Text.assemble(f"{said:31} ", heard, (" wrong" if trial.wrong else "", "bold red")))
     return trial
