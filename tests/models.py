@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stapes.engine.model import Block, Budget, Model, Word
+from stapes.engine.model import RSC164, Block, Model, Word, WordSet
 
 
 def random_block(random, kept, wide, outputs, gain_q16=4000):
@@ -24,8 +24,10 @@ def random_model(seed, wide=24, gain_q16=4000):
     blocks = tuple(random_block(random, kept, wide, outputs, gain_q16) for kept, outputs in shapes)
     weights = random.integers(-128, 128, (12, shapes[-1][1]))
     words = tuple(
-        Word(name, tuple(random.integers(1, 12, random.integers(1, 6)).tolist()), 4, 9)
+        Word(name, tuple(random.integers(1, 12, random.integers(1, 6)).tolist()), 4, 12, 9)
         for name in ["on", "off", "größer", "stop it"]
     )
+    sets = (WordSet("main", {0: 0, 1: 1, 2: 1}, 2), WordSet("then", {3: 0, 1: 1}, 0, 10, 0))
+    mode = "spot" if seed % 4 >= 2 else "word"
     confidence = np.arange(128) * 2
-    return Model(blocks, weights, -50 * weights.sum(1), 9, words, 2, confidence, Budget())
+    return Model(blocks, weights, -50 * weights.sum(1), 9, words, sets, mode, 2, confidence, RSC164)

@@ -1,4 +1,4 @@
-"""Viterbi along each word's chain of states, and one answer for each utterance."""
+"""Viterbi along the chain of states of each word in the active set."""
 
 import micropython
 from micropython import const
@@ -8,15 +8,17 @@ from .layout import *
 
 # Between utterances no path may rise past this, so hours of background add up to nothing.
 _IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
-# Speech that the best word does not account for costs it this much a step.
-_STRAY_COST = const(SCORES_PER_NAT)
-_AFTER_ALLOWED = const(3)
 
 
 @micropython.viper
 def listen(arena: int, rom: int, value: int) -> int:
-    """Ask the first output unit whether this step is speech."""
-    ptr8(arena)[A_THEN] = S_GATE
+    """Ask the first output unit whether this step is speech, unless the caller wants a new set."""
+    byte = ptr8(arena)
+    wanted = byte[A_ENTER]
+    byte[A_ENTER] = 0
+    if wanted and wanted <= ptr16(rom)[H_SETS >> 1]:
+        return S_ENTER + ((wanted - 1) << STAGE_BITS)
+    byte[A_THEN] = S_GATE
     return S_SCORE
 
 
@@ -24,7 +26,7 @@ def listen(arena: int, rom: int, value: int) -> int:
 def gate(arena: int, rom: int, value: int) -> int:
     """Count speech and quiet, then score the states from the last to the first."""
     byte = ptr8(arena)
-    field = ptr32(rom)
+    half = ptr16(arena)
     if byte[A_SPEECH] == 0:
         byte[A_TOP] = 0
         byte[A_RIVAL] = 0
@@ -36,10 +38,13 @@ def gate(arena: int, rom: int, value: int) -> int:
             byte[A_AFTER] = byte[A_AFTER] + 1
     elif byte[A_SPEECH]:
         byte[A_QUIET] = byte[A_QUIET] + 1
-    state = field[R_STATE_COUNT] - 1
-    ptr16(arena)[A_STATE >> 1] = state
+    byte[A_WAITED] = byte[A_WAITED] + 1
+    active = ptr32(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
+    state = active[SET_STATE_COUNT] - 1
+    half[A_STATE >> 1] = state
+    ptr32(arena)[A_STATES >> 2] = active[SET_STATES]
     byte[A_THEN] = S_ADVANCE
-    return S_SCORE + (ptr16(rom + field[R_STATES])[2 * state] << STAGE_BITS)
+    return S_SCORE + (ptr16(rom + active[SET_STATES])[2 * state] << STAGE_BITS)
 
 
 @micropython.viper
@@ -47,7 +52,7 @@ def advance(arena: int, rom: int, value: int) -> int:
     """Add a state's score to the better of the two paths that reach it."""
     byte = ptr8(arena)
     state = ptr16(arena)[A_STATE >> 1]
-    entry = rom + ptr32(rom)[R_STATES] + 4 * state
+    entry = rom + ptr32(arena)[A_STATES >> 2] + 4 * state
     at = ptr32(rom)[R_PATHS] + state
     flags = ptr8(entry)[3]
     path = PATH_START if flags & STATE_FIRST else byte[at - 1]
@@ -68,33 +73,14 @@ def advance(arena: int, rom: int, value: int) -> int:
                     byte[A_RIVAL] = byte[A_TOP]
                     byte[A_BEST] = word
                 byte[A_TOP] = path
+                byte[A_NEXT_SET] = flags >> STATE_FLAG_BITS
                 byte[A_AFTER] = 0
+                byte[A_WAITED] = 0
             elif path > byte[A_RIVAL] and word != byte[A_BEST]:
                 byte[A_RIVAL] = path
-    if state == 0:
-        return S_DECIDE
-    ptr16(arena)[A_STATE >> 1] = state - 1
-    return S_SCORE + (ptr16(entry - 4)[0] << STAGE_BITS)
-
-
-@micropython.viper
-def decide(arena: int, rom: int, value: int) -> int:
-    """After a pause, answer with the best word if it beat its rival and "anything else" enough."""
-    byte = ptr8(arena)
-    field = ptr32(rom)
-    if byte[A_QUIET] < field[R_PAUSE]:
-        return S_NEXT_FRAME
-    rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
+    if state:
+        ptr16(arena)[A_STATE >> 1] = state - 1
+        return S_SCORE + (ptr16(entry - 4)[0] << STAGE_BITS)
+    mode = byte[A_MODE] if byte[A_MODE] else ptr16(rom)[H_MODE >> 1]
     margin = byte[A_TOP] - (byte[A_RIVAL] if byte[A_RIVAL] > PATH_START else PATH_START)
-    if byte[A_SPEECH] > rule[W_LONGEST]:
-        margin -= _STRAY_COST * (byte[A_SPEECH] - rule[W_LONGEST])
-    if byte[A_AFTER] > _AFTER_ALLOWED:
-        margin -= _STRAY_COST * (byte[A_AFTER] - _AFTER_ALLOWED)
-    byte[A_EVENT] = EVENT_WORD if margin >= rule[W_THRESHOLD] else EVENT_NO_MATCH
-    step = (margin + 64) >> 1  # at most (255 - PATH_START + 64) / 2
-    byte[A_CONFIDENCE] = ptr8(rom + field[R_CONFIDENCE])[step if step > 0 else 0]
-    byte[A_SPEECH] = 0
-    byte[A_QUIET] = 0
-    for at in range(field[R_PATHS], field[R_PATHS] + field[R_STATE_COUNT]):
-        byte[at] = 0
-    return S_NEXT_FRAME
+    return (S_SPOT if mode == MODE_SPOT else S_DECIDE) + (margin << STAGE_BITS)

@@ -22,9 +22,11 @@ NARROW_SHIFT = const(14)
 
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
+SENSITIVITY_STEP = const(2)  # what a step of sensitivity takes off every threshold
 CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
 
-# Byte offsets in the arena, after those of `abi`.
+# Byte offsets in the arena, round those of `abi`.
+A_NEXT_SET = const(2)  # u8: where the best word leads, until an answer's confidence replaces it
 A_STARTED = const(3)  # u8: 0 until the first chunk, then 1
 A_FILL = const(4)  # u8: samples in the chunk
 A_CHUNKS = const(5)  # u8: chunks in the frame
@@ -39,6 +41,8 @@ A_QUIET = const(21)  # u8: steps since the last one of speech
 A_AFTER = const(22)  # u8: steps of speech since the best word ended
 A_TOP = const(23)  # u8: the best word's score
 A_RIVAL = const(24)  # u8: the best score of any other word
+A_WAITED = const(29)  # u8: steps since the best word ended
+A_TIMER = const(30)  # u16: steps in the active set
 A_SCRATCH = const(32)  # 80 bytes, which the three overlays below take in turn
 A_POLES = const(112)  # 2 i16 for each resonator: its last two outputs
 A_HISTORY = const(180)  # each block's earlier frames, newest first; then a byte for each state
@@ -51,6 +55,7 @@ A_NEW = const(A_SCRATCH)  # a block's newest input, and then its output
 A_LANES = const(A_SCRATCH + 16)  # a u16 accumulator for each output
 # and while decoding, when A_NEW holds up to 32 features.
 A_STATE = const(A_SCRATCH + 32)  # u16: the state being scored
+A_STATES = const(A_SCRATCH + 36)  # i32: the active set's SET_STATES
 A_THEN = const(A_SCRATCH + 34)  # u8: the stage that `score` hands its result to
 
 # A stage is called as stage(arena, rom, value), and returns the next stage to run plus the value
@@ -70,22 +75,26 @@ S_LISTEN = const(10)
 S_GATE = const(11)
 S_ADVANCE = const(12)
 S_DECIDE = const(13)
-S_NEXT_FRAME = const(14)
-STAGES = const(15)
+S_SPOT = const(14)
+S_ANSWER = const(15)
+S_TICK = const(16)
+S_ENTER = const(17)
+S_FORGET = const(18)
+S_NEXT_FRAME = const(19)
+STAGES = const(20)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
-R_ROM_LIMIT = const(7)  # the budget that the ROM was made for
-R_RAM_LIMIT = const(8)
-R_BLOCKS = const(9)  # offset of the first block's fields
-R_BLOCK_COUNT = const(10)
-R_REST = const(11)  # offset of the history that endless silence leaves
-R_PATHS = const(12)  # where the history ends in the arena, and the path scores start
-R_UNITS = const(13)  # offset of the output units, each an i32 bias and an i8 for each feature
-R_UNIT_COUNT = const(14)  # unit 0 tells speech from the rest
-R_FEATURES = const(15)
-R_SCORE_SHIFT = const(16)
-R_STATES = const(17)  # offset of the states
-R_STATE_COUNT = const(18)
+R_ROM_LIMIT = const(8)  # the budget that the ROM was made for
+R_RAM_LIMIT = const(9)
+R_BLOCKS = const(10)  # offset of the first block's fields
+R_BLOCK_COUNT = const(11)
+R_REST = const(12)  # offset of the history that endless silence leaves
+R_PATHS = const(13)  # where the history ends in the arena, and the path scores start
+R_UNITS = const(14)  # offset of the output units, each an i32 bias and an i8 for each feature
+R_UNIT_COUNT = const(15)  # unit 0 tells speech from the rest
+R_FEATURES = const(16)
+R_SCORE_SHIFT = const(17)
+R_SETS = const(18)  # offset of the sets' fields
 R_WORDS = const(19)  # offset of the words' rules
 R_PAUSE = const(20)  # steps of quiet that end an utterance
 R_CONFIDENCE = const(21)  # offset of CONFIDENCE_STEPS u8
@@ -110,11 +119,22 @@ B_THEN = const(7)  # what `narrow` returns
 BLOCK_BYTES = const(32)
 BLOCK_OFFSET_BITS = const(12)
 
-# A state is a u16 unit, a u8 word and these flags in a u8.
+# A set's fields, each an i32.
+SET_STATES = const(0)  # offset
+SET_STATE_COUNT = const(1)
+SET_WAIT = const(2)  # steps that spotting waits for a better word
+SET_TIMEOUT = const(3)  # steps, or 0 for never
+SET_THEN = const(4)  # the set that a time-out leads to
+SET_BYTES = const(20)
+
+# A state is a u16 unit, a u8 word, and a u8 with these flags below the set that the word leads to.
 STATE_FIRST = const(1)
 STATE_LAST = const(2)
+STATE_FLAG_BITS = const(2)
 
 # A word's rule: byte offsets.
-W_THRESHOLD = const(0)  # u8: the least margin that is accepted
-W_LONGEST = const(1)  # u8: steps of speech that it can take
-WORD_BYTES = const(2)
+W_THRESHOLD = const(0)  # u8: the least margin that is accepted, plus THRESHOLD_ZERO
+W_SPOT_THRESHOLD = const(1)  # u8: the same, for a word that is not expected
+W_LONGEST = const(2)  # u8: steps of speech that it can take
+WORD_BYTES = const(3)
+THRESHOLD_ZERO = const(64)

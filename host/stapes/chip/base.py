@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from stapes.engine.model import MODES
 from stapes.engine.source import abi
+from stapes.errors import StapesError
 from stapes.rom import Rom
 
 Samples = NDArray[np.int16]
@@ -32,25 +34,65 @@ class Chip(ABC):
 
     def __init__(self, rom: Rom) -> None:
         self.rom = rom
+        self.mode = rom.model.mode
+        self.sensitivity = 0
 
     @abstractmethod
     def reset(self) -> None:
-        """Forget all sound, and count time from zero."""
+        """Forget all sound, count time from zero and go back to the first set. Tuning stays."""
 
     @abstractmethod
     def feed(self, samples: Samples) -> list[Event]:
         """Hear a block of any length."""
 
-    def listen(self, blocks: Iterable[Samples]) -> Iterator[Event]:
-        """Hear one recording from a reset. Its end ends its last word."""
+    @property
+    def active_set(self) -> str:
+        return self.rom.sets[self._peek(abi.A_SET)]
+
+    def enter(self, name: str) -> None:
+        """Make a set active, from the next step of 40 ms."""
+        if name not in self.rom.sets:
+            raise StapesError(
+                f'{self.rom.name} has no set "{name}": choose from {", ".join(self.rom.sets)}'
+            )
+        self._poke(abi.A_ENTER, self.rom.sets.index(name) + 1)
+
+    def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
+        """Change either or both, at once and until they are changed again."""
+        if mode is not None and mode not in MODES:
+            raise StapesError(f'there is no mode "{mode}": choose from {", ".join(MODES)}')
+        most = abi.MAX_SENSITIVITY
+        if sensitivity is not None and sensitivity not in range(-most, most + 1):
+            raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
+        self.mode = mode or self.mode
+        self.sensitivity = self.sensitivity if sensitivity is None else sensitivity
+        self._poke(abi.A_MODE, MODES[self.mode])
+        self._poke(abi.A_SENSITIVITY, self.sensitivity & 0xFF)
+
+    def _peek(self, offset: int) -> int:
+        """A byte of the arena."""
+        raise NotImplementedError
+
+    def _poke(self, offset: int, value: int) -> None:
+        """Write one of the arena's bytes that a caller may."""
+        raise NotImplementedError
+
+    def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
+        """Hear one recording from a reset, in the set `start` or else in the first."""
         self.reset()
+        if start:
+            self.enter(start)
         count = 0
         last = 0
         for block in blocks:
             if len(block):
                 count += len(block)
-                last = block[-1]
+                last = int(block[-1])
                 yield from self.feed(block)
+        yield from self.finish(count, last)
+
+    def finish(self, count: int, last: int) -> Iterator[Event]:
+        """End the last word of a recording that had `count` samples, the last of them `last`."""
         # Holding the last sample is silence without the click that a DC offset would make.
         for event in self.feed(np.full(_CLOSING_SAMPLES, last, np.int16)):
             yield replace(event, time=count / abi.SAMPLE_RATE)
@@ -85,8 +127,12 @@ class ArenaChip(Chip):
     def _enter(self, samples: Samples) -> int:
         """Call the entry point once, and return how many of the samples it used."""
 
+    def _peek(self, offset: int) -> int:
+        return self.arena[offset]
+
     def reset(self) -> None:
         self._clear()
+        self.tune()
         self._heard = 0
 
     def feed(self, samples: Samples) -> list[Event]:

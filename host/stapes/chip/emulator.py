@@ -23,6 +23,11 @@ class EmulatorChip(ArenaChip):
     def _clear(self) -> None:
         self.core.arena = bytes(self.rom.arena_bytes)
 
+    def _poke(self, offset: int, value: int) -> None:
+        arena = bytearray(self.core.arena)
+        arena[offset] = value
+        self.core.arena = bytes(arena)
+
     def _enter(self, samples: Samples) -> int:
         block = samples[: MAX_SAMPLE_BYTES // 2].astype("<i2").tobytes()
         return self.core.call(self.rom.linked.code["entry"].start, block)

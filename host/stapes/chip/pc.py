@@ -17,5 +17,8 @@ class PcChip(ArenaChip):
     def _clear(self) -> None:
         self._runner.arena[:] = 0
 
+    def _poke(self, offset: int, value: int) -> None:
+        self._runner.arena[offset] = value
+
     def _enter(self, samples: Samples) -> int:
         return self._runner.enter(samples)

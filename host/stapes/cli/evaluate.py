@@ -14,7 +14,16 @@ from stapes.report import metrics
 from stapes.report.evaluation import Evaluation, evaluate
 from stapes.report.limits import Limits
 from stapes.report.selection import select
-from stapes.report.summary import as_json, figures, worst_files
+from stapes.report.spotting import Spotting, evaluate_spotting
+from stapes.report.summary import (
+    CURVE_HEADINGS,
+    as_json,
+    curve_json,
+    curve_rows,
+    figures,
+    worst_files,
+)
+from stapes.sound.dataset import transcripts
 
 _MOST_CONFUSIONS = 8
 
@@ -51,21 +60,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     limits = Limits(**{field.name: getattr(args, field.name) for field in fields(Limits)})
     with chip_from(args) as chip:
-        chosen = select(chip.rom.words, args.folder, args.other)
+        spotting = None
+        chosen = select(chip.rom.words, args.folder, args.other, chip.mode == "spot")
         for note in chosen.notes:
             err.print(note)
         with progress("listening", len(chosen.clips) + len(chosen.others)) as advance:
-            result = evaluate(chip, chosen.clips, chosen.others, advance)
+            if chip.mode == "spot":
+                places = [place for place in (args.folder, *args.other) if place.is_dir()]
+                said = {path: text for place in places for path, text in transcripts(place).items()}
+                spotting = evaluate_spotting(chip, chosen.clips, chosen.others, said, advance)
+                result = spotting.result
+            else:
+                result = evaluate(chip, chosen.clips, chosen.others, advance)
     breaches = limits.breaches(result)
     if args.json:
-        print_json(as_json(result) | {"notes": chosen.notes, "errors": breaches})
+        curve = curve_json(spotting) if spotting else {}
+        print_json(as_json(result) | curve | {"notes": chosen.notes, "errors": breaches})
     elif result.clips:
         show(result)
+        if spotting:
+            _show_curve(spotting)
         _show_files(result)
     if args.report and result.clips:
         from stapes.report.page import render  # matplotlib is slow to import
 
-        write_whole(args.report, render(result, chosen.notes, breaches))
+        write_whole(args.report, render(result, chosen.notes, breaches, spotting))
         err.print(f"Wrote {args.report}")
     for breach in breaches:
         error(breach)
@@ -93,6 +112,13 @@ def show(result: Evaluation) -> None:
         headline.add_row(*figure)
     headline.columns[1].style = "bold"
     out.print(headline)
+
+
+def _show_curve(spotting: Spotting) -> None:
+    rows = table(*CURVE_HEADINGS, numbers=range(len(CURVE_HEADINGS)))
+    for level, row in zip(spotting.results, curve_rows(spotting), strict=True):
+        rows.add_row(*row, style="bold" if level == spotting.sensitivity else None)
+    out.print("", rows, sep="\n")
 
 
 def _show_files(result: Evaluation) -> None:

@@ -18,6 +18,7 @@ from stapes.cli.options import add_chip_arguments, chip_from, place_from
 from stapes.cli.output import err, error, out, print_json, warn
 from stapes.cli.ports import connection_from
 from stapes.errors import StapesError
+from stapes.report.labelling import label_paths, write_labels
 from stapes.rom import load
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import require_sounds, stream
@@ -32,12 +33,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths", metavar="PATH", nargs="*", type=Path, help="a sound file, or a folder of them"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object for each event")
+    parser.add_argument(
+        "--labels", metavar="DIR", type=Path, help="write Audacity labels for each file here"
+    )
     parser.add_argument("--seconds", type=float, help="stop listening to a microphone after this")
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.paths:
-        if place_from(args) == BOARD:
+        if place_from(args) == BOARD and not args.labels:
             return _listen_live(args)
         raise StapesError(
             "there is nothing to listen to: name a sound file or a folder of them after the ROM, "
@@ -46,11 +50,14 @@ def run(args: argparse.Namespace) -> int:
     if args.sound or args.board or args.seconds is not None:
         raise StapesError("--sound, --board and --seconds are for a microphone, not for files")
     files = [file for path in args.paths for file in require_sounds(path)]
+    places = label_paths(files, args.labels) if args.labels else {}
     status = 0
     with chip_from(args) as chip:
         for file in files:
             try:
-                _play(chip, file, args.json)
+                events = list(_play(chip, file, args.json))
+                if places:
+                    write_labels(places[file], chip.rom, events)
             except SoundError as problem:
                 error(str(problem))
                 status = 1
@@ -66,13 +73,14 @@ def describe(event: Event) -> Text:
     return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"))
 
 
-def _play(chip: Chip, file: Path, as_json: bool) -> None:
+def _play(chip: Chip, file: Path, as_json: bool) -> Iterator[Event]:
     event = None
     for event in chip.listen(stream(file)):
         if as_json:
             print_json({"file": str(file), **event_json(event)})
         else:
             out.print(Text.assemble(f"{file}  {event.time:5.2f} s  ", describe(event)))
+        yield event
     if event is None and not as_json:
         out.print(Text.assemble(f"{file}  ", ("nothing heard", "dim")))
 

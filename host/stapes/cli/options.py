@@ -6,6 +6,8 @@ from stapes.board.connect import BOARD
 from stapes.chip import PLACES, Chip, open_chip
 from stapes.chip.wire.chip import BoardChip
 from stapes.cli.ports import add_port_arguments, connection_from
+from stapes.engine.model import MODES
+from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.rom import load, shipped
 
@@ -27,6 +29,18 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
         help="pc (the default) is fast; emulator runs the Thumb code and enforces the budget; "
         "board, which --port implies, is a flashed board",
     )
+    parser.add_argument(
+        "--mode",
+        choices=MODES,
+        help="word answers each utterance between pauses, and spot finds words in running speech "
+        "(default: the ROM's own, which is word unless it was trained otherwise)",
+    )
+    parser.add_argument(
+        "--sensitivity",
+        metavar="N",
+        type=int,
+        help=f"from -{abi.MAX_SENSITIVITY} (strict) to {abi.MAX_SENSITIVITY} (keen); 0 by default",
+    )
     add_port_arguments(parser, microphone)
 
 
@@ -40,6 +54,11 @@ def chip_from(args: argparse.Namespace) -> Chip:
     """The chip that those arguments ask for."""
     rom = load(args.rom)
     place = place_from(args)
-    if place == BOARD:
-        return BoardChip(rom, connection_from(args, rom).module)
-    return open_chip(rom, place)
+    chip = (
+        BoardChip(rom, connection_from(args, rom).module)
+        if place == BOARD
+        else open_chip(rom, place)
+    )
+    if (args.mode, args.sensitivity) != (None, None):
+        chip.tune(args.mode, args.sensitivity)
+    return chip

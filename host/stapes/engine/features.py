@@ -34,17 +34,14 @@ def levels(samples: NDArray[np.int16]) -> Levels:
     return result
 
 
-def inputs(frames: Levels) -> NDArray[np.uint8]:
-    """The network's input at each step, from a reset: [steps, 3 frames, newest first]."""
-    frames = np.ascontiguousarray(frames, np.uint8)
-    arena = np.zeros(_ARENA_BYTES, np.uint8)
-    steps = len(frames) // layout.STEP_FRAMES
-    result = np.empty((steps, layout.WINDOW_FRAMES * layout.BANDS), np.uint8)
-    compiled().tap_inputs(
-        arena.ctypes.data,
-        _bare_rom().ctypes.data,
-        frames.ctypes.data,
-        len(frames),
-        result.ctypes.data,
-    )
+def inputs(sounds: Levels) -> NDArray[np.uint8]:
+    """From [sounds, frames, bands] to the network's input at each step, each from a reset."""
+    sounds = np.ascontiguousarray(sounds, np.uint8)
+    count, frames, bands = sounds.shape
+    arenas = np.zeros((count, _ARENA_BYTES), np.uint8)
+    result = np.empty((count, frames // layout.STEP_FRAMES, layout.WINDOW_FRAMES * bands), np.uint8)
+    tap, rom = compiled().tap_inputs, _bare_rom().ctypes.data
+    arena, sound, out = arenas.ctypes.data, sounds.ctypes.data, result.ctypes.data
+    for number in range(count):
+        out = tap(arena + number * _ARENA_BYTES, rom, sound + number * frames * bands, frames, out)
     return result

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stapes.engine import filters, thumb, weights
-from stapes.engine.model import Model
+from stapes.engine.model import MODES, Model, Word, WordSet
 from stapes.engine.source import STAGES, abi, layout
 
 
@@ -82,8 +82,19 @@ def link(model: Model) -> Linked:
     count, features = model.unit_weights.shape
     units = np.zeros(count, unit_type(features))
     units["bias"], units["weights"] = model.unit_bias, model.unit_weights
-    states = _states(model)
-    rules = bytes(value for word in model.words for value in (word.threshold, word.longest_steps))
+    sets_at = add("words", bytes(layout.SET_BYTES * len(model.sets)))
+    most_states = 0
+    for number, word_set in enumerate(model.sets):
+        states = _states(model, word_set)
+        most_states = max(most_states, len(states))
+        fields = {
+            layout.SET_STATES: add("words", states.tobytes()),
+            layout.SET_STATE_COUNT: len(states),
+            layout.SET_WAIT: word_set.wait_steps,
+            layout.SET_TIMEOUT: word_set.timeout_steps,
+            layout.SET_THEN: word_set.then,
+        }
+        put(sets_at + layout.SET_BYTES * number, fields)
     fields = {
         layout.R_ROM_LIMIT: model.budget.rom_bytes,
         layout.R_RAM_LIMIT: model.budget.ram_bytes,
@@ -95,17 +106,16 @@ def link(model: Model) -> Linked:
         layout.R_UNIT_COUNT: count,
         layout.R_FEATURES: features,
         layout.R_SCORE_SHIFT: model.score_shift,
-        layout.R_STATES: add("words", states.tobytes()),
-        layout.R_STATE_COUNT: len(states),
-        layout.R_WORDS: add("words", rules),
+        layout.R_SETS: sets_at,
+        layout.R_WORDS: add("words", b"".join(map(_rule, model.words))),
         layout.R_PAUSE: model.pause_steps,
         layout.R_CONFIDENCE: add("header and tables", bytes(model.confidence.tolist())),
     }
     put(0, fields)
-    names = [word.name.encode() for word in model.words]
+    names = [named.name.encode() for named in (*model.words, *model.sets)]
     names_at = add("words", b"".join(bytes([len(name)]) + name for name in names))
 
-    arena = ram_map(sum(block.kept_frames for block in model.blocks), len(states))
+    arena = ram_map(sum(block.kept_frames for block in model.blocks), most_states)
     image[: len(abi.MAGIC)] = abi.MAGIC
     for form, at, value in [
         ("<I", abi.H_SIZE, len(image)),
@@ -114,21 +124,28 @@ def link(model: Model) -> Linked:
         ("<I", abi.H_ENTRY, code["entry"].start | 1),
         ("<I", abi.H_NAMES, names_at),
         ("<H", abi.H_ARENA_BYTES, sum(arena.values())),
-        ("<H", abi.H_WORDS, len(names)),
+        ("<H", abi.H_WORDS, len(model.words)),
+        ("<H", abi.H_SETS, len(model.sets)),
+        ("<H", abi.H_MODE, MODES[model.mode]),
     ]:
         struct.pack_into(form, image, at, value)
     struct.pack_into("<I", image, abi.H_CRC, zlib.crc32(image[abi.H_SIZE :]))
     return Linked(bytes(image), sum(arena.values()), rom_map, arena, code)
 
 
-def _states(model: Model) -> np.ndarray:
-    rows = [
-        (
-            unit,
-            number,
-            layout.STATE_FIRST * (i == 0) | layout.STATE_LAST * (i == len(word.units) - 1),
-        )
-        for number, word in enumerate(model.words)
-        for i, unit in enumerate(word.units)
-    ]
+def _states(model: Model, word_set: WordSet) -> np.ndarray:
+    rows = []
+    for word, following in word_set.leads.items():
+        units = model.words[word].units
+        for place, unit in enumerate(units, 1):
+            flags = layout.STATE_FIRST * (place == 1) | layout.STATE_LAST * (place == len(units))
+            rows.append((unit, word, following << layout.STATE_FLAG_BITS | flags))
     return np.array(rows, STATE_TYPE)
+
+
+def _rule(word: Word) -> bytes:
+    rule = bytearray(layout.WORD_BYTES)
+    rule[layout.W_THRESHOLD] = word.threshold + layout.THRESHOLD_ZERO
+    rule[layout.W_SPOT_THRESHOLD] = word.spot_threshold + layout.THRESHOLD_ZERO
+    rule[layout.W_LONGEST] = word.longest_steps
+    return bytes(rule)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.engine.source import layout
+from stapes.engine.source import abi, layout
 
 Integers = NDArray[np.int64]
 
@@ -13,16 +13,24 @@ Integers = NDArray[np.int64]
 MAX_ROM_BYTES = 256 * 1024
 MAX_RAM_BYTES = 16 * 1024
 MAX_WORDS = 255
+MAX_SETS = 256 >> layout.STATE_FLAG_BITS
+MAX_TIMEOUT_STEPS = 60_000
+
+MODES = {"word": abi.MODE_WORD, "spot": abi.MODE_SPOT}
+STEP_SECONDS = layout.STEP_FRAMES * abi.FRAME_SAMPLES / abi.SAMPLE_RATE
 
 
 @dataclass(frozen=True)
 class Budget:
-    rom_bytes: int = 65536
-    ram_bytes: int = 384
+    rom_bytes: int
+    ram_bytes: int
 
     @property
     def name(self) -> str:
-        return "rsc164" if self == Budget() else "custom"
+        return "rsc164" if self == RSC164 else "custom"
+
+
+RSC164 = Budget(65536, 384)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +69,19 @@ class Word:
     name: str
     units: tuple[int, ...]  # the output unit of each state in its chain
     threshold: int  # the least margin that is accepted
+    spot_threshold: int  # the same, in spot mode when the word is not expected
     longest_steps: int
+
+
+@dataclass(frozen=True)
+class WordSet:
+    """Words that are listened for together. Sets and words go by their numbers in the model."""
+
+    name: str
+    leads: dict[int, int]  # its words, each with the set that it leads to
+    wait_steps: int  # how long spotting waits for a better word
+    timeout_steps: int = 0  # 0 is never
+    then: int = 0  # where a time-out leads
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +91,8 @@ class Model:
     unit_bias: Integers
     score_shift: int
     words: tuple[Word, ...]
+    sets: tuple[WordSet, ...]  # the first is active after a reset
+    mode: str  # one of MODES
     pause_steps: int
     confidence: Integers  # 255ths, for each of CONFIDENCE_STEPS margins
     budget: Budget

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from stapes.paths import FIRMWARE
 
 ENGINE = FIRMWARE / "engine"
-VIPER_MODULES = ("front_end", "network", "decoder")
+VIPER_MODULES = ("front_end", "network", "decoder", "answers")
 
 
 def joined(*modules: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from stapes.chip import Chip
 from stapes.report import metrics
 from stapes.report.metrics import Hourly, Share, Trial
+from stapes.rom import Rom
 from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import RATE, Samples, stream
@@ -31,6 +32,11 @@ class Evaluation:
     def accepted(self) -> Share:
         """Clips that gave the right word, once, and no other."""
         return metrics.accepted(self.clips)
+
+    @property
+    def missed(self) -> Share:
+        """Clips that did not give their word."""
+        return metrics.missed(self.clips)
 
     @property
     def wrong_word(self) -> Share:
@@ -92,6 +98,14 @@ def evaluate(
     return Evaluation(chip.rom.name, words, labelled, unlabelled, unreadable)
 
 
+def first_set_with(rom: Rom, word: str | None) -> str | None:
+    """The set to enter for a clip of `word`, unless it is the one that a reset leaves active."""
+    for number, word_set in enumerate(rom.model.sets):
+        if word in (rom.words[member] for member in word_set.leads):
+            return word_set.name if number else None
+    return None
+
+
 def play(chip: Chip, path: Path, word: str | None = None) -> Trial:
     """Stream one file to the chip."""
     samples = 0
@@ -102,5 +116,5 @@ def play(chip: Chip, path: Path, word: str | None = None) -> Trial:
             samples += len(block)
             yield block
 
-    events = tuple(chip.listen(counted()))
+    events = tuple(chip.listen(counted(), first_set_with(chip.rom, word)))
     return Trial(path, word, events, samples / RATE)

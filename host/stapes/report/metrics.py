@@ -31,6 +31,7 @@ class Trial:
     word: str | None
     events: tuple[Event, ...]
     seconds: float
+    at: float | None = None  # where the word ends, if it is a label in a long file
 
     @property
     def surest(self) -> Event | None:
@@ -144,6 +145,10 @@ def closed_set(clips: Sequence[Trial]) -> Share:
 
 def accepted(clips: Sequence[Trial]) -> Share:
     return Share.of(clip.accepted for clip in clips)
+
+
+def missed(clips: Sequence[Trial]) -> Share:
+    return Share.of(clip.word not in clip.answers for clip in clips)
 
 
 def wrong_word(trials: Sequence[Trial]) -> Share:

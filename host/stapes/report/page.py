@@ -1,6 +1,7 @@
 """An evaluation as one HTML file, which has no script and needs no other file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from stapes.engine.features import levels
@@ -9,16 +10,23 @@ from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.markup import Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
-from stapes.report.pictures import curve_svg, levels_png
-from stapes.report.summary import figures, verdict
-from stapes.sound.files import RATE, excerpt, stream, wav_bytes
+from stapes.report.pictures import curve_svg, levels_png, spotting_svg
+from stapes.report.spotting import Spotting
+from stapes.report.summary import CURVE_HEADINGS, curve_rows, figures, verdict
+from stapes.sound.files import RATE, Samples, excerpts, stream, wav_bytes
 
 MOST_CLIPS = 24
+MOST_ALARMS = 200
 _EXCERPT_S = 4
 _AFTER_EVENT_S = 0.5
 
 
-def render(result: Evaluation, notes: Sequence[str] = (), errors: Sequence[str] = ()) -> bytes:
+def render(
+    result: Evaluation,
+    notes: Sequence[str] = (),
+    errors: Sequence[str] = (),
+    spotting: Spotting | None = None,
+) -> bytes:
     """The page, in UTF-8."""
     title = f"Stapes evaluation of {result.rom}"
     head = tag(
@@ -34,9 +42,9 @@ def render(result: Evaluation, notes: Sequence[str] = (), errors: Sequence[str] 
         *(tag("p", error, class_="error") for error in errors),
         *(tag("p", note) for note in notes),
         _headline(result),
+        *(_spotting(spotting) if spotting else []),
         _matrix(result),
-        _curve(result),
-        _worst(result),
+        *([_worst(replace(result, others=[]))] if spotting else [_curve(result), _worst(result)]),
     )
     page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
     return page.encode(errors="backslashreplace")
@@ -129,16 +137,56 @@ def _worst(result: Evaluation) -> Markup:
         f"chip saw: time runs to the right, its {len(CENTRES_HZ)} bands rise from "
         f"{CENTRES_HZ[0]:.0f} to {CENTRES_HZ[-1]:,.0f} Hz, and brighter is louder. "
         "A blue line marks each decision.",
-        tag("div", *map(_clip, shown), class_="clips"),
+        tag("div", *(_clips([trial])[0] for trial in shown), class_="clips"),
     )
 
 
-def _clip(trial: Trial) -> Markup:
-    event = trial.wrong or trial.surest
-    moment = event.time if event else _after_loudest(trial.path)
-    end = min(trial.seconds, max(_EXCERPT_S, moment + _AFTER_EVENT_S))
-    start = max(0, end - _EXCERPT_S)
-    samples = excerpt(trial.path, round(start * RATE), round(end * RATE))
+def _spotting(spotting: Spotting) -> list[Markup]:
+    result = spotting.result
+    rows = (tag("tr", *(tag("td", cell) for cell in row)) for row in curve_rows(spotting))
+    table = tag(
+        "table", tag("tr", *(tag("th", name) for name in CURVE_HEADINGS)), *rows, class_="plain"
+    )
+    plot = []
+    if result.others:
+        picture = data_url("image/svg+xml", spotting_svg(spotting))
+        plot = [tag("img", src=picture, alt="misses against false alarms", class_="curve")]
+
+    alarms = [(trial, event) for trial in result.others for event in trial.events]
+    shown = sorted(alarms, key=lambda alarm: -alarm[1].confidence)[:MOST_ALARMS]
+    by_file: dict[Path, list[Trial]] = {}
+    for trial, event in shown:
+        by_file.setdefault(trial.path, []).append(replace(trial, events=(event,)))
+    cards = [card for trials in by_file.values() for card in _clips(trials)]
+    which = "Each" if len(shown) == len(alarms) else f"The surest {len(shown)}"
+    return [
+        _section(
+            "Misses against false alarms",
+            "Each point is a sensitivity that the board can be set to, with no training.",
+            *plot,
+            table,
+        ),
+        _section(
+            "False alarms",
+            f"{which} of {len(alarms):,}." if alarms else "There were none.",
+            tag("div", *cards, class_="clips"),
+        ),
+    ]
+
+
+def _clips(trials: Sequence[Trial]) -> list[Markup]:
+    """A card for each trial. They are all of one file, which is decoded once."""
+    spans = []
+    for trial in trials:
+        event = trial.wrong or trial.surest
+        moment = event.time if event else trial.at or _after_loudest(trial.path)
+        end = min(trial.seconds, max(_EXCERPT_S, moment + _AFTER_EVENT_S))
+        spans.append((max(0, end - _EXCERPT_S), end))
+    sounds = excerpts(trials[0].path, [(round(a * RATE), round(b * RATE)) for a, b in spans])
+    return [_card(t, *span, sound) for t, span, sound in zip(trials, spans, sounds, strict=True)]
+
+
+def _card(trial: Trial, start: float, end: float, samples: Samples) -> Markup:
     marks = (
         tag("i", style=f"left:{(event.time - start) / (end - start):.1%}", title=event.best)
         for event in trial.events

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from stapes.engine.features import Levels
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
+from stapes.report.spotting import Spotting
 
 _RIGHT, _WRONG, _OTHER = "#1a7f4b", "#c2372b", "#2f62c4"
 _SHOWN_STEPS = 100  # of 0.5 dB, below the loudest
@@ -50,8 +51,32 @@ def curve_svg(result: Evaluation) -> bytes:
             panel.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
             panel.xaxis.set_major_formatter(PercentFormatter(1))
             panel.yaxis.set_major_formatter(PercentFormatter(1))
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format="svg", metadata={"Date": None})
+        return _svg(figure)
+
+
+def spotting_svg(spotting: Spotting) -> bytes:
+    """Misses against false alarms an hour, a point for each sensitivity, with 95% intervals."""
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(10, 3.8), layout="constrained")
+        panel = figure.subplots()
+        points = {s: (r.false_words.rate, r.missed.rate) for s, r in spotting.results.items()}
+        panel.plot(*zip(*points.values(), strict=True), color=_OTHER)
+        for level, (across, up) in points.items():
+            result = spotting.results[level]
+            panel.plot(result.false_words.interval, (up, up), color=_OTHER, alpha=0.25)
+            panel.plot((across, across), result.missed.interval, color=_OTHER, alpha=0.25)
+            panel.plot(across, up, "o", color="k" if level == spotting.sensitivity else _OTHER)
+            panel.annotate(f"{level:+}", (across, up), (5, 5), textcoords="offset points")
+        panel.set_xscale("symlog", linthresh=1)
+        panel.set(xlabel="false alarms an hour", ylabel="keywords missed", xlim=(-0.05, None))
+        panel.xaxis.set_major_formatter("{x:g}")
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        return _svg(figure)
+
+
+def _svg(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()
 
 

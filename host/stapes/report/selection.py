@@ -1,6 +1,5 @@
 """Decides which of a user's files test which word of a ROM."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from stapes.errors import StapesError
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import require_sounds
-from stapes.sound.speakers import folded
+from stapes.vocabulary.names import spelling
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,13 @@ class Selection:
     notes: list[str]
 
 
-def select(words: Sequence[str], folder: Path, others: Sequence[Path] = ()) -> Selection:
-    """Sort the files in `folder` and `others` for a ROM with these words. No clips is an error."""
+def select(
+    words: Sequence[str], folder: Path, others: Sequence[Path] = (), spotting: bool = False
+) -> Selection:
+    """Sort the files in `folder` and `others` for a ROM with these words. No clips is an error.
+
+    When `spotting`, files beside the words' folders are long recordings, and labels may stand for clips.
+    """
     dataset = scan(folder)
     notes = []
     found, sounds = dataset.clips, list(dataset.noise)
@@ -29,10 +33,12 @@ def select(words: Sequence[str], folder: Path, others: Sequence[Path] = ()) -> S
         found, sounds = [clip for clip in found if clip.path in dataset.held_out], []
         notes.append("Only the clips in validation_list.txt and testing_list.txt are played.")
 
-    spellings = {_spelling(word): word for word in words}
-    meant = {n: n if n in words else spellings.get(_spelling(n)) for n in dataset.words}
+    spellings = {spelling(word): word for word in words}
+    meant = {n: n if n in words else spellings.get(spelling(n)) for n in dataset.words}
     clips = [replace(clip, word=word) for clip in found if (word := meant[clip.word])]
-    if not clips:
+    if spotting:
+        sounds += dataset.loose
+    elif not clips:
         raise StapesError(
             f"{folder} has no clips of the ROM's words ({listed(words)}): it needs a folder of "
             f"sound files for each word, such as {folder / words[0]}"
@@ -42,9 +48,9 @@ def select(words: Sequence[str], folder: Path, others: Sequence[Path] = ()) -> S
         names = listed(dict.fromkeys(clip.word for clip in foreign))
         notes.append(f"Not words of the ROM, so counted as other sounds: {names}.")
     tested = {clip.word for clip in clips}
-    if untested := [word for word in words if word not in tested]:
+    if clips and (untested := [word for word in words if word not in tested]):
         notes.append(f"Not tested, for want of clips: {listed(untested)}.")
-    if dataset.loose:
+    if dataset.loose and not spotting:
         names = listed(path.name for path in dataset.loose)
         notes.append(f"Not in a word's folder, so not played as clips: {names}.")
 
@@ -60,7 +66,3 @@ def listed(names: Iterable[str], most: int = 20) -> str:
     """Names for a sentence."""
     every = list(names)
     return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if every[most:] else "")
-
-
-def _spelling(name: str) -> str:
-    return re.sub(r"[-_\s]+", " ", folded(name))

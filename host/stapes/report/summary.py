@@ -7,6 +7,9 @@ from typing import NamedTuple
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.metrics import Hourly, Share, Trial
+from stapes.report.spotting import Spotting
+
+CURVE_HEADINGS = ("sensitivity", "missed", "95% interval", "false alarms an hour", "95% interval")
 
 
 class Figure(NamedTuple):
@@ -46,6 +49,44 @@ def figures(result: Evaluation) -> list[Figure]:
     return rows
 
 
+def curve_rows(spotting: Spotting) -> list[tuple[str, ...]]:
+    """Under CURVE_HEADINGS, from the strictest setting to the keenest."""
+    return [
+        (
+            f"{level:+}" if level else "0",
+            str(result.missed),
+            "{:.1%} to {:.1%}".format(*result.missed.interval),
+            *(
+                (
+                    f"{false.rate:,.2f} ({false.count:,})",
+                    "{:,.2f} to {:,.2f}".format(*false.interval),
+                )
+                if (false := result.false_words).seconds
+                else ("not measured", "")
+            ),
+        )
+        for level, result in spotting.results.items()
+    ]
+
+
+def curve_json(spotting: Spotting) -> dict[str, object]:
+    """What spot mode adds to `as_json`."""
+    points = []
+    for level, result in spotting.results.items():
+        point: dict[str, object] = {"sensitivity": level}
+        for name, measure in [("missed", result.missed), ("per_hour", result.false_words)]:
+            known = not math.isnan(measure.rate)
+            point[name] = measure.rate if known else None
+            point[f"{name}_interval"] = measure.interval if known else None
+        points.append(point)
+    alarms = [
+        {"file": str(trial.path), "time": round(event.time, 3), "word": event.word}
+        for trial in spotting.result.others
+        for event in trial.events
+    ]
+    return {"curve": points, "false_alarms": alarms}
+
+
 def verdict(trial: Trial) -> str:
     """What went wrong with one of an evaluation's failures."""
     said = "other sound" if trial.word is None else f'"{trial.word}"'
@@ -55,7 +96,7 @@ def verdict(trial: Trial) -> str:
         return f"{said} heard {len(trial.answers)} times"
     if surest := trial.surest:
         return f'{said} gave no match (nearest: "{surest.best}", {surest.confidence:.0%})'
-    return f"{said} gave no event"
+    return f"{said} gave no event" + ("" if trial.at is None else f" at {trial.at:.1f} s")
 
 
 def worst_files(result: Evaluation, most: int = 5) -> list[str]:
@@ -68,6 +109,7 @@ def as_json(result: Evaluation) -> dict[str, object]:
     measures: dict[str, Share | Hourly] = {
         "closed_set": result.closed_set,
         "accepted": result.accepted,
+        "missed": result.missed,
         "wrong_word": result.wrong_word,
         "rejected": result.rejected,
         "false_accepts": result.false_accepts,
@@ -87,6 +129,7 @@ def as_json(result: Evaluation) -> dict[str, object]:
                 "clips": len(clips),
                 "closed_set": metrics.closed_set(clips).rate,
                 "accepted": metrics.accepted(clips).rate,
+                "missed": metrics.missed(clips).rate,
             }
             for word, clips in result.by_word.items()
         },

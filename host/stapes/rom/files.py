@@ -26,6 +26,10 @@ class Rom:
     def words(self) -> tuple[str, ...]:
         return tuple(word.name for word in self.model.words)
 
+    @cached_property
+    def sets(self) -> tuple[str, ...]:
+        return tuple(word_set.name for word_set in self.model.sets)
+
     @property
     def image(self) -> bytes:
         return self.linked.image

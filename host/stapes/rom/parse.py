@@ -8,7 +8,19 @@ from numpy.typing import DTypeLike
 
 from stapes.engine import weights
 from stapes.engine.link import STATE_TYPE, unit_type
-from stapes.engine.model import MAX_RAM_BYTES, MAX_ROM_BYTES, MAX_WORDS, Block, Budget, Model, Word
+from stapes.engine.model import (
+    MAX_RAM_BYTES,
+    MAX_ROM_BYTES,
+    MAX_SETS,
+    MAX_TIMEOUT_STEPS,
+    MAX_WORDS,
+    MODES,
+    Block,
+    Budget,
+    Model,
+    Word,
+    WordSet,
+)
 from stapes.engine.source import abi, layout
 
 _MAX_BLOCKS = 16
@@ -41,12 +53,17 @@ def parse(image: bytes) -> Model:
     _require(
         0 < budget.rom_bytes <= MAX_ROM_BYTES and 0 < budget.ram_bytes <= MAX_RAM_BYTES, "budget"
     )
+    words, sets = _vocabulary(image, fields)
+    modes = [name for name, number in MODES.items() if number == _half(image, abi.H_MODE)]
+    _require(modes, "mode")
     return Model(
         blocks=blocks,
         unit_weights=units["weights"].astype(np.int64),
         unit_bias=units["bias"].astype(np.int64),
         score_shift=fields[layout.R_SCORE_SHIFT],
-        words=_words(image, fields),
+        words=words,
+        sets=sets,
+        mode=modes[0],
         pause_steps=fields[layout.R_PAUSE],
         confidence=confidence.astype(np.int64),
         budget=budget,
@@ -66,8 +83,7 @@ def _check_whole(image: bytes) -> None:
     (crc,) = struct.unpack_from("<I", image, abi.H_CRC)
     if size != len(image) or crc != zlib.crc32(image[abi.H_SIZE :]):
         raise BadRomError(f"is damaged, as its checksum does not match: {_AGAIN}")
-    (version,) = struct.unpack_from("<H", image, abi.H_FORMAT)
-    if version != layout.FORMAT_VERSION:
+    if (version := _half(image, abi.H_FORMAT)) != layout.FORMAT_VERSION:
         raise BadRomError(
             f"has format {version}, and this release reads {layout.FORMAT_VERSION}: upgrade Stapes"
         )
@@ -100,23 +116,51 @@ def _block(image: bytes, at: int) -> Block:
     return block
 
 
-def _words(image: bytes, fields: list[int]) -> tuple[Word, ...]:
-    (count,) = struct.unpack_from("<H", image, abi.H_WORDS)
+def _half(image: bytes, at: int) -> int:
+    return struct.unpack_from("<H", image, at)[0]
+
+
+def _names(image: bytes, count: int) -> list[str]:
     (at,) = struct.unpack_from("<I", image, abi.H_NAMES)
-    _require(
-        count <= MAX_WORDS and fields[layout.R_STATE_COUNT] <= MAX_RAM_BYTES, "number of words"
-    )
-    rules = _array(image, fields[layout.R_WORDS], "u1", layout.WORD_BYTES * count).reshape(
-        count, -1
-    )
-    states = _array(image, fields[layout.R_STATES], STATE_TYPE, fields[layout.R_STATE_COUNT])
-    _require(states["unit"].max() < fields[layout.R_UNIT_COUNT], "states")
-    words = []
-    for number, rule in enumerate(rules.tolist()):
+    names = []
+    for _ in range(count):
         length = int(_array(image, at, "u1", 1)[0])
-        name = _array(image, at + 1, "u1", length).tobytes().decode(errors="replace")
+        stored = _array(image, at + 1, "u1", length).tobytes()
+        names.append(stored.decode(errors="replace"))
+        _require(names[-1].encode() == stored, "names")
         at += 1 + length
-        units = tuple(states["unit"][states["word"] == number].tolist())
-        _require(units and len(name.encode()) == length, "words")
-        words.append(Word(name, units, rule[layout.W_THRESHOLD], rule[layout.W_LONGEST]))
-    return tuple(words)
+    return names
+
+
+def _vocabulary(image: bytes, fields: list[int]) -> tuple[tuple[Word, ...], tuple[WordSet, ...]]:
+    word_count, set_count = _half(image, abi.H_WORDS), _half(image, abi.H_SETS)
+    _require(word_count <= MAX_WORDS and set_count <= MAX_SETS, "number of words")
+    names = _names(image, word_count + set_count)
+    chains: dict[int, tuple[int, ...]] = {}
+    sets = []
+    rows = _array(image, fields[layout.R_SETS], ("<i4", layout.SET_BYTES // 4), set_count).tolist()
+    for name, row in zip(names[word_count:], rows, strict=True):
+        _require(row[layout.SET_STATE_COUNT] <= MAX_RAM_BYTES, "sets")
+        states = _array(image, row[layout.SET_STATES], STATE_TYPE, row[layout.SET_STATE_COUNT])
+        _require(states["unit"].max() < fields[layout.R_UNIT_COUNT], "states")
+        leads = {word: flags >> layout.STATE_FLAG_BITS for _, word, flags in states.tolist()}
+        for word in leads:
+            units = tuple(states["unit"][states["word"] == word].tolist())
+            _require(chains.setdefault(word, units) == units, "states")
+        wait, timeout, then = row[layout.SET_WAIT], row[layout.SET_TIMEOUT], row[layout.SET_THEN]
+        _require(0 <= wait <= 255 and 0 <= timeout <= MAX_TIMEOUT_STEPS, "sets")
+        _require(then >= 0 and max(then, *leads.values()) < set_count, "sets")
+        sets.append(WordSet(name, leads, wait, timeout, then))
+    _require(sorted(chains) == list(range(word_count)), "words")
+    rules = _array(image, fields[layout.R_WORDS], ("u1", layout.WORD_BYTES), word_count).tolist()
+    words = (
+        Word(
+            names[number],
+            chains[number],
+            rule[layout.W_THRESHOLD] - layout.THRESHOLD_ZERO,
+            rule[layout.W_SPOT_THRESHOLD] - layout.THRESHOLD_ZERO,
+            rule[layout.W_LONGEST],
+        )
+        for number, rule in enumerate(rules)
+    )
+    return tuple(words), tuple(sets)

@@ -55,14 +55,16 @@ def scan(folder: Path) -> Dataset:
         word: [Clip(path, word, speakers[path]) for _, path in files[word]]
         for word in sorted(files)
     }
-    listed = {folder / line.strip() for name in _HELD_OUT_LISTS for line in _lines(folder / name)}
+    listed = {
+        folder / line.strip() for name in _HELD_OUT_LISTS for line in text_lines(folder / name)
+    }
     return Dataset(words, noise, frozenset(listed & speakers.keys()), loose)
 
 
 def transcripts(folder: Path) -> dict[Path, str]:
     """What is said in each file that the folder's `transcripts.tsv` lists, if it has one."""
     table = folder / _TRANSCRIPTS
-    rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in _lines(table)]
+    rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in text_lines(table)]
     first, path_at, text_at = 0, 0, 1
     for number, cells in enumerate(rows, 1):
         if {"path", "text"} <= set(headings := [cell.lower() for cell in cells]):
@@ -95,7 +97,7 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _lines(path: Path) -> list[str]:
+def text_lines(path: Path) -> list[str]:
     try:
         return path.read_text(encoding="utf-8-sig").splitlines()
     except FileNotFoundError:

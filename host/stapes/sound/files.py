@@ -3,7 +3,7 @@
 import io
 import os
 import wave
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -53,17 +53,18 @@ def read(path: Path) -> Samples:
     return np.concatenate([np.zeros(0, np.int16), *stream(path)])
 
 
-def excerpt(path: Path, start: int, end: int) -> Samples:
-    """`read(path)[start:end]`, in the memory of the excerpt alone."""
-    kept = [np.zeros(0, np.int16)]
+def excerpts(path: Path, spans: Sequence[tuple[int, int]]) -> list[Samples]:
+    """`read(path)[start:end]` for each span, in one pass and the memory of the excerpts alone."""
+    kept = [[np.zeros(0, np.int16)] for _ in spans]
     at = 0
     for block in stream(path):
-        if at + len(block) > start:
-            kept.append(block[max(0, start - at) : end - at])
+        for blocks, (start, end) in zip(kept, spans, strict=True):
+            if at + len(block) > start and at < end:
+                blocks.append(block[max(0, start - at) : end - at])
         at += len(block)
-        if at >= end:
+        if all(at >= end for _, end in spans):
             break
-    return np.concatenate(kept)
+    return [np.concatenate(blocks) for blocks in kept]
 
 
 def find_sounds(path: Path) -> list[Path]:

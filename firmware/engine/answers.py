@@ -1,0 +1,115 @@
+"""When to answer, with what, and which set is active afterwards.
+
+A margin is how far the best word's score is above both its rival's and that of "anything else".
+"""
+
+import micropython
+from micropython import const
+
+from .abi import *
+from .layout import *
+
+# Speech that the best word does not account for costs it this much a step.
+_STRAY_COST = const(SCORES_PER_NAT)
+_AFTER_ALLOWED = const(4)
+# A sound this brief, and this unlike any word, was a click or a breath and gets no answer.
+_CLICK_STEPS = const(4)
+_CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
+# Long enough after a word for all of its evidence, and the wait for a better one.
+_SPOT_PAUSE_STEPS = const(10)
+# A time-out waits this long for someone who is speaking to finish.
+_GRACE_STEPS = const(25)
+
+
+@micropython.viper
+def decide(arena: int, rom: int, margin: int) -> int:
+    """Word mode: after a pause, answer with the best word or with no match."""
+    byte = ptr8(arena)
+    field = ptr32(rom)
+    if byte[A_QUIET] < field[R_PAUSE]:
+        return S_TICK
+    rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
+    if byte[A_SPEECH] > rule[W_LONGEST]:
+        margin -= _STRAY_COST * (byte[A_SPEECH] - rule[W_LONGEST])
+    if byte[A_AFTER] > _AFTER_ALLOWED:
+        margin -= _STRAY_COST * (byte[A_AFTER] - _AFTER_ALLOWED)
+    eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
+    if byte[A_TOP] and margin + eased >= rule[W_THRESHOLD] - THRESHOLD_ZERO:
+        byte[A_EVENT] = EVENT_WORD
+    elif byte[A_SPEECH] > _CLICK_STEPS or margin > _CLICK_MARGIN:
+        byte[A_EVENT] = EVENT_NO_MATCH
+    byte[A_SPEECH] = 0
+    byte[A_QUIET] = 0
+    return S_ANSWER + (margin << STAGE_BITS)
+
+
+@micropython.viper
+def spot(arena: int, rom: int, margin: int) -> int:
+    """Spot mode: answer when a word's margin is enough, and no other has overtaken it."""
+    byte = ptr8(arena)
+    field = ptr32(rom)
+    active = ptr32(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
+    if byte[A_TOP] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
+        rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
+        # A set that times out is expecting one of its words, so it need not be as wary.
+        threshold = rule[W_THRESHOLD if active[SET_TIMEOUT] else W_SPOT_THRESHOLD]
+        eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
+        if margin + eased >= threshold - THRESHOLD_ZERO:
+            byte[A_EVENT] = EVENT_WORD
+            return S_ANSWER + (margin << STAGE_BITS)
+        byte[A_TOP] = 0
+        byte[A_RIVAL] = 0
+    if byte[A_QUIET] >= _SPOT_PAUSE_STEPS:
+        byte[A_SPEECH] = 0
+        byte[A_QUIET] = 0
+    return S_TICK
+
+
+@micropython.viper
+def answer(arena: int, rom: int, margin: int) -> int:
+    """Give the margin's confidence, and go where the word leads."""
+    byte = ptr8(arena)
+    next_set = byte[A_NEXT_SET]
+    step = (margin + 64) >> 1  # at most (255 - PATH_START + 64) / 2
+    byte[A_CONFIDENCE] = ptr8(rom + ptr32(rom)[R_CONFIDENCE])[step if step > 0 else 0]
+    if byte[A_EVENT] == EVENT_WORD:
+        return S_ENTER + (next_set << STAGE_BITS)
+    return S_FORGET
+
+
+@micropython.viper
+def tick(arena: int, rom: int, value: int) -> int:
+    """Leave a set whose time is up."""
+    half = ptr16(arena)
+    active = ptr32(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
+    if active[SET_TIMEOUT]:
+        half[A_TIMER >> 1] = half[A_TIMER >> 1] + 1
+        grace = _GRACE_STEPS if ptr8(arena)[A_SPEECH] else 0
+        if half[A_TIMER >> 1] >= active[SET_TIMEOUT] + grace:
+            return S_ENTER + (active[SET_THEN] << STAGE_BITS)
+    return S_NEXT_FRAME
+
+
+@micropython.viper
+def enter(arena: int, rom: int, number: int) -> int:
+    """Make a set active, and start its time."""
+    byte = ptr8(arena)
+    # No sound is kept to go back to, and the next word may have begun while this one was judged.
+    begun = PATH_START if byte[A_SPEECH] and byte[A_EVENT] and number != byte[A_SET] else 0
+    byte[A_SET] = number
+    ptr16(arena)[A_TIMER >> 1] = 0
+    return S_FORGET + (begun << STAGE_BITS)
+
+
+@micropython.viper
+def forget(arena: int, rom: int, begun: int) -> int:
+    """End every path of the active set, but leave `begun` in each word's first state."""
+    byte = ptr8(arena)
+    active = ptr32(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
+    flags = ptr8(rom + active[SET_STATES] + 3)
+    paths = ptr8(arena + ptr32(rom)[R_PATHS])
+    for state in range(active[SET_STATE_COUNT]):
+        paths[state] = begun if flags[4 * state] & STATE_FIRST else 0
+    byte[A_TOP] = 0
+    byte[A_RIVAL] = 0
+    return S_NEXT_FRAME

@@ -1,0 +1,53 @@
+"""Run a ROM in the emulator, and show what fills its ROM and RAM and where its cycles go."""
+
+import argparse
+
+from stapes.cli.output import out, print_json, table
+from stapes.engine.source import abi
+from stapes.report.budget import CLOCK_HZ, Measured, as_json, measure
+from stapes.rom import load, shipped
+
+_BAR_WIDTH = 30
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "rom", metavar="ROM", help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}"
+    )
+    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    measured = measure(load(args.rom))
+    if args.json:
+        print_json(as_json(measured))
+    else:
+        show(measured)
+    return 0
+
+
+def show(measured: Measured) -> None:
+    budget = measured.budget
+    out.print(f"{measured.rom} in the {budget.name} budget, emulated\n", style="bold")
+    for name, used, limit, parts in [
+        ("ROM", measured.rom_bytes, budget.rom_bytes, measured.rom_map),
+        ("RAM", measured.ram_bytes, budget.ram_bytes, measured.ram_map),
+    ]:
+        _chart(f"{name}: {used:,} of {limit:,} bytes", parts, limit)
+    out.print(f"Stack: {measured.stack_bytes} of {abi.STACK_LIMIT_BYTES} bytes. Heap: none.\n")
+    cycles = measured.cycles_per_second
+    _chart(f"Cycles for a second of speech: {cycles:,}", measured.stage_cycles, cycles)
+    out.print(
+        f"The worst frame takes {measured.worst_frame_load:.0%} of its time at "
+        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled."
+    )
+
+
+def _chart(title: str, parts: dict[str, int], whole: int) -> None:
+    out.print(title, style="bold")
+    rows = table("", "", "", numbers=range(1, 2))
+    rows.columns[2].style = "cyan"
+    block = "#" if out.options.ascii_only else "█"
+    for name, size in parts.items():
+        rows.add_row(f"  {name}", f"{size:,}", block * round(_BAR_WIDTH * size / whole))
+    out.print(rows, "", sep="\n")

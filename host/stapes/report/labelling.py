@@ -1,0 +1,33 @@
+"""Writes what a ROM heard in each recording as labels that Audacity can import."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from stapes.chip import Event
+from stapes.engine.model import STEP_SECONDS
+from stapes.errors import StapesError
+from stapes.paths import write_whole
+from stapes.rom import Rom
+from stapes.sound.labels import Label, label_bytes
+
+
+def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """Where in `folder` each file's labels go: laid out as the files are, and over nothing."""
+    whole = {file: Path(os.path.abspath(file)) for file in files}
+    try:
+        top = os.path.commonpath([path.parent for path in whole.values()])
+    except ValueError as error:
+        raise StapesError("--labels needs all of the recordings on one drive") from error
+    places = {file: folder / f"{path.relative_to(top)}.txt" for file, path in whole.items()}
+    if taken := next((place for place in places.values() if place.exists()), None):
+        raise StapesError(f"{taken} exists, and may have been edited: give --labels a new folder")
+    return places
+
+
+def write_labels(path: Path, rom: Rom, events: Iterable[Event]) -> None:
+    """The chip knows only when it decided, so a label reaches back as far as its word could."""
+    reach = {word.name: word.longest_steps * STEP_SECONDS for word in rom.model.words}
+    labels = (Label(max(e.time - reach[e.word], 0), e.time, e.word) for e in events if e.word)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, label_bytes(labels))

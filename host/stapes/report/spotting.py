@@ -1,0 +1,133 @@
+"""Measures spotting: misses against false alarms an hour, at a range of sensitivities."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stapes.chip import Chip, Event
+from stapes.chip.pc import PcChip
+from stapes.report.evaluation import Evaluation, first_set_with
+from stapes.report.metrics import Trial
+from stapes.sound import labels
+from stapes.sound.dataset import Clip
+from stapes.sound.decoding import SoundError
+from stapes.sound.files import RATE, Samples, stream
+from stapes.vocabulary.lexicon import times_said
+from stapes.vocabulary.names import spelling
+
+SENSITIVITIES = (-10, -6, -3, 0, 3, 6, 10)
+
+# An answer this long after a label's end is still that label's.
+_LATE_S = 0.6
+
+
+@dataclass(frozen=True)
+class Spotting:
+    """An evaluation for each sensitivity. The chip's own is measured on the chip."""
+
+    sensitivity: int
+    results: dict[int, Evaluation]
+
+    @property
+    def result(self) -> Evaluation:
+        return self.results[self.sensitivity]
+
+
+def evaluate_spotting(
+    chip: Chip,
+    clips: Sequence[Clip],
+    recordings: Sequence[Path],
+    transcripts: dict[Path, str],
+    advance: Callable[[], object] = lambda: None,
+) -> Spotting:
+    """A keyword in a recording is a false alarm, unless a label or the transcript has it."""
+    chips: dict[int, Chip] = {level: PcChip(chip.rom) for level in SENSITIVITIES}
+    for level, other in chips.items():
+        other.tune("spot", level)
+    chips = dict(sorted({**chips, chip.sensitivity: chip}.items()))
+    words = {spelling(word): word for word in chip.rom.words}
+    marked = {path: labels.beside(path) for path in recordings}
+
+    trials: dict[int, list[Trial]] = {level: [] for level in chips}
+    unreadable = []
+    for path, word in [(clip.path, clip.word) for clip in clips] + [(p, None) for p in recordings]:
+        try:
+            heard, seconds = _play_to_all(list(chips.values()), path, word)
+        except SoundError as problem:
+            unreadable.append(SoundError(problem.path, problem.cause))
+        else:
+            for level, events in zip(chips, heard, strict=True):
+                if word is None:
+                    trials[level] += _labelled(path, events, marked[path], words)
+                    events = list(_unsaid(events, transcripts.get(path, "")))
+                trials[level].append(Trial(path, word, tuple(events), seconds))
+        advance()
+    results = {
+        level: Evaluation(
+            chip.rom.name,
+            chip.rom.words,
+            [trial for trial in played if trial.word is not None],
+            [trial for trial in played if trial.word is None],
+            unreadable,
+        )
+        for level, played in trials.items()
+    }
+    return Spotting(chip.sensitivity, results)
+
+
+def _play_to_all(
+    chips: list[Chip], path: Path, word: str | None
+) -> tuple[list[list[Event]], float]:
+    """Each chip's events, for one decoding of the file."""
+    heard: list[list[Event]] = [[] for _ in chips]
+    for chip in chips:
+        chip.reset()
+        if start := first_set_with(chip.rom, word):
+            chip.enter(start)
+    count, last = 0, 0
+    block: Samples
+    for block in stream(path):
+        count, last = count + len(block), int(block[-1])
+        for chip, events in zip(chips, heard, strict=True):
+            events += chip.feed(block)
+    for chip, events in zip(chips, heard, strict=True):
+        events += chip.finish(count, last)
+    return heard, count / RATE
+
+
+def _labelled(
+    path: Path, events: list[Event], marked: list[labels.Label], words: dict[str, str]
+) -> list[Trial]:
+    """A trial for each label of a keyword. Its event, if it has one, is taken out of `events`."""
+    waiting = sorted(
+        ((label, words[spelling(label.text)]) for label in marked if spelling(label.text) in words),
+        key=lambda pair: -pair[0].start,
+    )
+    trials, spare = [], []
+    open_: list[tuple[labels.Label, str]] = []
+    for event in events:
+        while waiting and waiting[-1][0].start <= event.time:
+            open_.append(waiting.pop())
+        trials += [_trial(path, *pair) for pair in open_ if pair[0].end + _LATE_S < event.time]
+        open_ = [pair for pair in open_ if pair[0].end + _LATE_S >= event.time]
+        if found := next((pair for pair in open_ if pair[1] == event.word), None):
+            open_.remove(found)
+            trials.append(_trial(path, *found, event))
+        else:
+            spare.append(event)
+    events[:] = spare
+    return trials + [_trial(path, *pair) for pair in open_ + waiting[::-1]]
+
+
+def _trial(path: Path, label: labels.Label, word: str, *events: Event) -> Trial:
+    return Trial(path, word, events, label.end + _LATE_S, at=label.end)
+
+
+def _unsaid(events: list[Event], transcript: str) -> Iterator[Event]:
+    """Each time that the transcript has a keyword, it excuses one event."""
+    given: Counter[str] = Counter()
+    for event in events:
+        given[event.best] += 1
+        if given[event.best] > times_said(transcript, event.best):
+            yield event

@@ -1,0 +1,62 @@
+"""Sounds that training needs and users do not have: other words, and noise."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import signal
+
+from stapes.paths import DATA
+from stapes.sound.augment import to_samples
+from stapes.sound.files import RATE, Samples, read
+
+_NOISE_SAMPLES = 4 * RATE
+
+Signal = NDArray[np.float64]
+
+
+def word_bank() -> dict[str, Samples]:
+    """Thousands of English words in synthetic voices, by spelling."""
+    rows = [line.split("\t") for line in (DATA / "bank.tsv").read_text("utf-8").splitlines()]
+    sounds = np.split(read(DATA / "bank.opus"), np.cumsum([int(length) for _, length in rows]))
+    return {word: sound for (word, _), sound in zip(rows, sounds, strict=False)}
+
+
+def noise(random: np.random.Generator) -> Samples:
+    """Four seconds of something like a fan, a motor, a beeper, knocking or clatter."""
+    source = _hiss(random) if random.random() < 0.65 else _tones(random)
+    coloured = np.fft.irfft(np.fft.rfft(source) * _colour(random))
+    return to_samples(coloured * _envelope(random), peak=16000)
+
+
+def _hiss(random: np.random.Generator) -> Signal:
+    return random.standard_normal(_NOISE_SAMPLES)
+
+
+def _tones(random: np.random.Generator) -> Signal:
+    pitch_hz = np.exp(random.uniform(np.log(50), np.log(3000)))
+    wobble = np.exp(random.choice([0, 0.02, 0.2]) * _wander(random, 12))
+    phase = 2 * np.pi * np.cumsum(pitch_hz * wobble) / RATE
+    tone = signal.sawtooth(phase) if pitch_hz < 700 else np.sin(phase)
+    return tone + _hiss(random) * 10 ** random.uniform(-3, -0.5)
+
+
+def _colour(random: np.random.Generator) -> Signal:
+    octaves = np.log2(np.fft.rfftfreq(_NOISE_SAMPLES, 1 / RATE) + 60)
+    knots = np.linspace(octaves[0], octaves[-1], 9)
+    decibels = np.interp(octaves, knots, random.normal(0, 5, 9)) + random.uniform(-7, 1) * octaves
+    return 10 ** (decibels / 20)
+
+
+def _envelope(random: np.random.Generator) -> Signal:
+    if random.random() < 0.5:
+        return 10 ** (random.uniform(0, 6) * _wander(random, int(random.integers(2, 30))) / 20)
+    strikes = np.zeros(_NOISE_SAMPLES)
+    count = random.integers(2, 25)
+    strikes[random.integers(0, _NOISE_SAMPLES, count)] = 10 ** random.uniform(-1, 0, count)
+    decay_samples = RATE * 10 ** random.uniform(-2.5, -0.8)
+    ringing = signal.lfilter([1], [1, -np.exp(-1 / decay_samples)], strikes)
+    return np.asarray(ringing) + 10 ** random.uniform(-3.5, -1.5)
+
+
+def _wander(random: np.random.Generator, knots: int) -> Signal:
+    places = np.linspace(0, knots - 1, _NOISE_SAMPLES)
+    return np.interp(places, np.arange(knots), random.standard_normal(knots))

@@ -1,0 +1,125 @@
+"""Sets thresholds and confidences, by playing held-out sound to the real engine."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from stapes.engine.link import link
+from stapes.engine.model import Integers, Model, WordSet
+from stapes.engine.runner import Runner
+from stapes.engine.source import abi, layout
+from stapes.sound.files import RATE, Samples
+from stapes.vocabulary.sets import WAIT_STEPS, Vocabulary
+
+# With less running speech than this, a rate of false alarms would be a guess.
+ENOUGH_TALK_SECONDS = 300
+
+# The margin that each entry of the ROM's table of confidences stands for.
+_MARGINS = 2 * np.arange(layout.CONFIDENCE_STEPS) - 64
+
+_NAT = layout.SCORES_PER_NAT
+_LOWEST, _HIGHEST = 1 * _NAT, 4 * _NAT
+_WORDS_LOST, _MOST_WORDS_LOST = 0.04, 0.15
+_OTHERS_LET_IN = 0.05
+
+_PROBE_THRESHOLD = -8 * _NAT
+_TAIL_EVENTS = 12
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    clips: list[tuple[int, Samples]]  # sayings of the model's words, each with its word's number
+    others: list[Samples]  # other words
+    talk: list[Samples]  # running speech of real people
+
+    @property
+    def talk_seconds(self) -> float:
+        return sum(map(len, self.talk)) / RATE
+
+
+class _Probe:
+    """The engine, listening for some of the words and giving margins in place of confidences."""
+
+    def __init__(self, model: Model, words: Sequence[int], mode: str) -> None:
+        eager = tuple(replace(word, spot_threshold=_PROBE_THRESHOLD) for word in model.words)
+        only = WordSet("probe", dict.fromkeys(words, 0), WAIT_STEPS)
+        steps = np.arange(layout.CONFIDENCE_STEPS)
+        probe = replace(model, words=eager, sets=(only,), mode=mode, confidence=steps)
+        self._runner = Runner(link(probe))
+
+    def hear(self, samples: Samples) -> list[tuple[int, int]]:
+        """The margin and the best word of each event."""
+        arena = self._runner.arena
+        arena[:] = 0
+        samples = np.pad(samples, (0, RATE), "edge")
+        events = []
+        while len(samples):
+            samples = samples[self._runner.enter(samples) :]
+            if arena[abi.A_EVENT]:
+                events.append((int(_MARGINS[arena[abi.A_CONFIDENCE]]), int(arena[abi.A_BEST])))
+        return events
+
+
+def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
+    everything = _Probe(model, range(len(model.words)), "word")
+    margins: list[list[int]] = [[] for _ in model.words]
+    wrong = []
+    for word, samples in held.clips:
+        if events := everything.hear(samples):
+            margin, best = max(events)
+            (margins[word] if best == word else wrong).append(margin)
+    right = [margin for own in margins for margin in own] or [0]
+    strays = [max(events)[0] for samples in held.others if (events := everything.hear(samples))]
+
+    # The sounds at hand are tamer than a home's. So go as high as costs few words, and higher
+    # still if that would let many other sounds in.
+    threshold = np.clip(np.quantile(right, _WORDS_LOST), _LOWEST, _HIGHEST)
+    dearest = np.quantile(right, _MOST_WORDS_LOST)
+    threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), dearest)))
+
+    if held.talk_seconds >= ENOUGH_TALK_SECONDS:
+        rates = [vocabulary.rate(word.name) for word in model.words]
+        wary = _spot_thresholds(model, held, rates)
+    else:
+        wary = [np.quantile(own + right[:20], _MOST_WORDS_LOST) for own in margins]
+    words = tuple(
+        replace(
+            word, threshold=threshold, spot_threshold=int(np.clip(np.ceil(own), threshold, 150))
+        )
+        for word, own in zip(model.words, wary, strict=True)
+    )
+    return replace(model, words=words, confidence=_confidences(right, wrong + strays))
+
+
+def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> list[float]:
+    """The margin that each word reaches by mistake `rates` times an hour.
+
+    Such rates are too low to count in the speech at hand. The highest margins thin out at a steady
+    pace, though, and that pace is carried on. Each word's is drawn towards that of all the words.
+    """
+
+    def highest(word: int) -> Integers:
+        probe = _Probe(model, [word], "spot")
+        found = [margin for samples in held.talk for margin, _ in probe.hear(samples)]
+        return np.sort(found + [_PROBE_THRESHOLD] * (_TAIL_EVENTS + 1))[-_TAIL_EVENTS - 1 :]
+
+    with ThreadPoolExecutor(2) as threads:
+        tails = np.array(list(threads.map(highest, range(len(model.words)))))
+    paces = (tails[:, 1:] - tails[:, :1]).mean(1)
+    paces = (paces + max(paces.mean(), _NAT)) / 2
+    seen_per_hour = _TAIL_EVENTS * 3600 / held.talk_seconds
+    return (tails[:, 0] + paces * np.log(seen_per_hour / np.array(rates))).tolist()
+
+
+def _confidences(right: list[int], wrong: list[int]) -> Integers:
+    """The chance that an answer is right, if the ROM hears its words as often as other sounds."""
+    # These keep the curve rising, and not a cliff, when there is little to measure it on.
+    right, wrong = [*right, 0, 8 * _NAT], [*wrong, 2 * _NAT, -8 * _NAT]
+    margins = np.array(right + wrong)[:, None] / _NAT
+    is_right = np.arange(len(margins)) < len(right)
+    curve = LogisticRegression(class_weight="balanced").fit(margins, is_right)
+    chances = curve.predict_proba(_MARGINS[:, None] / _NAT)[:, 1]
+    return np.round(255 * chances).astype(np.int64)

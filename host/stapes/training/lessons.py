@@ -1,0 +1,114 @@
+"""Draws each lesson's scenes, and comes back to the sounds that were mistaken for words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.engine import features
+from stapes.engine.source import layout
+from stapes.training import scenes
+from stapes.training.pool import Indices, Material
+
+NO_WORD = -1
+
+_EASY, _HARD = 0.04, 0.5  # bounds on a recording's weight in the draw
+
+
+@dataclass(frozen=True)
+class Lesson:
+    inputs: NDArray[np.uint8]  # [steps and the network's memory, scenes, inputs]
+    labels: Indices
+    speech: NDArray[np.bool_]  # [steps, scenes]
+    windows: Indices  # [scenes, 2]: the steps in which each scene's word must be heard
+    sources: Indices  # [scenes, 2]: the share and the recording that each was drawn from
+
+
+@dataclass
+class _Share:
+    kind: int
+    part: float
+    pieces: Indices
+    labels: Indices | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is None:
+            self.weights = np.full(len(self.pieces), _HARD / 2)
+        else:  # a word with few recordings is drawn as often as any other
+            self.weights = 1 / np.bincount(self.labels)[self.labels]
+        self.cumulative = self.weights.cumsum()
+
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Indices, Indices]:
+        rows = np.searchsorted(self.cumulative, random.random(count) * self.cumulative[-1])
+        return rows, self.pieces[rows, random.integers(0, self.pieces.shape[1], count)]
+
+
+class Lessons:
+    def __init__(self, material: Material, steps: int, memory_steps: int) -> None:
+        self._material = material
+        self._steps = steps
+        self._memory_steps = memory_steps
+        # A handful of recordings cannot stand for everything else that people say.
+        others = 0.1 * min(len(material.others) / 500, 1)
+        talk = min(len(material.talk) / 500, 1)
+        shares = [
+            _Share(scenes.ALONE, 0.47, material.words, material.labels),
+            _Share(scenes.AMID_TALK, 0.06, material.words, material.labels),
+            _Share(scenes.REVERSED, 0.02, material.words),
+            _Share(scenes.ALONE, others, material.others),
+            _Share(scenes.ALONE, 0.22 - others, material.bank),
+            _Share(scenes.TALK, 0.12 * talk, material.talk),
+            _Share(scenes.CUT, 0.06 * talk, material.talk),
+            _Share(scenes.NOISE, 0.05, material.noise),
+        ]
+        self._shares = [share for share in shares if len(share.pieces)]
+        parts = np.array([share.part for share in self._shares])
+        self._parts = parts / parts.sum()
+
+    def draw(self, count: int, random: np.random.Generator) -> Lesson:
+        counts = random.multinomial(count, self._parts)
+        kinds, pieces, labels, sources = [], [], [], []
+        for number, (share, taken) in enumerate(zip(self._shares, counts, strict=True)):
+            rows, drawn = share.draw(taken, random)
+            kinds.append(np.full(taken, share.kind))
+            pieces.append(drawn)
+            labels.append(np.full(taken, NO_WORD) if share.labels is None else share.labels[rows])
+            sources.append(np.column_stack([np.full(taken, number), rows]))
+        kind, main = np.concatenate(kinds), np.concatenate(pieces)
+        talk = random.choice(self._material.talk.ravel(), count)
+        noise = np.where(
+            kind == scenes.NOISE, main, random.choice(self._material.noise.ravel(), count)
+        )
+
+        stride = layout.STEP_FRAMES
+        seen, room = self._steps + self._memory_steps, stride * self._steps
+        frames = scenes.LEAD_FRAMES + stride * seen
+        levels, speech, spans = scenes.compose(
+            self._material.pool, kind, np.column_stack([main, talk, noise]), frames, room, random
+        )
+        inputs = features.inputs(levels)[:, -seen:].transpose(1, 0, 2)
+        # The network is asked about the step before, so that it has heard a little of what follows.
+        spoken = speech[:, -room - stride : -stride].reshape(count, -1, stride).any(2)
+        windows = (spans - (frames - room) + [0, scenes.TAIL_FRAMES]) // stride
+        return Lesson(
+            inputs,
+            np.concatenate(labels),
+            np.ascontiguousarray(spoken.T),
+            np.clip(windows, 0, self._steps),
+            np.concatenate(sources),
+        )
+
+    def note(self, lesson: Lesson, errors: NDArray[np.float32]) -> None:
+        """Take in how wrong the network was about each scene, from 0 to 1."""
+        for number, share in enumerate(self._shares):
+            if share.labels is None:
+                drawn = lesson.sources[:, 0] == number
+                rows = lesson.sources[drawn, 1]
+                share.weights[rows] = np.clip(
+                    0.6 * share.weights[rows] + errors[drawn], _EASY, _HARD
+                )
+
+    def refresh(self) -> None:
+        """Let what has been noted change the draw."""
+        for share in self._shares:
+            share.cumulative = share.weights.cumsum()

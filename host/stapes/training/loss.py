@@ -1,0 +1,102 @@
+"""How wrong the network's scores are for a lesson, and which way each should move.
+
+A word's score is that of its best path, as in the decoder; "anything else" scores 0. The loss is
+a softmax over those, so no alignment is needed.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from stapes.training.lessons import NO_WORD, Lesson
+from stapes.training.network import Floats
+from stapes.training.pool import Indices
+
+_SPEECH_WEIGHT = 0.03
+_ALONE_WEIGHT = 0.5
+_CREEP_WEIGHT = 0.004
+_CREEP_FLOOR = -0.3
+# The right word's path must cover nearly all of it, or its first and last sounds would not count.
+_SLACK_STEPS = 6
+
+
+@njit(nogil=True, cache=True)
+def best_path(scores: Floats, units: Indices, states: Indices, slack: int) -> float:
+    """The best score along a chain through [steps, units].
+
+    The path starts within `slack` steps of the first and ends within as many of the last. Fills `states` with the path: the state at each step, or -1.
+    """
+    path = np.full(len(units), -np.inf, np.float32)
+    moved = np.empty((len(scores), len(units)), np.bool_)
+    best, end = -1e4, -1
+    for step in range(len(scores)):
+        for state in range(len(units) - 1, -1, -1):
+            before = path[state - 1] if state else 0 if step <= slack else -np.inf
+            moved[step, state] = before >= path[state]
+            path[state] = max(before, path[state]) + scores[step, units[state]]
+        if path[-1] > best and step >= len(scores) - 1 - slack:
+            best, end = path[-1], step
+    states[:] = -1
+    state = len(units) - 1
+    while end >= 0 and state >= 0:
+        states[end] = state
+        state -= moved[end, state]
+        end -= 1
+    return best
+
+
+@njit(nogil=True, cache=True)
+def _word_loss(
+    scores: Floats,
+    chains: Indices,
+    labels: Indices,
+    windows: Indices,
+    slopes: Floats,
+    weight: float,
+) -> Floats:
+    """Word w's units are chains[w] to chains[w + 1]. Returns each scene's chance of error."""
+    steps, count, _ = scores.shape
+    words = len(chains) - 1
+    errors = np.empty(count, np.float32)
+    states = np.empty((words, steps), np.int64)
+    totals = np.zeros(words + 1)  # the last is NO_WORD's
+    for scene in range(count):
+        label = labels[scene]
+        states[:] = -1
+        for word in range(words):
+            units = np.arange(chains[word], chains[word + 1])
+            start, stop, slack = 0, steps, steps
+            if word == label:
+                stop, slack = windows[scene, 1], _SLACK_STEPS
+                start = max(min(windows[scene, 0], stop - len(units)), 0)
+            totals[word] = best_path(
+                scores[start:stop, scene], units, states[word, start:stop], slack
+            )
+        chances = np.exp(totals - totals.max())
+        chances /= chances.sum()
+        errors[scene] = 1 - chances[label]
+        chances[label] -= 1
+        # Spotting judges each word by itself, so each must also be on the right side of 0.
+        alone = 0.5 + 0.5 * np.tanh(totals / 2)
+        alone[label] -= 1
+        chances += weight * alone
+        for word in range(words):
+            for step in range(steps):
+                if states[word, step] >= 0 and abs(chances[word]) > 1e-7:
+                    slopes[step, scene, chains[word] + states[word, step]] += chances[word]
+    return errors
+
+
+def judge(scores: Floats, chains: Indices, lesson: Lesson) -> tuple[Floats, NDArray[np.float32]]:
+    """The loss's slope for each score, and each scene's chance of error."""
+    # Away from speech every state must score below zero, or paths would creep up in a quiet room.
+    step = np.arange(len(scores))[:, None]
+    in_word = (
+        (lesson.labels != NO_WORD) & (step >= lesson.windows[:, 0]) & (step < lesson.windows[:, 1])
+    )
+    idle = ~(lesson.speech | in_word)
+    slopes = ((scores > _CREEP_FLOOR) & idle[..., None]) * np.float32(_CREEP_WEIGHT)
+    speaking = 0.5 + 0.5 * np.tanh(scores[..., 0] / 2)
+    slopes[..., 0] = _SPEECH_WEIGHT * (speaking - lesson.speech)
+    errors = _word_loss(scores, chains, lesson.labels, lesson.windows, slopes, _ALONE_WEIGHT)
+    return slopes / len(errors), errors

@@ -1,0 +1,202 @@
+"""The time-delay network in floating point, with its gradients. Arrays are [steps, scenes, units]."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from stapes.engine.source import layout
+
+Floats = NDArray[np.float32]
+Weights = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a layer's values are held in 7 bits: value * per_unit + zero."""
+
+    per_unit: int
+    zero: int
+
+    def decode(self, integers: NDArray[np.integer]) -> Floats:
+        return (integers.astype(np.float32) - self.zero) / self.per_unit
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return -self.zero / self.per_unit, (layout.MAX_INPUT - self.zero) / self.per_unit
+
+
+LEVELS = Coding(32, 80)
+FRAME = Coding(16, 64)
+FEATURES = Coding(24, 0)  # its floor makes the last narrow layer one of ReLUs
+
+_EPSILON = 1e-4
+_TILE_ROWS = 256  # of a wide layer, which then stays in the processor's cache
+_BUFFERS = threading.local()
+
+
+@dataclass(frozen=True)
+class Shape:
+    kept_frames: tuple[int, ...]  # for each block
+    wide_units: tuple[int, ...]
+    features: int = layout.MAX_OUTPUTS
+
+    @property
+    def memory_steps(self) -> int:
+        """The first block's earlier frames arrive with its input, so they do not count."""
+        return sum(self.kept_frames[1:])
+
+    def inputs(self, block: int) -> int:
+        return layout.BANDS * (self.kept_frames[block] + 1)
+
+    def outputs(self, block: int) -> int:
+        return self.features if block == len(self.kept_frames) - 1 else layout.BANDS
+
+    def coding(self, block: int) -> Coding:
+        """Of the block's outputs; block -1 is the front end."""
+        return LEVELS if block < 0 else FEATURES if block == len(self.kept_frames) - 1 else FRAME
+
+    def carries(self, block: int) -> bool:
+        return 0 < block < len(self.kept_frames) - 1
+
+
+def initial_weights(shape: Shape, units: int, random: np.random.Generator) -> Weights:
+    def matrix(rows: int, columns: int, size: float) -> Floats:
+        return random.normal(0, size / np.sqrt(rows), (rows, columns)).astype(np.float32)
+
+    weights = {
+        "units": matrix(shape.features, units, 0.3),
+        "unit bias": np.full(units, -0.5, np.float32),
+    }
+    for block, wide in enumerate(shape.wide_units):
+        weights[f"wide {block}"] = matrix(shape.inputs(block), wide, 1)
+        weights[f"bias {block}"] = np.zeros(wide, np.float32)
+        weights[f"narrow {block}"] = matrix(wide, shape.outputs(block), 1)
+        weights[f"shift {block}"] = np.zeros(shape.outputs(block), np.float32)
+    return weights
+
+
+def nibbles(matrix: Floats) -> tuple[Floats, float]:
+    """A matrix as whole numbers from -8 to 7, and the size of one."""
+    step = 0.36 * float(np.sqrt(np.square(matrix).mean()))
+    return np.clip(np.round(matrix / step), -layout.WEIGHT_ZERO, layout.WEIGHT_ZERO - 1), step
+
+
+def rounded(weights: Weights) -> Weights:
+    """The weights that the chip will have."""
+    result = dict(weights)
+    for name, matrix in weights.items():
+        if name.startswith(("wide", "narrow")):
+            whole, step = nibbles(matrix)
+            result[name] = whole * np.float32(step)
+    return result
+
+
+def stack(frames: NDArray, kept: int) -> NDArray:
+    """Each step's frame beside the `kept` before it, newest first."""
+    return np.concatenate([frames[kept - age : len(frames) - age] for age in range(kept + 1)], -1)
+
+
+class Pass:
+    """One run of the network over a lesson. Narrow layers are normalised over the lesson."""
+
+    def __init__(self, shape: Shape, weights: Weights, inputs: NDArray[np.uint8]) -> None:
+        self._shape, self._weights = shape, weights
+        self._saved = []
+        self._scenes = inputs.shape[1]
+        frames = LEVELS.decode(inputs)
+        for block, kept in enumerate(shape.kept_frames):
+            stacked = stack(frames, kept) if block else frames
+            rows = np.ones((stacked.shape[0] * self._scenes, stacked.shape[2] + 1), np.float32)
+            rows[:, :-1] = stacked.reshape(len(rows), -1)
+            into = np.vstack([weights[f"wide {block}"], weights[f"bias {block}"]])
+            wide = _buffer(block, len(rows), into.shape[1])
+            sums = np.empty((len(rows), shape.outputs(block)), np.float32)
+            for tile in _tiles(len(rows)):
+                np.matmul(rows[tile], into, out=wide[tile])
+                _rectify(wide[tile].ravel())
+                np.matmul(wide[tile], weights[f"narrow {block}"], out=sums[tile])
+            if shape.carries(block):
+                sums += rows[:, : layout.BANDS]
+            sums -= _column_means(sums)
+            spread = np.sqrt(_column_means(np.square(sums)) + _EPSILON)
+            sums /= spread
+            shifted = sums + weights[f"shift {block}"]
+            clipped = np.clip(shifted, *shape.coding(block).range)
+            self._saved.append((rows, wide, sums, spread, clipped == shifted))
+            frames = clipped.reshape(-1, self._scenes, clipped.shape[1])
+        self.features = frames
+        scores = frames.reshape(-1, shape.features) @ weights["units"] + weights["unit bias"]
+        self.scores: Floats = scores.reshape(len(frames), self._scenes, -1)
+
+    def gradients(self, of_scores: Floats) -> Weights:
+        shape, weights = self._shape, self._weights
+        slope = of_scores.reshape(-1, of_scores.shape[2])
+        found = {
+            "units": self.features.reshape(len(slope), -1).T @ slope,
+            "unit bias": _column_means(slope) * len(slope),
+        }
+        slope = slope @ weights["units"].T
+        for block in reversed(range(len(shape.kept_frames))):
+            rows, wide, normal, spread, unclipped = self._saved[block]
+            slope *= unclipped
+            mean = _column_means(slope)
+            found[f"shift {block}"] = mean * len(slope)
+            slope = (slope - mean - normal * _column_means(slope * normal)) / spread
+            of_narrow = np.zeros((slope.shape[1], wide.shape[1]), np.float32)
+            of_into = np.zeros((rows.shape[1], wide.shape[1]), np.float32)
+            of_rows = np.empty((len(rows), shape.inputs(block)), np.float32)
+            for tile in _tiles(len(rows)):
+                of_narrow += slope[tile].T @ wide[tile]
+                of_wide = _buffer(-1, *wide[tile].shape)
+                np.matmul(slope[tile], weights[f"narrow {block}"].T, out=of_wide)
+                _mute(of_wide.ravel(), wide[tile].ravel())
+                of_into += rows[tile].T @ of_wide
+                if block:
+                    np.matmul(of_wide, weights[f"wide {block}"].T, out=of_rows[tile])
+            found[f"narrow {block}"] = of_narrow.T
+            found[f"wide {block}"], found[f"bias {block}"] = of_into[:-1], of_into[-1]
+            if block:
+                if shape.carries(block):
+                    of_rows[:, : layout.BANDS] += slope
+                slope = self._unstack(of_rows, shape.kept_frames[block])
+        return found
+
+    def _unstack(self, of_rows: Floats, kept: int) -> Floats:
+        of_frames = np.zeros((len(of_rows) + kept * self._scenes, layout.BANDS), np.float32)
+        for age, part in enumerate(np.split(of_rows, kept + 1, axis=1)):
+            start = (kept - age) * self._scenes
+            of_frames[start : start + len(part)] += part
+        return of_frames
+
+
+def _column_means(rows: Floats) -> Floats:
+    """Several times faster than `mean` on a tall, thin matrix."""
+    return np.full(len(rows), 1 / len(rows), np.float32) @ rows
+
+
+def _tiles(rows: int) -> list[slice]:
+    return [slice(start, start + _TILE_ROWS) for start in range(0, rows, _TILE_ROWS)]
+
+
+def _buffer(number: int, rows: int, columns: int) -> Floats:
+    """This thread's array for a purpose. Fresh ones would spend a third of the time in the OS."""
+    kept = vars(_BUFFERS)
+    if len(kept.get(str(number), ())) < rows * columns:
+        kept[str(number)] = np.empty(rows * columns, np.float32)
+    return kept[str(number)][: rows * columns].reshape(rows, columns)
+
+
+@njit(nogil=True, cache=True)
+def _mute(values: Floats, gates: Floats) -> None:
+    """Zero each value whose gate is not positive."""
+    for i in range(len(values)):
+        values[i] *= np.float32(gates[i] > 0)
+
+
+@njit(nogil=True, cache=True)
+def _rectify(values: Floats) -> None:
+    for i in range(len(values)):
+        values[i] = max(values[i], np.float32(0))

@@ -1,0 +1,83 @@
+"""All the takes in a few flat arrays, which compiled code can index."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.training.takes import Take
+
+Indices = NDArray[np.int64]
+
+
+class Pool(NamedTuple):
+    levels: NDArray[np.uint8]  # [frames, bands]
+    power: NDArray[np.float32]
+    speech: NDArray[np.bool_]
+    # A row for each piece: its first frame, its speech's first, past its speech, past its last.
+    pieces: Indices
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a network is trained on. Each group is [recordings, variants] of pieces in the pool."""
+
+    pool: Pool
+    words: Indices
+    labels: Indices  # the word that each row of `words` holds
+    others: Indices  # other words, from people
+    bank: Indices  # other words, synthetic
+    talk: Indices  # stretches of running speech
+    noise: Indices
+
+
+class PoolBuilder:
+    def __init__(self) -> None:
+        self._takes: list[Take] = []
+        self._pieces: list[tuple[int, int, int, int]] = []
+        self._frames = 0
+
+    def add_whole(self, recordings: Sequence[Sequence[Take]]) -> Indices:
+        """A piece for each take."""
+        rows = []
+        for takes in recordings:
+            rows.append([])
+            for take in takes:
+                at, length = self._keep(take), len(take.levels)
+                spoken = np.flatnonzero(take.speech) if take.speech.any() else [0, length - 1]
+                rows[-1].append(self._piece(at, at + spoken[0], at + spoken[-1] + 1, at + length))
+        return np.array(rows, np.int64)
+
+    def add_stretches(self, recordings: Sequence[Sequence[Take]], frames: int) -> Indices:
+        """A piece for every `frames` of each take, with the rest of the take around it."""
+        rows = []
+        for takes in recordings:
+            count = max(len(takes[0].levels) // frames, 1)
+            columns = []
+            for take in takes:
+                at, length = self._keep(take), len(take.levels)
+                edges = (at + np.arange(count + 1) * length // count).tolist()
+                columns.append(
+                    [self._piece(at, *edges[i : i + 2], at + length) for i in range(count)]
+                )
+            rows += zip(*columns, strict=True)
+        return np.array(rows, np.int64)
+
+    def pool(self) -> Pool:
+        return Pool(
+            np.concatenate([take.levels for take in self._takes]),
+            np.concatenate([take.power for take in self._takes]),
+            np.concatenate([take.speech for take in self._takes]),
+            np.array(self._pieces, np.int64),
+        )
+
+    def _keep(self, take: Take) -> int:
+        self._takes.append(take)
+        self._frames += len(take.levels)
+        return self._frames - len(take.levels)
+
+    def _piece(self, first: int, start: int, stop: int, end: int) -> int:
+        self._pieces.append((first, start, stop, end))
+        return len(self._pieces) - 1

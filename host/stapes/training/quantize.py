@@ -1,0 +1,80 @@
+"""From the trained network to the engine's integers, a block at a time.
+
+Each block's scales are measured on what the integer blocks before it put out, so rounding errors
+are corrected as they arise and do not add up.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.engine.model import Block, Integers
+from stapes.engine.source import layout
+from stapes.training.network import FEATURES, Shape, Weights, nibbles, stack
+
+_LANE_LIMIT = 2**15 - 1
+
+
+def quantize_blocks(shape: Shape, weights: Weights, inputs: NDArray[np.uint8]) -> tuple[Block, ...]:
+    """`inputs` is a lesson's: typical of what the network was trained on."""
+    frames = inputs.astype(np.int64)
+    blocks = []
+    for number, kept in enumerate(shape.kept_frames):
+        stacked = stack(frames, kept) if number else frames
+        rows = stacked.reshape(-1, stacked.shape[2])
+        blocks.append(_block(shape, weights, number, rows))
+        frames = blocks[-1].outputs(rows).reshape(*stacked.shape[:2], -1)
+    return tuple(blocks)
+
+
+def quantize_units(weights: Weights) -> tuple[Integers, Integers, int]:
+    """The output units' weights and biases, and the shift that makes scores of their sums."""
+    matrix = weights["units"].T * layout.SCORES_PER_NAT / FEATURES.per_unit
+    shift = int(np.clip(np.log2(127 / np.abs(matrix).max()), 0, 16))
+    bias = weights["unit bias"] * layout.SCORES_PER_NAT + 0.5
+    return _whole(np.clip(matrix * 2**shift, -127, 127)), _whole(bias * 2**shift), shift
+
+
+def _whole(values: NDArray[np.floating]) -> Integers:
+    return np.round(values).astype(np.int64)
+
+
+def _block(shape: Shape, weights: Weights, number: int, rows: Integers) -> Block:
+    source, target = shape.coding(number - 1), shape.coding(number)
+    wide, wide_step = nibbles(weights[f"wide {number}"])
+    narrow, narrow_step = nibbles(weights[f"narrow {number}"])
+    sum_step = wide_step / source.per_unit
+    bias = weights[f"bias {number}"] / sum_step - source.zero * wide.sum(0)
+
+    # The busiest steps nearly use up the allowance; the engine would cut off any that went over.
+    busiest = np.quantile(np.maximum(rows.astype(np.float32) @ wide + bias, 0).sum(1), 0.998)
+    gain = min(0.9 * layout.MAX_ACTIVITY / max(float(busiest), 1), 1)
+    wide, bias = _within_lanes(_whole(wide.T), _whole(bias + 0.5 / gain))
+    none = np.zeros(narrow.shape[1], np.int64)
+    block = Block(wide, bias, max(round(gain * 2**16), 1), _whole(narrow), none, none, none)
+
+    lane_step = sum_step / gain * narrow_step
+    carry_step = shape.carries(number) / source.per_unit
+    sums = block.activity(rows).astype(np.float32) @ narrow * lane_step
+    if shape.carries(number):
+        sums += rows[:, : layout.BANDS] * carry_step
+    scale = 2**layout.NARROW_SHIFT * target.per_unit / np.sqrt(sums.var(0, np.float64) + 1e-4)
+    centre = weights[f"shift {number}"] * target.per_unit + target.zero + 0.5
+    return replace(
+        block,
+        scale_q14=np.minimum(_whole(scale * lane_step), 2**15),
+        carry_q14=np.minimum(_whole(scale * carry_step), 2**16 - 1),
+        offset_q14=_whole(centre * 2**layout.NARROW_SHIFT - scale * sums.mean(0, np.float64)),
+    )
+
+
+def _within_lanes(wide: Integers, bias: Integers) -> tuple[Integers, Integers]:
+    """Shrink the rare unit that some input could drive past 16 bits."""
+    while True:
+        highest = bias + layout.MAX_INPUT * np.maximum(wide, 0).sum(1)
+        lowest = bias + layout.MAX_INPUT * np.minimum(wide, 0).sum(1)
+        over = np.maximum(highest, -lowest) > _LANE_LIMIT
+        if not over.any():
+            return wide, bias
+        wide[over], bias[over] = _whole(0.8 * wide[over]), _whole(0.8 * bias[over])

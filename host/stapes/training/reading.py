@@ -1,0 +1,174 @@
+"""Reads the recordings and turns them into material. A file that will not do is left out."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from stapes.sound import synthetic
+from stapes.sound.dataset import Clip
+from stapes.sound.decoding import SoundError
+from stapes.sound.files import RATE, Samples, stream
+from stapes.training.pool import Material, PoolBuilder
+from stapes.training.takes import FRAME, Take, noise_takes, talk_takes, word_takes
+
+# Called with a label and a number of steps; what it yields is called after each step.
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
+Random = np.random.Generator
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_CLIP_SECONDS = 60
+MAX_WORD_SECONDS = 3
+
+_SHORTEST = 6 * FRAME
+_WORD_TAKES = 80_000  # in all, shared between the clips
+_TALK_VARIANTS = 2
+_STRETCH_FRAMES = 25
+_ENOUGH_TALK_FRAMES = 600 * RATE // FRAME
+_SENTENCE_WORDS, _SENTENCE_FRAMES = 8, 200
+_SYNTHETIC_NOISES = 250
+_HELD_PART_EVERY = 7  # of a long file
+_MOST_HELD_SAMPLES = 2 * 3600 * RATE
+
+
+@dataclass
+class Others:
+    """Sounds to reject: words by themselves, and running speech."""
+
+    words: list[list[Take]] = field(default_factory=list)
+    talk: list[list[Take]] = field(default_factory=list)
+    held_words: list[Samples] = field(default_factory=list)
+    held_talk: list[Samples] = field(default_factory=list)
+
+
+class Reader:
+    def __init__(self, random: Random, progress: Progress, warn: Callable[[str], object]) -> None:
+        self._random, self._progress, self._warn = random, progress, warn
+
+    def words(self, clips: Sequence[Clip]) -> dict[Clip, list[Take]]:
+        count = int(np.clip(_WORD_TAKES / len(clips), 2, 40))
+        return dict(self._each("reading the words", clips, lambda c, r: _word(c, count, r)[1]))
+
+    def held_words(self, clips: Sequence[Clip]) -> dict[Clip, Samples]:
+        return dict(self._each("reading held-out words", clips, lambda c, r: _word(c, 1, r)[0]))
+
+    def others(self, paths: Sequence[Path], held: Sequence[Path]) -> Others:
+        found, room = Others(), _MOST_HELD_SAMPLES
+        files = [(path, True) for path in held] + [(path, False) for path in paths]
+        for _, one in self._each("reading other sounds", files, lambda f, r: _other(*f, r)):
+            found.words += one.words
+            found.talk += one.talk
+            if room > 0:
+                found.held_words += one.held_words
+                found.held_talk += one.held_talk
+                room -= sum(map(len, one.held_words + one.held_talk))
+        return found
+
+    def material(
+        self,
+        words: Sequence[str],
+        takes: dict[Clip, list[Take]],
+        others: Others,
+        noise: Sequence[Path],
+        bank: Sequence[Samples],
+    ) -> Material:
+        def sentence(_: int, random: Random) -> list[Take]:
+            chosen = random.integers(len(bank), size=_SENTENCE_WORDS)
+            joined = np.concatenate([bank[index][FRAME:-FRAME] for index in chosen])
+            return talk_takes(joined, _TALK_VARIANTS, random)
+
+        def racket(_: int, random: Random) -> list[Take]:
+            return noise_takes(synthetic.noise(random), 2, random)
+
+        lacking = _ENOUGH_TALK_FRAMES - sum(len(part[0].levels) for part in others.talk)
+        talk = self._all("making sentences", range(lacking // _SENTENCE_FRAMES), sentence)
+        spare = self._all("making other words", bank, lambda word, r: word_takes(word, 3, r))
+        rooms = self._all("making noise", range(_SYNTHETIC_NOISES), racket)
+        rooms += [part for parts in self._all("reading noise", noise, _noise) for part in parts]
+        builder = PoolBuilder()
+        groups = (
+            builder.add_whole(list(takes.values())),
+            np.array([words.index(clip.word) for clip in takes]),
+            builder.add_whole(others.words),
+            builder.add_whole(spare),
+            builder.add_stretches(others.talk + talk, _STRETCH_FRAMES),
+            builder.add_whole(rooms),
+        )
+        return Material(builder.pool(), *groups)
+
+    def _all(
+        self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]
+    ) -> list[Result]:
+        return [result for _, result in self._each(label, items, work)]
+
+    def _each(
+        self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]
+    ) -> Iterator[tuple[Item, Result]]:
+        """Each item has its own random numbers, so the order that threads run in is no matter."""
+        seed = int(self._random.integers(2**63))
+
+        def attempt(number: int) -> Result | str:
+            try:
+                return work(items[number], np.random.default_rng([seed, number]))
+            except SoundError as problem:
+                return f"{problem}. It is left out."
+
+        if not items:
+            return
+        threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+        try:
+            with self._progress(label, len(items)) as advance:
+                results = threads.map(attempt, range(len(items)))
+                for item, result in zip(items, results, strict=True):
+                    if isinstance(result, str):
+                        self._warn(result)
+                    else:
+                        yield item, result
+                    advance()
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+def _parts(path: Path, seconds: int) -> Iterator[Samples]:
+    """A file in parts of at most `seconds`, without any that is silent or too short to use."""
+    blocks = stream(path)
+    while part := list(islice(blocks, seconds)):
+        samples = np.concatenate(part)
+        if len(samples) >= _SHORTEST and samples.std() > 0.5:
+            yield samples
+
+
+def _word(clip: Clip, count: int, random: Random) -> tuple[Samples, list[Take]]:
+    parts = list(islice(_parts(clip.path, MAX_CLIP_SECONDS), 2))
+    if not parts:
+        raise SoundError(clip.path, "is silent, or too short to hold a word")
+    if len(parts) > 1:
+        raise SoundError(clip.path, f"is over {MAX_CLIP_SECONDS} s long: save one saying to a file")
+    takes = word_takes(parts[0], count, random)
+    if takes[0].speech.sum() * FRAME > MAX_WORD_SECONDS * RATE:
+        raise SoundError(clip.path, f"has over {MAX_WORD_SECONDS} s of sound without a pause")
+    return parts[0], takes
+
+
+def _other(path: Path, held: bool, random: Random) -> Others:
+    found = Others()
+    for number, part in enumerate(_parts(path, 30), 1):
+        is_word = len(part) <= 4 * RATE and talk_takes(part, 1, random)[0].speech.sum() <= 50
+        if held or number % _HELD_PART_EVERY == 0:
+            (found.held_words if is_word else found.held_talk).append(part)
+        elif is_word:
+            found.words.append(word_takes(part, 4, random))
+        else:
+            found.talk.append(talk_takes(part, _TALK_VARIANTS, random))
+    return found
+
+
+def _noise(path: Path, random: Random) -> list[list[Take]]:
+    return [noise_takes(part, 2, random) for part in _parts(path, 5)]

@@ -1,0 +1,176 @@
+"""Sets a piece of sound in a room: at some level and pace, through some microphone, over noise.
+
+This works on the front end's levels, where it is cheap enough to do afresh for every lesson.
+Levels are in steps of 0.5 dB, so a power is 10 ** (level / 20).
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from stapes.training.pool import Indices, Pool
+
+# What a scene holds.
+ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE = range(6)
+
+# Frames before the network's first, for the engine's level follower to settle on.
+LEAD_FRAMES = 40
+# The network answers up to this many frames after a word's end.
+TAIL_FRAMES = 10
+
+_NOTHING = -1000.0
+_APART = np.arange(64) / 20
+# What the quieter of two sounds adds to the louder: on average, and by chance in one band.
+_MEAN_GAIN = (20 * np.log10(1 + 10**-_APART)).astype(np.float32)
+_CHANCE_GAIN = (5 * 10 ** (-_APART / 2) / (1 + 10**-_APART)).astype(np.float32)
+_DICE = np.random.default_rng(0).standard_normal(1 << 14).astype(np.float32)
+
+Frames = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Random = np.random.Generator
+
+
+@njit(nogil=True, cache=True)
+def _tone(gain: float, random: Random) -> Frames:
+    """A gain for each band: some microphone's response."""
+    place = np.linspace(0, np.pi, 16)
+    tone = np.full(16, gain)
+    for ripple in range(1, 6):
+        tone += random.normal(0, 5 / ripple) * np.cos(ripple * place)
+    if random.random() < 0.2:
+        tone[:3] -= random.uniform(0, 30) * np.array([1, 0.45, 0.15])
+    return tone.astype(np.float32)
+
+
+@njit(nogil=True, cache=True)
+def _loudness(pool: Pool, start: int, stop: int) -> float:
+    return 20 * np.log10(pool.power[start:stop].mean() + 1e-3)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _lay(scene: Frames, pool: Pool, places: Frames, tone: Frames, random: Random) -> None:
+    """Add the pool's sound at `places`, a fractional frame for each of the scene's; -1 is none."""
+    die = random.integers(0, len(_DICE))
+    for frame in range(len(scene)):
+        if places[frame] < 0:
+            continue
+        at = int(places[frame])
+        part = np.float32(places[frame] - at)
+        before, after = pool.levels[at], pool.levels[at + (part > 0)]
+        for band in range(16):
+            level = before[band] * (1 - part) + after[band] * part
+            if level > 0:
+                level += tone[band]
+                apart = int(abs(level - scene[frame, band]))
+                level = max(level, scene[frame, band])
+                if apart < len(_MEAN_GAIN):
+                    die = (die + 1) & (len(_DICE) - 1)
+                    level += _MEAN_GAIN[apart] + _CHANCE_GAIN[apart] * _DICE[die]
+                scene[frame, band] = level
+
+
+@njit(nogil=True, cache=True)
+def _speak(
+    scene: Frames, speech: Flags, pool: Pool, places: Frames, gain: float, random: Random
+) -> None:
+    _lay(scene, pool, places, _tone(gain, random), random)
+    for frame in range(len(scene)):
+        speech[frame] |= places[frame] >= 0 and pool.speech[int(places[frame] + 0.5)]
+
+
+@njit(nogil=True, cache=True)
+def _within(places: Frames, first: int, end: int) -> Frames:
+    return np.where((places >= first) & (places <= end - 1), places, -1.0)
+
+
+@njit(nogil=True, cache=True)
+def _continue_room(places: Frames, piece: Indices, random: Random) -> None:
+    """Fill what lies beyond a clip's ends with frames from its longer margin."""
+    first, start, stop, end = piece
+    low, high = (first, start - 3) if start - first > end - stop - 5 else (stop + 8, end)
+    if high - low >= 4:
+        for frame in range(len(places)):
+            if places[frame] < 0:
+                places[frame] = low + int(random.random() * (high - low))
+
+
+@njit(nogil=True, cache=True)
+def _add_noise(scene: Frames, pool: Pool, piece: Indices, loudness: float, random: Random) -> None:
+    first, _, _, end = piece
+    places = first + (random.integers(0, end - first) + np.arange(len(scene))) % (end - first)
+    # A click in a silent recording is not made deafening so as to fill the scene.
+    heard = max(20 * np.log10(pool.power[places].mean() + 1e-3), _loudness(pool, first, end) - 12)
+    _lay(scene, pool, places.astype(np.float64), _tone(loudness - heard, random), random)
+
+
+@njit(nogil=True, cache=True)
+def _compose(
+    scene: Frames, speech: Flags, pool: Pool, kind: int, pieces: Indices, room: int, random: Random
+) -> tuple[int, int]:
+    """Fill one scene from its main piece, a piece of talk and one of noise."""
+    frames = len(scene)
+    first, start, stop, end = pool.pieces[pieces[0]]
+    loudness = random.uniform(70, 160)  # from -55 to -10 dBFS
+    gain = loudness - _loudness(pool, start, stop)
+    pace = np.exp(random.normal(0, 0.1))
+    if kind == CUT:
+        stop = min(start + random.integers(8, 36), end)
+        first, end = start, stop
+    length = (stop - start) / pace
+    latest = frames - TAIL_FRAMES - length
+    onset = random.uniform(min(frames - room, latest), latest)
+    places = (np.arange(frames) - onset) * pace
+    places = _within(stop - 1 - places if kind == REVERSED else start + places, first, end)
+    low, high = int(onset), int(onset + length) + 1
+
+    if kind <= REVERSED and random.random() < 0.6:
+        _continue_room(places, pool.pieces[pieces[0]], random)
+    if kind != NOISE:
+        _speak(scene, speech, pool, places, gain, random)
+    if kind == AMID_TALK:
+        first, start, stop, end = pool.pieces[pieces[1]]
+        around = _within(start + np.arange(frames) - onset, first, end)
+        around[max(low - random.integers(0, 6), 0) : high + random.integers(0, 6)] = -1
+        gain = loudness - _loudness(pool, first, end) + random.normal(0, 6)
+        _speak(scene, speech, pool, around, gain, random)
+    if kind == NOISE or random.random() < 0.65:
+        below = 0 if kind == NOISE else random.triangular(0, 20, 80)
+        _add_noise(scene, pool, pool.pieces[pieces[2]], loudness - below, random)
+
+    # A file may start or end right at the word, and a louder sound may have gone before.
+    if random.random() < 0.25:
+        begins = max(low - random.integers(0, 16), 0)
+        scene[:begins] = _NOTHING
+        speech[:begins] = False
+    elif random.random() < 0.2:
+        scene[random.integers(0, LEAD_FRAMES - 2)] = scene.max() + random.uniform(0, 40)
+    if random.random() < 0.25:
+        ends = high + random.integers(0, 8)
+        scene[ends:] = _NOTHING
+        speech[ends:] = False
+    return low, high
+
+
+@njit(nogil=True, cache=True)
+def compose(
+    pool: Pool, kinds: Indices, pieces: Indices, frames: int, room: int, random: Random
+) -> tuple[NDArray[np.uint8], Flags, Indices]:
+    """Scenes' levels, their speech, and where each one's word is: within the last `room` frames."""
+    levels = np.empty((len(kinds), frames, 16), np.uint8)
+    speech = np.zeros((len(kinds), frames), np.bool_)
+    spans = np.empty((len(kinds), 2), np.int64)
+    for number in range(len(kinds)):
+        scene = np.full((frames, 16), _NOTHING, np.float32)
+        spans[number] = _compose(
+            scene, speech[number], pool, kinds[number], pieces[number], room, random
+        )
+        # The filters' own rounding, which is all there is in a digital silence.
+        floor = random.uniform(-30, 36)
+        die = random.integers(0, len(_DICE))
+        unsteady = random.uniform(0, 4)
+        for frame in range(frames):
+            for band in range(16):
+                die = (die + 1) & (len(_DICE) - 1)
+                level = max(scene[frame, band], floor - band + unsteady * _DICE[die])
+                levels[number, frame, band] = min(max(level + 0.5, 0), 255)
+    return levels, speech, spans

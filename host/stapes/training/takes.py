@@ -1,0 +1,89 @@
+"""A recording as training keeps it: the front end's levels, and where in them the speech is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from stapes.engine.features import Levels, levels
+from stapes.engine.source import abi
+from stapes.sound.augment import to_samples, vary
+from stapes.sound.files import Samples
+
+FRAME = abi.FRAME_SAMPLES
+
+_MARGIN_FRAMES = 15
+# Parts of a word may be this far apart; the loud parts of a phrase, much further.
+_GAP_FRAMES, _LOUD_GAP_FRAMES = 8, 30
+
+
+@dataclass(frozen=True)
+class Take:
+    levels: Levels
+    power: NDArray[np.float32]  # of each frame's samples
+    speech: NDArray[np.bool_]
+
+
+def _loudness(frames: Levels) -> NDArray[np.float64]:
+    return 20 * np.log10((10 ** (frames / 20)).sum(1))
+
+
+def speech_frames(frames: Levels) -> NDArray[np.bool_]:
+    """Frames that stand out from the quietest and are within 30 dB of the loudest."""
+    loudness = _loudness(frames)
+    peak = ndimage.median_filter(loudness, 5, mode="constant").max()
+    floor = np.sort(loudness)[len(loudness) // 10]
+    return loudness > max(peak - 60, floor + 0.4 * (peak - floor))
+
+
+def word_frames(frames: Levels) -> slice:
+    """The loudest stretch of sound, and whatever is near enough to be part of the same word."""
+    loudness = ndimage.median_filter(_loudness(frames), 5, mode="constant")
+    edges = np.flatnonzero(np.diff(speech_frames(frames), prepend=False, append=False))
+    parts = list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+    start = stop = int(loudness.argmax())
+    for first, end in sorted(parts, key=lambda part: abs(sum(part) / 2 - start)):
+        loud = end - first >= 6 and loudness[first:end].max() > loudness.max() - 20
+        if max(first - stop, start - end) <= (_LOUD_GAP_FRAMES if loud else _GAP_FRAMES):
+            start, stop = min(start, first), max(stop, end)
+    return slice(start, max(stop, start + 1))
+
+
+def word_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
+    """A recording of one word, cut close, and then variants of it."""
+    samples = _full_scale(samples)
+    frames = levels(samples)
+    word = word_frames(frames)
+    speech = np.zeros(len(frames), bool)
+    speech[word] = True
+    start, stop = max(word.start - _MARGIN_FRAMES, 0), word.stop + _MARGIN_FRAMES
+    return _variants(samples[start * FRAME : stop * FRAME], speech[start:stop], count, random)
+
+
+def talk_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
+    """A recording of running speech, and then variants of it."""
+    samples = _full_scale(samples)
+    return _variants(samples, speech_frames(levels(samples)), count, random)
+
+
+def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
+    """A recording with no speech in it, and then variants of it."""
+    return _variants(_full_scale(samples), np.zeros(len(samples) // FRAME, bool), count, random)
+
+
+def _full_scale(samples: Samples) -> Samples:
+    return to_samples(samples - np.float32(samples.mean()), peak=16000)
+
+
+def _variants(
+    samples: Samples, speech: NDArray[np.bool_], count: int, random: np.random.Generator
+) -> list[Take]:
+    takes = []
+    for number in range(count):
+        varied, stretch = vary(samples, random) if number else (samples, 1.0)
+        frames = levels(varied)
+        power = np.square(varied[: len(frames) * FRAME].reshape(-1, FRAME), dtype=np.float32)
+        original = ((np.arange(len(frames)) + 0.5) / stretch).astype(int)
+        takes.append(Take(frames, power.mean(1), speech[np.minimum(original, len(speech) - 1)]))
+    return takes

@@ -1,0 +1,60 @@
+"""Which words are listened for when."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stapes.engine.model import STEP_SECONDS, WordSet
+
+DEFAULT_ALARMS_PER_HOUR = 0.1
+
+# Where a set has several words, the first to score may not be the one that was said.
+WAIT_STEPS = 2
+
+
+@dataclass(frozen=True)
+class Set:
+    name: str
+    leads: dict[str, str]  # its words, each with the set that it leads to
+    timeout_s: float = 0  # 0 is never
+    then: str | None = None  # where a time-out leads; None is the first set
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    sets: tuple[Set, ...]  # the first is active at the start
+    mode: str = "word"
+    alarms_per_hour: float = DEFAULT_ALARMS_PER_HOUR  # for each word, in spot mode
+    word_alarms_per_hour: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Vocabulary":
+        """One set."""
+        return cls((Set("main", dict.fromkeys(words, "main")),))
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(word for group in self.sets for word in group.leads))
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        """The words that can come at any time: those of sets with no time-out."""
+        lasting = [group for group in self.sets if not group.timeout_s]
+        return tuple(dict.fromkeys(word for group in lasting for word in group.leads))
+
+    def rate(self, word: str) -> float:
+        return self.word_alarms_per_hour.get(word, self.alarms_per_hour)
+
+    def numbered(self) -> tuple[WordSet, ...]:
+        """The sets as a ROM holds them."""
+        words, names = self.words, [group.name for group in self.sets]
+        return tuple(
+            WordSet(
+                group.name,
+                {words.index(word): names.index(to) for word, to in group.leads.items()},
+                # A wake word answers at once, so that the command straight after it is heard.
+                WAIT_STEPS if len(group.leads) > 1 else 0,
+                round(group.timeout_s / STEP_SECONDS),
+                names.index(group.then or names[0]),
+            )
+            for group in self.sets
+        )

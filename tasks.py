@@ -1,0 +1,76 @@
+"""Tasks for working on Stapes. Run them as `uv run invoke NAME`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from invoke.context import Context
+from invoke.exceptions import Exit
+from invoke.tasks import task
+
+_TOP = Path(__file__).parent
+
+
+def _python(*arguments: object) -> None:
+    """Run a module with this interpreter, and stop if it fails."""
+    command = [sys.executable, "-m", *map(str, arguments)]
+    if status := subprocess.run(command, cwd=_TOP, check=False).returncode:
+        raise Exit(code=status)
+
+
+def _corpus() -> Path:
+    folder = Path(os.environ.get("STAPES_CORPUS", "")).resolve()
+    if not (folder / "commands" / "train").is_dir():
+        raise Exit("This needs the corpus: set STAPES_CORPUS to its folder.")
+    return folder
+
+
+@task
+def lint(_: Context) -> None:
+    """Check all code with ruff, and the source with pyright."""
+    _python("ruff", "check")
+    _python("ruff", "format", "--check")
+    _python("pyright", "--pythonpath", sys.executable)
+
+
+@task(lint)
+def test(_: Context) -> None:
+    """Lint, and run the tests. Those that lack the corpus or a MicroPython image skip."""
+    _python("pytest", "-n", 2, "--dist", "worksteal")
+
+
+@task
+def roms(_: Context) -> None:
+    """Train every shipped ROM again. Needs the corpus, espeak-ng, flite and the voices group."""
+    _python("recipes.roms", _corpus())
+
+
+@task
+def speech(_: Context) -> None:
+    """Synthesise the shipped speech again. Needs what `roms` does."""
+    _python("recipes.speech", _corpus())
+
+
+@task
+def figures(_: Context) -> None:
+    """Measure the `commands` ROM on the corpus."""
+    _python("benchmarks.commands", _corpus())
+
+
+@task
+def near_misses(_: Context) -> None:
+    """Train ten words, and measure how well words like them are rejected."""
+    _python("benchmarks.near_misses", _corpus())
+
+
+@task
+def spotting(_: Context) -> None:
+    """Measure keyword spotting, beside its peers. Needs the peers group."""
+    _python("benchmarks.spotting", _corpus())
+
+
+@task
+def soak(_: Context) -> None:
+    """Listen for a day on the PC, and for ten minutes on an emulated board."""
+    _python("benchmarks.soak", _corpus())
