@@ -1,10 +1,13 @@
 """A chip that answers what a sound file tells it to, so tests of the commands know every event."""
 
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 
+from models import random_model
 from stapes.chip import Chip, Event
+from stapes.engine.model import WordSet
+from stapes.rom import Rom
 from stapes.sound.files import RATE, wav_bytes
 
 WORDS = ("go", "lights on", "[red]<b>灯:smile:")
@@ -14,7 +17,10 @@ _CODES = {name: 1000 * (number + 1) for number, name in enumerate([*WORDS, NO_MA
 
 class ScriptedChip(Chip):
     def __init__(self):
-        super().__init__(SimpleNamespace(name="scripted", words=WORDS))
+        model = random_model(0)
+        words = tuple(replace(model.words[0], name=name) for name in WORDS)
+        sets = (WordSet("main", dict.fromkeys(range(len(WORDS)), 0), 2),)
+        super().__init__(Rom("scripted", replace(model, words=words, sets=sets, mode="word")))
 
     def reset(self):
         self.heard = 0
