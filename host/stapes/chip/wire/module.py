@@ -1,5 +1,6 @@
 """The PC's end of the voice module's protocol: sealed commands, their replies, and retries."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,8 @@ _START_SECONDS = 10.0
 _MAX_LINE_BYTES = 4 * protocol.LINE_BYTES
 _SHORT_LINE_BYTES = 100
 _KEPT_LINES = 1000
+# A board's pins float while it resets, so noise may come first.
+_READY = re.compile(rf"{protocol.READY} stapes ([0-9]+)$".encode())
 
 
 class VoiceModule:
@@ -171,12 +174,11 @@ class VoiceModule:
             del self._input[: end + 1]
             if content := protocol.unseal(line):
                 return content.decode(errors="replace").split(" ")
-            match line.decode(errors="replace").split():
-                case [*_, protocol.READY, "stapes", version] if version.isdecimal():
-                    self._check_version(version)
-                    return [protocol.READY]
-                case [_, *_]:
-                    return [DAMAGED]
+            if ready := _READY.search(line):
+                self._check_version(ready[1].decode())
+                return [protocol.READY]
+            if line:
+                return [DAMAGED]
         return None
 
     def _silent(self) -> StapesError:

@@ -1,0 +1,63 @@
+import runpy
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from models import random_model
+from stapes.board.emulated import start_board
+from stapes.board.interpreter import PINNED, is_downloaded
+from stapes.board.parts import MODELS
+from stapes.paths import DATA, cache_folder
+from stapes.rom import Rom, load
+from stapes.sound.files import find_sounds, read
+
+
+def _need(release):
+    if not is_downloaded(MODELS["pico"], release):
+        pytest.skip(
+            f"needs MicroPython {release} in {cache_folder()}: "
+            f"`stapes emulate commands --micropython {release} --seconds 0` downloads it"
+        )
+    return release
+
+
+@pytest.fixture(params=["1.25", "1.28"])
+def release(request):
+    return _need(request.param)
+
+
+@pytest.fixture
+def pinned():
+    return _need(PINNED)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return load("commands")
+
+
+@pytest.fixture(scope="session")
+def small():
+    """A ROM that is quick to flash and to run, and knows no real word."""
+    return Rom("small", random_model(3))
+
+
+@pytest.fixture(scope="session")
+def said():
+    return cache(lambda word: read(find_sounds(DATA / "demo" / word)[0]))
+
+
+@pytest.fixture
+def running(small, pinned):
+    """Starts a board whose main.py is the given text."""
+
+    def start(program, rom=small, board="pico-inmp441", **options):
+        return start_board(rom, board, files={"main.py": program.encode()}, **options)
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def script():
+    return lambda name: runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / f"{name}.py"))

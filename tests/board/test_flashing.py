@@ -1,0 +1,202 @@
+"""Flashing, with no MicroPython image."""
+
+import hashlib
+import io
+import struct
+from types import SimpleNamespace
+
+import pytest
+from pretend import PretendBoard, PretendUsb
+
+from stapes.board import interpreter, prepare, uf2, usb
+from stapes.board.flashing import flash
+from stapes.board.parts import MODELS
+from stapes.board.payload import MAIN, Payload, firmware_files
+from stapes.board.prepare import User
+from stapes.board.profile import load_profile
+from stapes.errors import StapesError
+
+ROM_AT = 0x60000
+SETTINGS = "lib/stapes/settings.json"
+
+
+@pytest.fixture
+def payload(small):
+    return Payload(small, load_profile("pico-inmp441"))
+
+
+@pytest.fixture
+def board(tmp_path):
+    return PretendBoard(tmp_path / "board")
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path):
+    monkeypatch.setattr(prepare, "stock_image", lambda model: model.build.encode())
+    monkeypatch.setattr(prepare, "cache_folder", lambda: tmp_path)
+
+
+def is_flashed(board, payload, at=ROM_AT):
+    files = all((board.root / p[1:]).read_bytes() == code for p, code in firmware_files().items())
+    rom = board.flash[at:].startswith(payload.rom.image)
+    return files and rom and (board.root / SETTINGS).exists()
+
+
+def test_a_board_with_micropython_gets_firmware_rom_and_main(tmp_path, board, payload):
+    assert flash(payload, usb=PretendUsb(tmp_path, a=board)).module_starts
+    assert is_flashed(board, payload)
+    assert (board.root / "main.py").read_text() == MAIN
+    assert board.closed
+
+
+def test_users_files_and_taught_words_survive(tmp_path, board, payload):
+    (board.root / "main.py").write_text("# stapes.module.run()\nprint(1)")
+    (board.root / "lib" / "stapes").mkdir(parents=True)
+    (board.root / "lib" / "stapes" / "old.py").write_text("stale")
+    (board.root / "lib" / "mine.py").write_text("mine")
+    board.flash[0x80000:0xA0000] = taught = b"word" * 0x8000
+    assert not flash(payload, usb=PretendUsb(tmp_path, a=board)).module_starts
+    assert (board.root / "main.py").read_text().endswith("print(1)")
+    assert (board.root / "lib" / "mine.py").read_text() == "mine"
+    assert board.flash[0x80000:0xA0000] == taught
+    assert not (board.root / "lib" / "stapes" / "old.py").exists()
+
+
+def test_a_pico_w_keeps_its_rom_below_its_own_file_system(tmp_path, payload):
+    board = PretendBoard(tmp_path / "w", machine="Raspberry Pi Pico W with RP2040")
+    board.set_interpreter_end(0xD5900)
+    flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert is_flashed(board, payload, 0xEC000)
+
+
+def test_an_interpreter_that_reaches_the_roms_slot_is_not_overwritten(tmp_path, board, payload):
+    board.set_interpreter_end(ROM_AT + 1)
+    before = bytes(board.flash)
+    with pytest.raises(StapesError, match="no room for a ROM"):
+        flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert board.flash == before
+
+
+def test_a_flash_cut_at_any_command_never_looks_finished_and_is_mended(tmp_path, board, payload):
+    flash(payload, usb=PretendUsb(tmp_path, a=board))
+    for cut in range(1, board.commands, 3):
+        victim = PretendBoard(tmp_path / f"cut{cut}")
+        victim.commands_left = cut
+        with pytest.raises(StapesError, match="unplugged"):
+            flash(payload, usb=PretendUsb(tmp_path, a=victim))
+        assert not (victim.root / SETTINGS).exists() or is_flashed(victim, payload)
+        assert flash(payload, usb=PretendUsb(tmp_path, a=victim)).module_starts
+        assert is_flashed(victim, payload)
+
+
+def test_a_rom_that_reads_back_wrongly_is_not_given_settings(tmp_path, board, payload):
+    flash(payload, usb=PretendUsb(tmp_path, a=board))
+    board.stuck_byte = ROM_AT + 100
+    with pytest.raises(StapesError, match="the ROM reads back differently"):
+        flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert not (board.root / SETTINGS).exists()
+
+
+def test_a_full_file_system_is_named_before_anything_is_removed(tmp_path, board, payload):
+    flash(payload, usb=PretendUsb(tmp_path, a=board))
+    board.free_sectors = 1
+    with pytest.raises(StapesError, match="too full"):
+        flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert is_flashed(board, payload)
+
+
+def test_a_blank_board_gets_micropython_through_its_drive(tmp_path, board, payload):
+    board.in_boot_loader = True
+    other = tmp_path / "media" / "maker" / "FEATHERBOOT"
+    other.mkdir(parents=True)
+    (other / "INFO_UF2.TXT").write_text("Board-ID: SAMD21G18A-Feather-v0\n")
+    bus = PretendUsb(tmp_path, a=board)
+    flash(payload, usb=bus)
+    assert bus.installed == [b"RPI_PICO"]
+    assert is_flashed(bus.boards["a"], payload)
+    assert len(list(other.iterdir())) == 1
+
+
+def test_among_several_boards_only_the_chosen_one_is_touched(tmp_path, board, payload):
+    second = PretendBoard(tmp_path / "second")
+    bus = PretendUsb(tmp_path, a=board, b=second)
+    with pytest.raises(StapesError, match=r"several boards \(a, b\)"):
+        flash(payload, usb=bus)
+    flash(payload, user=User(choose=lambda question, choices: choices[1]), usb=bus)
+    assert is_flashed(second, payload)
+    assert board.commands == 0
+
+
+def test_no_board_is_explained(tmp_path, payload):
+    with pytest.raises(StapesError, match="hold BOOTSEL"):
+        flash(payload, usb=PretendUsb(tmp_path))
+
+
+@pytest.mark.parametrize("in_boot_loader", [False, True])
+def test_a_pico_2_is_refused_by_name(tmp_path, payload, in_boot_loader):
+    board = PretendBoard(tmp_path / "two", machine="Raspberry Pi Pico2 with RP2350")
+    board.in_boot_loader = in_boot_loader
+    bus = PretendUsb(tmp_path, a=board)
+    with pytest.raises(StapesError, match="Pico 2"):
+        flash(payload, user=User(confirm=lambda question: True), usb=bus)
+    assert not bus.installed
+
+
+@pytest.mark.parametrize(
+    ("identity", "named", "restored"),
+    [
+        ({"version": (1, 19, 1)}, "MicroPython 1.19.1", True),
+        ({"version": (1, 28, 0, "preview")}, "1.28.0.preview", True),
+        ({"machine": "Waveshare RP2040-Zero with RP2040"}, "Waveshare", True),
+        ({"name": "circuitpython", "version": (9, 2, 1)}, "CircuitPython 9.2.1", False),
+    ],
+)
+def test_another_interpreter_is_replaced_only_on_a_yes(
+    tmp_path, payload, identity, named, restored
+):
+    board = PretendBoard(tmp_path / "old", **identity)
+    (board.root / "data").mkdir()
+    (board.root / "data" / "it's.bin").write_bytes(bytes(range(256)))
+    bus = PretendUsb(tmp_path, a=board)
+    questions = []
+    for user in (User(), User(confirm=questions.append)):
+        with pytest.raises(StapesError, match=r"--yes|nothing was changed"):
+            flash(payload, user=user, usb=bus)
+    assert named in questions[0]
+    assert not board.in_boot_loader
+
+    flash(payload, user=User(confirm=lambda question: True), usb=bus)
+    assert is_flashed(bus.boards["a"], payload)
+    assert (bus.boards["a"].root / "data" / "it's.bin").exists() == restored
+    (copy,) = tmp_path.glob("backups/*/data/it's.bin")
+    assert copy.read_bytes() == bytes(range(256))
+
+
+def test_only_picos_are_found_among_serial_ports(monkeypatch):
+    ids = {"COM1": (None, None), "COM4": (0x2E8A, 5), "COM5": (0x2E8A, 12), "COM7": (0x2341, 67)}
+    ports = [SimpleNamespace(device=name, vid=vid, pid=pid) for name, (vid, pid) in ids.items()]
+    monkeypatch.setattr(usb.list_ports, "comports", lambda: ports)
+    assert usb.Usb().ports() == ["COM4"]
+
+
+def test_micropython_is_used_and_kept_only_with_the_right_checksum(tmp_path, monkeypatch):
+    monkeypatch.setenv("STAPES_CACHE", str(tmp_path))
+    entry = ("good.uf2", hashlib.sha256(b"good").hexdigest())
+    monkeypatch.setitem(interpreter.IMAGES, ("RPI_PICO", interpreter.PINNED), entry)
+    served = [b"good", b"cut short"]
+    monkeypatch.setattr("urllib.request.urlopen", lambda url, timeout: io.BytesIO(served.pop()))
+    with pytest.raises(StapesError, match="fails its checksum"):
+        interpreter.stock_image(MODELS["pico"])
+    assert not (tmp_path / "good.uf2").exists()
+    assert interpreter.stock_image(MODELS["pico"]) == b"good"
+    (tmp_path / "good.uf2").write_bytes(b"spoilt")
+    with pytest.raises(StapesError, match="delete it"):
+        interpreter.stock_image(MODELS["pico"])
+
+
+def test_a_uf2_has_whole_numbered_sectors_for_the_rp2040():
+    pages = {0x10000100: b"a" * 256, 0x10005F00: b"b" * 256}
+    image = uf2.encode(pages)
+    headers = [struct.unpack_from("<8I", image, at) for at in range(0, len(image), 512)]
+    assert [header[5:] for header in headers] == [(n, 32, 0xE48BFF56) for n in range(32)]
+    assert {at: page for at, page in uf2.decode(image).items() if page != b"\xff" * 256} == pages
