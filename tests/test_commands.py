@@ -109,7 +109,8 @@ def test_eval_measures_accuracy_rejection_and_confusions(stapes, recordings):
     expected = {"clips": 8, "accepted": 5 / 8, "closed_set": 5 / 8, "wrong_word": 1 / 8}
     expected |= {"others": 4, "rejected": 3 / 4, "false_words_per_hour": 2 * 3600 / 5}
     assert {name: result[name] for name in expected} == expected
-    assert result["words"][LIGHTS] == {"clips": 4, "accepted": 0.25, "closed_set": 0.25}
+    lights = {"clips": 4, "accepted": 0.25, "closed_set": 0.25, "missed": 0.75}
+    assert result["words"][LIGHTS] == lights
     assert [tuple(pair.values()) for pair in result["confusions"]] == [
         (LIGHTS, ODD, 1, 1),
         (LIGHTS, GO, 1, 0),
