@@ -47,6 +47,12 @@ def roms(_: Context) -> None:
 
 
 @task
+def relink(_: Context) -> None:
+    """Put today's engine into the shipped ROMs, with no training."""
+    _python("recipes.relink")
+
+
+@task
 def speech(_: Context) -> None:
     """Synthesise the shipped speech again. Needs what `roms` does."""
     _python("recipes.speech", _corpus())
@@ -56,6 +62,12 @@ def speech(_: Context) -> None:
 def figures(_: Context) -> None:
     """Measure the `commands` ROM on the corpus."""
     _python("benchmarks.commands", _corpus())
+
+
+@task
+def few_recordings(_: Context) -> None:
+    """Train on a few clips and nothing else, and measure."""
+    _python("benchmarks.few_recordings", _corpus())
 
 
 @task
@@ -74,3 +86,4 @@ def spotting(_: Context) -> None:
 def soak(_: Context) -> None:
     """Listen for a day on the PC, and for ten minutes on an emulated board."""
     _python("benchmarks.soak", _corpus())
+    _python("benchmarks.board_soak")

@@ -13,23 +13,22 @@ from stapes.training.sources import choose
 
 COMMANDS = "yes no up down left right go stop bed cat happy zero one five eight".split()  # noqa: SIM905
 
-_OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
+OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
 _SAYINGS = 8  # of each word, for each entry of TRAINING_VOICES
 
 
 def build(
     corpus: Path,
-    parts: Sequence[str],
+    folders: Sequence[Path],
     words: Sequence[str] | Path,
     output: Path,
     lessons: int | None = None,
-    others: Sequence[str] = _OTHERS,
 ) -> None:
-    """Train on the train/ folders of the corpus's `parts`, with its `others` to reject."""
+    """Train on `folders`, with the rest of the corpus's train/ to reject."""
     sources = choose(
-        [corpus / part / "train" for part in parts],
+        folders,
         words,
-        [corpus / part / "train" for part in others if part not in parts],
+        [corpus / part / "train" for part in OTHERS],
         [corpus / "noise" / "train"],
     )
     # Every other word that the trainer knows is synthetic. Without these, a network would learn
@@ -41,12 +40,13 @@ def build(
 
 
 def build_commands(corpus: Path) -> None:
-    build(corpus, ["commands"], COMMANDS, DATA / "commands.rom")
+    build(corpus, [corpus / "commands" / "train"], COMMANDS, DATA / "commands.rom")
 
 
 def build_computer(corpus: Path) -> None:
     vocabulary = Path(__file__).with_name("computer.toml")
-    build(corpus, ["commands", "phrases"], vocabulary, DATA / "computer.rom")
+    folders = [corpus / "commands" / "train", corpus / "phrases" / "train"]
+    build(corpus, folders, vocabulary, DATA / "computer.rom")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from .layout import *
 _LEVEL_OFFSET = const(52)
 _LOWEST_REFERENCE = const(127)
 _RELEASE_Q8 = const(96)  # 9 dB a second
-_ROOM_RISE_Q8 = const(64)
+_ROOM_RISE_Q8 = const(1024)
 _ROOM_HEADROOM = const(40)
 
 

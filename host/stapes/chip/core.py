@@ -4,6 +4,7 @@ from typing import NoReturn
 
 import unicorn as uc
 from unicorn import arm_const as arm
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from stapes.engine.source import abi
 from stapes.errors import StapesError
@@ -31,7 +32,7 @@ class GuardedCore:
     def __init__(self, image: bytes, arena_bytes: int) -> None:
         self._arena_bytes = arena_bytes
         self._fault: str | None = None
-        self.cpu = cpu = uc.Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
+        self.cpu = cpu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
         cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M0)
         cpu.mem_map(_RETURN_AT, _PAGE, uc.UC_PROT_EXEC)
         cpu.mem_map(_SAMPLES_AT, MAX_SAMPLE_BYTES, uc.UC_PROT_READ)
@@ -75,7 +76,7 @@ class GuardedCore:
         self._fault = None
         try:
             cpu.emu_start(ROM_AT + entry | 1, _RETURN_AT, timeout=_TIME_LIMIT_US)
-        except uc.UcError as error:
+        except UcError as error:
             self._fail(self._fault or str(error))
         if self._fault or cpu.reg_read(arm.UC_ARM_REG_PC) != _RETURN_AT:
             self._fail(self._fault or "did not return")

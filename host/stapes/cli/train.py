@@ -62,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--false-alarms",
         metavar="N",
         type=_alarm_rate,
-        help=f"for each keyword in an hour of talk, when spotting (default {DEFAULT_ALARMS_PER_HOUR})",
+        help=f"for each keyword, in an hour of talk (default {DEFAULT_ALARMS_PER_HOUR})",
     )
     for option, value, meaning in [
         ("--rom", RSC164.rom_bytes, "bytes of ROM to fit"),

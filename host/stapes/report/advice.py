@@ -38,4 +38,4 @@ def spotting_warnings(
     )
     if alike := [pair for pair in pairs if frozenset(pair) in confused or sound_alike(*pair)]:
         listed = "; ".join(f'"{one}" and "{other}"' for one, other in alike)
-        yield f"too like one another to spot well: {listed}. Change one, or put them in different sets"
+        yield f"too like one another to spot well: {listed}. Change one, or part them with sets"

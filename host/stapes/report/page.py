@@ -183,7 +183,7 @@ def _clips(trials: Sequence[Trial]) -> list[Markup]:
         end = min(trial.seconds, max(_EXCERPT_S, moment + _AFTER_EVENT_S))
         spans.append((max(0, end - _EXCERPT_S), end))
     sounds = excerpts(trials[0].path, [(round(a * RATE), round(b * RATE)) for a, b in spans])
-    return [_card(t, *span, sound) for t, span, sound in zip(trials, spans, sounds, strict=True)]
+    return [_card(t, a, b, sound) for t, (a, b), sound in zip(trials, spans, sounds, strict=True)]
 
 
 def _card(trial: Trial, start: float, end: float, samples: Samples) -> Markup:

@@ -24,7 +24,8 @@ def select(
 ) -> Selection:
     """Sort the files in `folder` and `others` for a ROM with these words. No clips is an error.
 
-    When `spotting`, files beside the words' folders are long recordings, and labels may stand for clips.
+    When `spotting`, files beside the words' folders are long recordings, whose labels may stand
+    for clips.
     """
     dataset = scan(folder)
     notes = []

@@ -8,7 +8,7 @@ from scipy import signal
 
 from stapes.sound.files import RATE, Samples
 
-Wave = NDArray[np.float32]
+Wave = NDArray[np.floating]
 
 _SPEED_STEPS = 40
 
@@ -44,9 +44,11 @@ def to_samples(wave: NDArray[np.floating], peak: float) -> Samples:
 
 @cache
 def _smoother(steps: int) -> Wave:
-    return signal.firwin(16 * _SPEED_STEPS + 1, 1 / max(steps, _SPEED_STEPS)).astype(np.float32)
+    return np.asarray(
+        signal.firwin(16 * _SPEED_STEPS + 1, 1 / max(steps, _SPEED_STEPS)), np.float32
+    )
 
 
 @cache
 def _low_pass(cutoff_hz: int) -> Wave:
-    return signal.firwin(101, cutoff_hz, fs=RATE).astype(np.float32)
+    return np.asarray(signal.firwin(101, cutoff_hz, fs=RATE), np.float32)

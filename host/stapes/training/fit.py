@@ -26,7 +26,7 @@ def fit(
     lessons: Lessons,
     count: int,
     random: np.random.Generator,
-    advance: Callable[[], None],
+    advance: Callable[[], object],
 ) -> Weights:
     """Train a network on `count` lessons."""
     weights = initial_weights(shape, int(chains[-1]), random)

@@ -24,7 +24,8 @@ _SLACK_STEPS = 6
 def best_path(scores: Floats, units: Indices, states: Indices, slack: int) -> float:
     """The best score along a chain through [steps, units].
 
-    The path starts within `slack` steps of the first and ends within as many of the last. Fills `states` with the path: the state at each step, or -1.
+    The path starts within `slack` steps of the first and ends within as many of the last.
+    Fills `states` with the path: the state at each step, or -1.
     """
     path = np.full(len(units), -np.inf, np.float32)
     moved = np.empty((len(scores), len(units)), np.bool_)

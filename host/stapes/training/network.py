@@ -1,4 +1,4 @@
-"""The time-delay network in floating point, with its gradients. Arrays are [steps, scenes, units]."""
+"""The time-delay network in floating point, and its slopes. Arrays are [steps, scenes, units]."""
 
 import threading
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stapes.engine.source import layout
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]  # always 32 bits
 Weights = dict[str, Floats]
 
 

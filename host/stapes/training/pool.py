@@ -60,7 +60,7 @@ class PoolBuilder:
                 at, length = self._keep(take), len(take.levels)
                 edges = (at + np.arange(count + 1) * length // count).tolist()
                 columns.append(
-                    [self._piece(at, *edges[i : i + 2], at + length) for i in range(count)]
+                    [self._piece(at, edges[i], edges[i + 1], at + length) for i in range(count)]
                 )
             rows += zip(*columns, strict=True)
         return np.array(rows, np.int64)

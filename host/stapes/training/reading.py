@@ -1,15 +1,14 @@
 """Reads the recordings and turns them into material. A file that will not do is left out."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
 from stapes.sound import synthetic
 from stapes.sound.dataset import Clip
@@ -27,6 +26,7 @@ Result = TypeVar("Result")
 MAX_CLIP_SECONDS = 60
 MAX_WORD_SECONDS = 3
 
+_WORTH_WORKERS, _MOST_WORKERS = 700, 6  # each takes seconds to start, and 250 MB
 _SHORTEST = 6 * FRAME
 _WORD_TAKES = 80_000  # in all, shared between the clips
 _TALK_VARIANTS = 2
@@ -79,16 +79,19 @@ class Reader:
         noise: Sequence[Path],
         bank: Sequence[Samples],
     ) -> Material:
-        def sentence(_: int, random: Random) -> list[Take]:
-            chosen = random.integers(len(bank), size=_SENTENCE_WORDS)
-            joined = np.concatenate([bank[index][FRAME:-FRAME] for index in chosen])
+        def sentence(sounds: list[Samples], random: Random) -> list[Take]:
+            joined = np.concatenate([sound[FRAME:-FRAME] for sound in sounds])
             return talk_takes(joined, _TALK_VARIANTS, random)
 
         def racket(_: int, random: Random) -> list[Take]:
             return noise_takes(synthetic.noise(random), 2, random)
 
         lacking = _ENOUGH_TALK_FRAMES - sum(len(part[0].levels) for part in others.talk)
-        talk = self._all("making sentences", range(lacking // _SENTENCE_FRAMES), sentence)
+        size = max(lacking // _SENTENCE_FRAMES, 0), _SENTENCE_WORDS
+        chosen = [
+            [bank[index] for index in row] for row in self._random.integers(len(bank), size=size)
+        ]
+        talk = self._all("making sentences", chosen, sentence)
         spare = self._all("making other words", bank, lambda word, r: word_takes(word, 3, r))
         rooms = self._all("making noise", range(_SYNTHETIC_NOISES), racket)
         rooms += [part for parts in self._all("reading noise", noise, _noise) for part in parts]
@@ -111,29 +114,30 @@ class Reader:
     def _each(
         self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]
     ) -> Iterator[tuple[Item, Result]]:
-        """Each item has its own random numbers, so the order that threads run in is no matter."""
+        """Each item has its own random numbers, so the number of workers is no matter."""
         seed = int(self._random.integers(2**63))
-
-        def attempt(number: int) -> Result | str:
-            try:
-                return work(items[number], np.random.default_rng([seed, number]))
-            except SoundError as problem:
-                return f"{problem}. It is left out."
 
         if not items:
             return
-        threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-        try:
-            with self._progress(label, len(items)) as advance:
-                results = threads.map(attempt, range(len(items)))
-                for item, result in zip(items, results, strict=True):
-                    if isinstance(result, str):
-                        self._warn(result)
-                    else:
-                        yield item, result
-                    advance()
-        finally:
-            threads.shutdown(cancel_futures=True)
+        workers = min(cpu_count(), _MOST_WORKERS) if len(items) >= _WORTH_WORKERS else 1
+        jobs = (delayed(_attempt)(work, item, [seed, n]) for n, item in enumerate(items))
+        with self._progress(label, len(items)) as advance:
+            results = Parallel(workers, return_as="generator", max_nbytes=None)(jobs)
+            for item, result in zip(items, results, strict=True):
+                if isinstance(result, SoundError):
+                    self._warn(f"{result}. It is left out.")
+                else:
+                    yield item, cast(Result, result)
+                advance()
+
+
+def _attempt(
+    work: Callable[[Item, Random], Result], item: Item, seed: list[int]
+) -> Result | SoundError:
+    try:
+        return work(item, np.random.default_rng(seed))
+    except SoundError as problem:
+        return SoundError(problem.path, problem.cause)  # without the decoder's buffers
 
 
 def _parts(path: Path, seconds: int) -> Iterator[Samples]:

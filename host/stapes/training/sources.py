@@ -36,7 +36,7 @@ def choose(
     noise: Sequence[Path] = (),
     seed: int = 0,
 ) -> Sources:
-    """`words` is a list or a vocabulary file. Any other word of the folders is a sound to reject."""
+    """`words` is a list or a vocabulary file. The folders' other words are sounds to reject."""
     datasets = [_scan(folder) for folder in dict.fromkeys(folders)]
     vocabulary = _vocabulary(datasets, words)
     names = {spelling(word): word for word in vocabulary.words}

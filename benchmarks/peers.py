@@ -1,0 +1,79 @@
+"""Other keyword spotters, set to report every weak detection with its score.
+
+They are in the optional `peers` group, so each is imported only when it is made.
+"""
+
+import json
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from stapes.sound.files import RATE, Samples
+
+Detection = tuple[str, float, float]  # the word, the second at which it ended, and a positive score
+
+
+def _peaks(found: Sequence[Detection]) -> list[Detection]:
+    """Detections of a word that are less than a second apart are one, with the best score."""
+    kept: list[Detection] = []
+    last = ("", 0.0)
+    for word, time, score in sorted(found):
+        if word != last[0] or time - last[1] >= 1:
+            kept.append((word, time, score))
+        elif score > kept[-1][2]:
+            kept[-1] = word, time, score
+        last = word, time
+    return kept
+
+
+class MicroWakeWord:
+    words = ("alexa",)
+
+    def __init__(self) -> None:
+        package = import_module("pymicro_wakeword")
+        self._model = package.MicroWakeWord.from_builtin(package.Model.ALEXA)
+        self._features = package.MicroWakeWordFeatures()
+
+    def detect(self, samples: Samples) -> list[Detection]:
+        self._model.reset()
+        self._features.reset()
+        found = []
+        for at in range(0, len(samples), RATE // 10):
+            for frame in self._features.process_streaming(samples[at : at + RATE // 10].tobytes()):
+                if (chance := self._model.process_streaming_prob(frame)) and chance > 0.01:
+                    found.append(("alexa", at / RATE, chance))
+        return _peaks(found)
+
+    def footprint(self) -> str:
+        model = Path(self._model.tflite_model)
+        arena = json.loads(model.with_suffix(".json").read_text())["micro"]["tensor_arena_size"]
+        return f"model {model.stat().st_size:,}, tensor arena {arena:,} (quoted)"
+
+
+class PocketSphinx:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+        package = import_module("pocketsphinx")
+        before = _resident_bytes()
+        with TemporaryDirectory() as folder:
+            listed = Path(folder, "keywords")
+            listed.write_text("".join(f"{word} /1e-40/\n" for word in words))
+            self._decoder = package.Decoder(kws=str(listed), loglevel="FATAL")
+        self._ram_bytes = _resident_bytes() - before
+
+    def detect(self, samples: Samples) -> list[Detection]:
+        self._decoder.start_utt()
+        self._decoder.process_raw(samples.tobytes(), full_utt=True)
+        self._decoder.end_utt()
+        found = self._decoder.seg() or []
+        return _peaks([(one.word.strip(), one.end_frame / 100, one.prob) for one in found])
+
+    def footprint(self) -> str:
+        files = Path(self._decoder.config["hmm"]).iterdir()
+        size = sum(file.stat().st_size for file in files)
+        return f"acoustic model {size:,}, resident {self._ram_bytes:,} with its dictionary"
+
+
+def _resident_bytes() -> int:
+    return import_module("psutil").Process().memory_info().rss

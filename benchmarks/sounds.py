@@ -1,0 +1,61 @@
+"""The test sounds that the benchmarks make from the corpus's dev/ folders."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.engine.features import levels
+from stapes.sound.files import RATE, Samples, find_sounds, read
+from stapes.training.takes import FRAME, word_frames
+
+
+def sounds(folder: Path) -> dict[Path, Samples]:
+    paths = find_sounds(folder)
+    with ThreadPoolExecutor(2) as threads:
+        return dict(zip(paths, threads.map(read, paths), strict=True))
+
+
+def whole(wave: NDArray[np.floating]) -> Samples:
+    return np.clip(np.round(wave), -32768, 32767).astype(np.int16)
+
+
+def word_span(clip: Samples) -> slice:
+    """Where the word is, by loudness."""
+    frames = word_frames(levels(clip))
+    return slice(frames.start * FRAME, frames.stop * FRAME)
+
+
+def tight(clip: Samples) -> Samples:
+    """The word, with 40 ms on each side."""
+    span = word_span(clip)
+    return clip[max(span.start - 2 * FRAME, 0) : span.stop + 2 * FRAME]
+
+
+class Mixer:
+    """Seeded choices of noise and talk."""
+
+    def __init__(self, noises: Sequence[Samples], talk: Sequence[Samples] = ()) -> None:
+        self._noises = noises
+        self._talk = [speech for speech in talk if len(speech) >= 6 * RATE]
+        self._random = np.random.default_rng(0)
+
+    def noisy(self, sound: Samples, level: float, below_db: float = 10) -> Samples:
+        """`sound` and a noise, looped from a random point, with an RMS `below_db` under `level`."""
+        noise = self._noises[int(self._random.integers(len(self._noises)))].astype(float)
+        noise = np.resize(np.roll(noise, self._random.integers(len(noise))), len(sound))
+        if noise.std() < 1:  # a silent stretch of a sparse recording
+            return self.noisy(sound, level, below_db)
+        return whole(sound + noise * (level / noise.std() / 10 ** (below_db / 20)))
+
+    def in_room(self, clip: Samples, below_db: float = 10) -> Samples:
+        """Noise from 3 s before the clip to 1 s after."""
+        return self.noisy(np.pad(clip, (3 * RATE, RATE)), float(clip.std()), below_db)
+
+    def in_talk(self, words: Samples) -> Samples:
+        """3 s of talk, the words at the talk's level, and 2 s more, with no pause between."""
+        talk = self._talk[self._random.integers(len(self._talk))][RATE // 2 :]
+        level = whole(words * (talk.std() / words.std()))
+        return np.concatenate([talk[: 3 * RATE], level, talk[3 * RATE : 5 * RATE]])

@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+
+from stapes.chip.emulator import EmulatorChip
+from stapes.chip.pc import PcChip
+from stapes.engine.source import abi
+from stapes.errors import StapesError
+from stapes.sound.files import RATE
+from stapes.vocabulary.sets import Set, Vocabulary
+from tones import play, tone_rom
+
+WORDS = ["abc", "cab", "bd"]
+WAKE = Vocabulary(
+    (Set("asleep", {"dad": "awake"}), Set("awake", {"abc": "asleep", "cab": "awake"}, 2)), "spot"
+)
+SECOND = "." * 8
+
+
+def heard(chip, tune):
+    return [event.word for event in chip.listen([play(tune)])]
+
+
+@pytest.fixture(params=[PcChip, EmulatorChip])
+def kind(request):
+    return request.param
+
+
+def test_each_utterance_between_pauses_gives_one_event(kind):
+    assert heard(kind(tone_rom(WORDS)), "..abc...dcd...cab...bd") == ["abc", None, "cab", "bd"]
+
+
+def test_silence_gives_no_event_even_with_a_dc_offset(kind):
+    assert list(kind(tone_rom(WORDS)).listen([np.full(RATE, 9000, np.int16)])) == []
+
+
+def test_the_answer_comes_after_the_pause_and_a_files_end_ends_its_word():
+    chip = PcChip(tone_rom(WORDS))
+    assert [event.time for event in chip.listen([play("abc....")])] == [
+        pytest.approx(0.56, abs=0.05)
+    ]
+    assert [event.time for event in chip.listen([play("abc")])] == [0.36]
+
+
+def test_a_word_inside_a_long_utterance_is_no_match_but_is_spotted(kind):
+    chip = kind(tone_rom(["abc"]))
+    (event,) = chip.listen([play("dcdcdadabcdadcdada")])
+    assert (event.word, event.best) == (None, "abc")
+    chip.tune("spot")
+    assert heard(chip, "dcdcdadabcdadabcabc...dcd") == ["abc"] * 3
+
+
+def test_two_words_that_score_alike_are_no_match():
+    assert heard(PcChip(tone_rom(["abc", "abbc"])), "abc") == [None]
+
+
+@pytest.mark.parametrize("mode", ["word", "spot"])
+def test_sensitivity_moves_the_threshold_both_ways(mode):
+    def words(threshold, sensitivity):
+        chip = PcChip(tone_rom(["abc", "dd"], threshold, threshold))
+        chip.tune(mode, sensitivity)
+        return [word for word in heard(chip, "abc") if word]
+
+    edge = max(threshold for threshold in range(20, 80) if words(threshold, 0))
+    assert (words(edge + 4, 1), words(edge + 4, 2)) == ([], ["abc"])
+    assert (words(edge - 4, -2), words(edge - 4, -3)) == (["abc"], [])
+
+
+@pytest.mark.parametrize("pause", ["", "....."])
+def test_a_command_is_obeyed_only_after_the_wake_word(kind, pause):
+    tune = f"abc..cab..dad{pause}abc..abc"
+    assert heard(kind(tone_rom(WAKE)), tune) == ["dad", "abc"]
+
+
+def test_a_set_times_out_and_each_of_its_words_restarts_the_time(kind):
+    chip = kind(tone_rom(WAKE))
+    assert heard(chip, f"dad{SECOND}cab{SECOND}cab{SECOND}abc") == ["dad", "cab", "cab", "abc"]
+    assert heard(chip, f"dad{SECOND * 3}abc") == ["dad"]
+
+
+def test_a_time_out_lets_a_word_finish_but_does_not_wait_for_endless_talk():
+    chip = PcChip(tone_rom(WAKE))
+    assert heard(chip, "dad" + "." * 15 + "abc") == ["dad", "abc"]
+    assert heard(chip, "dad" + "cb" * 15 + "abc") == ["dad"]
+
+
+def test_sets_lead_on_in_word_mode_too():
+    chip = PcChip(tone_rom(WAKE))
+    chip.tune("word")
+    assert heard(chip, "abc...dad...abc...abc") == [None, "dad", "abc", None]
+
+
+def test_the_application_switches_sets_while_listening(kind):
+    chip = kind(tone_rom(WAKE))
+    chip.feed(play("ab"))
+    chip.enter("awake")
+    assert [event.word for event in chip.feed(play("..cab.."))] == ["cab"]
+    assert chip.active_set == "awake"
+    chip.reset()
+    assert chip.active_set == "asleep"
+
+
+def test_a_set_number_past_the_last_is_ignored():
+    chip = EmulatorChip(tone_rom(WAKE))
+    chip._poke(abi.A_ENTER, 3)
+    assert [event.word for event in chip.feed(play(".dad.."))] == ["dad"]
+
+
+def test_only_the_largest_set_costs_ram():
+    both = Vocabulary((Set("one", {"abcd": "two", "dcba": "two"}), Set("two", {"badc": "one"})))
+    assert tone_rom(both).arena_bytes == tone_rom(["abcd", "dcba"]).arena_bytes
+    assert tone_rom(both).arena_bytes < tone_rom(both.words).arena_bytes
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda c: c.enter("dozing"), lambda c: c.tune("shout"), lambda c: c.tune(None, 11)]
+)
+def test_an_impossible_setting_is_refused(ask):
+    with pytest.raises(StapesError):
+        ask(PcChip(tone_rom(WAKE)))
+
+
+@pytest.mark.parametrize("mode", ["word", "spot"])
+def test_counters_that_run_for_minutes_do_not_change_the_next_answer(mode):
+    chip = PcChip(tone_rom(WORDS))
+    chip.tune(mode)
+    fresh = list(chip.listen([play("abc...")]))
+    events = list(chip.listen([play("dc" * 1000), play("." * 1000), play("abc...")]))
+    assert [event.word for event in events if event.word] == ["abc"]
+    assert events[-1].confidence == pytest.approx(fresh[0].confidence, abs=0.03)
