@@ -30,9 +30,8 @@ del listener
 import stapes.module
 module = stapes.module.Module()
 serving = used() - idle
-sectors = os.statvfs("/")
-print()
-print((heap, idle, listening, ring, serving, stapes.flash.interpreter_end(), sectors[2] - sectors[3]))
+sectors = os.statvfs("/")[2] - os.statvfs("/")[3]
+print((heap, idle, listening, ring, serving, stapes.flash.interpreter_end(), sectors))
 """
 
 

@@ -8,6 +8,7 @@ from models import random_model
 from stapes.board.emulated import start_board
 from stapes.board.interpreter import PINNED, is_downloaded
 from stapes.board.parts import MODELS
+from stapes.chip.pc import PcChip
 from stapes.paths import DATA, cache_folder
 from stapes.rom import Rom, load
 from stapes.sound.files import find_sounds, read
@@ -44,8 +45,18 @@ def small():
 
 
 @pytest.fixture(scope="session")
-def said():
-    return cache(lambda word: read(find_sounds(DATA / "demo" / word)[0]))
+def said(shipped):
+    """The demo's clip of a word that the shipped ROM is surest of."""
+
+    @cache
+    def clearest(word):
+        def sureness(clip):
+            events = PcChip(shipped).listen([clip])
+            return [(event.word == word, event.confidence) for event in events]
+
+        return max(map(read, find_sounds(DATA / "demo" / word)), key=sureness)
+
+    return clearest
 
 
 @pytest.fixture

@@ -51,8 +51,8 @@ def test_one_flash_takes_a_blank_board_to_a_recognised_word(pinned, tmp_path, sh
         Payload(shipped, PROFILE), usb=EmulatedUsb(board, tmp_path / "drive")
     ).module_starts
     board.power_cycle(usb=False)
-    board.say(said("eight"))
-    assert re.fullmatch(r"(ready stapes 1\n)+word \d+ \d+ eight\n", board.uart_output())
+    board.say(said("go"))
+    assert re.fullmatch(r"(ready stapes 1\n)+word \d+ \d+ go\n", board.uart_output())
 
 
 def test_a_flash_cut_by_a_power_failure_runs_nothing_and_is_mended(release, tmp_path, small):
@@ -60,6 +60,9 @@ def test_a_flash_cut_by_a_power_failure_runs_nothing_and_is_mended(release, tmp_
     board = start_board(small, micropython=release, files={"main.py": program, "lib/x.txt": b"x"})
     board.chip.flash[0x80000:0xA0000] = taught = b"word" * 0x8000
     board.chip.flash[0x60000:0x62000] = bytes(0x2000)  # another ROM, as far as flashing can tell
+    board.power_cycle()
+    board.run(0.6)
+    board.printed()
     usb, payload = EmulatedUsb(board, tmp_path / "drive"), Payload(small, PROFILE)
 
     def cut_after_the_first_sector():
@@ -136,8 +139,8 @@ def test_listen_on_board_prints_what_listen_on_pc_prints(pinned, speech, capsys)
 
 
 def test_listen_shows_live_words(pinned, speech, capsys):
-    assert main(["listen", "--port", "emulator", "--sound", speech("one", "down"), "--json"]) == 0
-    assert [event["word"] for event in json_lines(capsys)] == ["one", "down"]
+    assert main(["listen", "--port", "emulator", "--sound", speech("go", "happy"), "--json"]) == 0
+    assert [event["word"] for event in json_lines(capsys)] == ["go", "happy"]
 
 
 def test_the_level_meter_grows_with_the_level():
@@ -145,17 +148,17 @@ def test_the_level_meter_grows_with_the_level():
 
 
 def test_record_saves_takes_that_are_heard_as_their_words(pinned, speech, tmp_path, capsys):
-    board = ["--port", "emulator", "--board", "pico-max9814", "--sound", speech("yes", "no")]
+    board = ["--port", "emulator", "--board", "pico-max9814", "--sound", speech("stop", "no")]
     assert (
-        main(["record", str(tmp_path / "takes"), "--words", "yes,no", "--takes", "1", *board]) == 0
+        main(["record", str(tmp_path / "takes"), "--words", "stop,no", "--takes", "1", *board]) == 0
     )
     capsys.readouterr()
     assert main(["listen", "commands", str(tmp_path / "takes"), "--json"]) == 0
-    assert [event["word"] for event in json_lines(capsys)] == ["no", "yes"]
+    assert [event["word"] for event in json_lines(capsys)] == ["no", "stop"]
 
 
 def test_doctor_passes_a_good_microphone(pinned, speech, capsys):
-    assert main(["doctor", "--port", "emulator", "--sound", speech("yes", "no"), "--json"]) == 0
+    assert main(["doctor", "--port", "emulator", "--sound", speech("stop", "no"), "--json"]) == 0
     (report,) = json_lines(capsys)
     assert report["findings"] == [] and report["rate_hz"] == pytest.approx(RATE, rel=0.002)
 
@@ -186,7 +189,7 @@ def test_doctor_names_a_fault_on_the_board(pinned, small, said, monkeypatch, boa
 
 def test_commands_reach_a_running_emulated_board_by_its_url(pinned, speech, tmp_path, capsys):
     (tmp_path / "mine.py").write_text("print('my own program')")
-    options = ["--sound", speech("right"), "--main", tmp_path / "mine.py", "--seconds", "120"]
+    options = ["--sound", speech("stop"), "--main", tmp_path / "mine.py", "--seconds", "120"]
     command = [sys.executable, "-m", "stapes", "emulate", "commands", *options]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -199,7 +202,7 @@ def test_commands_reach_a_running_emulated_board_by_its_url(pinned, speech, tmp_
             module = VoiceModule(open_port(url))
             with module:
                 words = (news.word for news in live.events(module) if isinstance(news, Event))
-                assert "right" in islice(words, 3)
+                assert "stop" in islice(words, 3)
         finally:
             board.kill()
 

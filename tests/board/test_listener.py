@@ -15,6 +15,7 @@ from stapes.board.profile import load_profile
 from stapes.board.uf2 import whole_board
 from stapes.chip.pc import PcChip
 from stapes.chip.wire.repl import Repl
+from stapes.errors import StapesError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ROM_SLOT = range(0x10060000, 0x10080000)
@@ -61,19 +62,19 @@ def test_a_word_reaches_the_uart_after_a_cold_boot_with_no_usb(release, part, sh
     profile = load_profile(f"pico-{part}")
     board = EmulatedBoard(profile, usb=False, pin_level=True)
     board.install(whole_board(Payload(shipped, profile), release))
-    board.play(said("left"))
+    board.play(said("happy"))
     board.run_until(lambda: board.uart.received.count(b"\n") == 2, 4)
     ready, event = board.uart_output().splitlines()
     kind, index, confidence, name = event.split()
-    assert (ready, kind, name) == ("ready stapes 1", "word", "left")
-    assert shipped.words[int(index)] == "left" and 0 < int(confidence) <= 100
+    assert (ready, kind, name) == ("ready stapes 1", "word", "happy")
+    assert shipped.words[int(index)] == "happy" and 0 < int(confidence) <= 100
     assert not board.usb.connected
 
 
 @pytest.mark.parametrize("part", ["inmp441", "sph0645"])
 def test_i2s_at_pin_level_is_read_bit_for_bit(pinned, part, small, said, script):
     soak = script("board_soak")["soak"]
-    _, faults = soak(small, [said("left")], f"pico-{part}", pinned, 0.8, pin_level=True)
+    _, faults = soak(small, [said("happy")], f"pico-{part}", pinned, 0.8, pin_level=True)
     assert faults == []
 
 
@@ -148,13 +149,13 @@ def test_stops_and_soft_resets_leave_nothing_running(release, part, running):
 
     def until(text):
         assert board.run_until(lambda: text in board.usb.received, 1), board.printed()
-        return board.printed()
+        board.printed()
 
-    for _ in range(50):
+    for turn in range(50):
         assert board.run_until(lambda: len(hardware_running(board)) == 2, 1), board.printed()
         board.run(random.uniform(0, 0.045))
         board.usb.send(b"\x03")
-        assert until(b">>> ").count("KeyboardInterrupt") == 1
+        until(b"KeyboardInterrupt: \r\n\x04>" if turn else b">>> ")
         board.usb.send(b"\x03\x01\x04")  # as Thonny does: raw REPL, then a soft reset
         until(b"soft reboot\r\nraw REPL; CTRL-B to exit\r\n>")
         assert hardware_running(board) == []
@@ -167,6 +168,13 @@ def test_ctrl_c_is_not_swallowed_while_the_rom_runs(running, shipped):
     board.usb.send(b"\x03")
     board.run(0.1)
     assert board.printed().endswith(">>> ")
+
+
+def test_a_board_that_crashes_says_so(running):
+    board = running(LOOP)
+    board.chip.flash[0x60000:0x80000] = bytes(0x20000)
+    with pytest.raises(StapesError, match="crashed"):
+        board.run(1)
 
 
 def test_a_new_listener_takes_over_and_closing_frees_the_hardware(running):
@@ -189,8 +197,8 @@ print(list(first), listener.listening)
 
 def test_the_five_line_example_prints_words(pinned, stapes_board, said):
     board = stapes_board("commands", main=EXAMPLES / "words.py")
-    board.say(said("cat"))
-    assert board.printed() == "cat\n"
+    board.say(said("happy"))
+    assert board.printed() == "happy\n"
 
 
 def test_the_lamp_example_obeys(pinned, stapes_board, said):

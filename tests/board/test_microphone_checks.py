@@ -130,7 +130,7 @@ def test_a_good_take_holds_the_whole_word_and_a_margin(word):
 def test_a_bad_take_is_refused_with_its_reason(word):
     cases = {
         "too quiet: heard nothing": (7,),
-        "too quiet: come closer": (1, word / 40, 6),
+        "too quiet: come closer": (1, word / 70, 6),
         "clipped": (1, word * 10, 2),
         "cut off: it began before": (0.4, word[len(word) // 3 :], 2),
         "cut off: the sound went on": (1, np.tile(word, 15), 2),

@@ -27,10 +27,25 @@ _SLICE_SECONDS = 0.001
 _LEAD_SECONDS = 0.5
 _ANSWER_SECONDS = 1.0
 _DEAF_SECONDS = 5.0
+_MAX_COMPLAINTS = 10_000
 _WATCHDOG_SCRATCH_4 = 0x4005801C
 _BOOT_VECTOR_MAGIC = 0xB007C0D3  # the boot ROM leaves it there to come back as a drive
 
 Sound = str | Path | Samples | Iterable[Samples]
+
+
+class _Complaints(ConsoleLogger):
+    """Where a real core would fault, rp2040py complains and runs on, very slowly."""
+
+    def __init__(self, on_crash: Callable[[int], None]) -> None:
+        super().__init__(LogLevel.ERROR)
+        self.count = 0
+        self._on_crash = on_crash
+
+    def warning(self, component_name: str, message: str) -> None:
+        self.count += 1
+        if self.count > _MAX_COMPLAINTS:
+            self._on_crash(0)
 
 
 class EmulatedBoard:
@@ -56,7 +71,7 @@ class EmulatedBoard:
         self._simulator = Simulator()
         self.chip: Any = self._simulator.rp2040
         self.chip.load_bootrom(BOOTROM_B1)
-        self.chip.logger = ConsoleLogger(LogLevel.ERROR)
+        self.chip.logger = self._complaints = _Complaints(self._on_crash)
         self.chip.on_break = self._on_crash
         self.chip.watchdog.on_watchdog_trigger = self._on_watchdog
         self._stop = self.chip.clock.create_alarm(self._simulator.stop)
@@ -73,6 +88,7 @@ class EmulatedBoard:
         if self.in_boot_loader:
             self.chip.clock.tick(seconds * 1e9)
             return
+        self._complaints.count = 0
         self._simulator.stopped = False
         self._stop.schedule(seconds * 1e9)
         while not self._simulator.stopped:

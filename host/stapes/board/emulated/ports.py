@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _GLANCE_SECONDS = 0.002
 _BUSY_SECONDS = 0.25
 _CLOSING_SECONDS = 0.05
+_FRAME_NANOS = 1e6
+_START_OF_FRAME = 1 << 17
 
 
 class Cable:
@@ -35,6 +37,7 @@ class UsbCable(Cable):
         super().__init__()
         self.connected = False
         self._controller = controller = chip.usb_ctrl
+        self._frame_alarm = chip.clock.create_alarm(self._start_frame)
         self._cdc = USBCDC(controller)
         self._cdc.on_serial_data = self.received.extend
         self._cdc.on_device_connected = self._on_connected
@@ -61,6 +64,14 @@ class UsbCable(Cable):
     def _on_connected(self) -> None:
         self.connected = True
         self._top_up()
+        self._frame_alarm.schedule(_FRAME_NANOS)
+
+    def _start_frame(self) -> None:
+        """MicroPython counts frames before it sends what was printed early. rp2040py makes none."""
+        if self.connected:
+            self._controller._int_raw |= _START_OF_FRAME
+            self._controller.check_interrupts()
+            self._frame_alarm.schedule(_FRAME_NANOS)
 
     def _top_up(self) -> None:
         while self.connected and self.to_send and not self._cdc.tx_fifo.full:
