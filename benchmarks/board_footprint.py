@@ -71,7 +71,7 @@ def main() -> None:
         measured = ast.literal_eval(repl.run(_MEMORY).splitlines()[-1])
         heap, idle, listening, ring, serving, end, sectors = measured
         print(f"  flash: interpreter {end - layout.FLASH_ADDRESS:,}, files {sectors * 4096:,}")
-        print(f"  RAM: interpreter {SRAM_BYTES - heap + idle:,}, of {SRAM_BYTES:,}")
+        print(f"  RAM: interpreter {SRAM_BYTES - heap:,}, its idle heap {idle:,}")
         print(f"  heap: listener {listening:,} (its ring {ring:,}), voice module {serving:,}")
 
 

@@ -15,6 +15,7 @@ from stapes.protocol import (
     INFO,
     LEVEL,
     LISTEN,
+    MODE,
     NAME,
     OFF,
     ON,
@@ -23,6 +24,9 @@ from stapes.protocol import (
     PING,
     PROTOCOL_VERSION,
     RAW,
+    SENSITIVITY,
+    SET,
+    SETS,
     SOUND,
     WORDS,
 )
@@ -42,11 +46,15 @@ class Commands:
             HELP: (self._help, ""),
             INFO: (self._info, ""),
             WORDS: (self._words, ""),
+            SETS: (self._sets, ""),
+            SET: (self._set, "[NAME]"),
+            MODE: (self._mode, "[word|spot]"),
+            SENSITIVITY: (self._sensitivity, "[NUMBER]"),
             PAUSE: (self._pause, ""),
             LISTEN: (self._listen, ""),
             LEVEL: (self._level, "on|off"),
             SOUND: (self._sound, "on|raw|other|off"),
-            FEED: (self._feed, "START REPEATS BASE64"),
+            FEED: (self._feed, "START REPEATS ENTER MODE SENSITIVITY BASE64"),
             PING: (self._ping, ""),
         }
         self._listener = listener
@@ -92,9 +100,27 @@ class Commands:
         return [f"{name}={value}" for name, value in facts]
 
     def _words(self, link: Link) -> list:
-        for index, word in enumerate(self._listener.words):
-            link.send(NAME, index, printable(word))
-        return [len(self._listener.words)]
+        return _send_names(link, self._listener.words)
+
+    def _sets(self, link: Link) -> list:
+        return _send_names(link, self._listener.sets)
+
+    def _set(self, link: Link, *parts: str) -> list:
+        """By name or, since a line is ASCII and a name need not be, by number."""
+        sets, name = self._listener.sets, " ".join(parts)
+        if name not in sets and name.isdigit() and int(name) < len(sets):
+            name = sets[int(name)]
+        if parts:
+            self._listener.enter(name)
+        return [printable(self._listener.active_set)]
+
+    def _mode(self, link: Link, mode: str = "") -> list:
+        self._listener.tune(mode=mode.lower() or None)
+        return [self._listener.mode]
+
+    def _sensitivity(self, link: Link, number: str = "") -> list:
+        self._listener.tune(sensitivity=int(number) if number else None)
+        return [self._listener.sensitivity]
 
     def _pause(self, link: Link) -> list:
         self._paused = True
@@ -103,7 +129,7 @@ class Commands:
         return []
 
     def _listen(self, link: Link) -> list:
-        """Listen from a reset, whatever went before."""
+        """Forget all sound and listen, whatever had the microphone."""
         self._paused = False
         self.streaming_to = self._fed_ms = None
         self._listener.pause()
@@ -123,18 +149,27 @@ class Commands:
             self._listener.microphone.start(raw=choice != ON, other_channel=choice == OTHER)
         return []
 
-    def _feed(self, link: Link, start: str, repeats: str, samples: str) -> list:
+    def _feed(self, link: Link, *fields: str) -> list:
         _need_usb(link)
+        start, repeats, enter, mode, sensitivity, text = fields
         self.streaming_to = None
         self._listener.pause()
         self._fed_ms = time.ticks_ms()
         self._fed = self._fed or Feed()
-        return self._fed.hear(int(start), int(repeats), binascii.a2b_base64(samples.encode()))
+        self._fed.recogniser.tune(mode, int(sensitivity))
+        samples = binascii.a2b_base64(text.encode())
+        return self._fed.hear(int(start), int(repeats), int(enter), samples)
 
 
 def printable(word: str) -> str:
     """A word's name with nothing in it that would end a line."""
     return "".join([" " if letter < " " else letter for letter in word])
+
+
+def _send_names(link: Link, names: list[str]) -> list:
+    for index, name in enumerate(names):
+        link.send(NAME, index, printable(name))
+    return [len(names)]
 
 
 def _one_of(choice: str, *choices: str) -> str:

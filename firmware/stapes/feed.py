@@ -1,7 +1,7 @@
 """Sound that arrives over the wire, heard in an arena of its own."""
 
 import uctypes
-from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_SET
 
 from stapes.errors import StapesError
 from stapes.microphone import COUNT_MASK
@@ -11,35 +11,41 @@ from stapes.recogniser import Recogniser
 
 class Feed:
     def __init__(self) -> None:
-        self._recogniser = Recogniser()
+        self.recogniser = Recogniser()
         self._start = self._position = 0
         self._events: list[str] = []
 
-    def hear(self, start: int, repeats: int, samples: bytes) -> list:
+    def hear(self, start: int, repeats: int, enter: int, samples: bytes) -> list:
         """Hear the samples, which begin at sample `start` of a recording, `repeats` times.
 
-        Returns the position reached, then each event as SAMPLE,KIND,INDEX,CONFIDENCE. A block
-        that is sent again, because its reply was lost, gets the same reply.
+        Unless `enter` is -1, that set is entered first. Returns the position reached and the
+        active set, then each event as SAMPLE,KIND,INDEX,CONFIDENCE. A block that is sent again,
+        because its reply was lost, gets the same reply.
         """
         if not samples or len(samples) % 2 or not 0 < repeats <= MAX_REPEATS:
             raise ValueError
+        if not -1 <= enter < len(self.recogniser.sets):
+            raise ValueError
         if start == 0:
-            self._recogniser.reset()
+            self.recogniser.reset()
             self._position = 0
         if start == self._position:
             self._start = start
             self._events = []
+            if enter >= 0:
+                self.recogniser.enter(self.recogniser.sets[enter])
             for _ in range(repeats):
                 self._hear_once(samples)
         elif start != self._start:
             raise StapesError(f"expected sample {self._position}: start again from 0")
-        return [self._position] + self._events  # noqa: RUF005 (MicroPython has no [*list])
+        reply: list = [self._position, self.recogniser.arena[A_SET]]
+        return reply + self._events
 
     def _hear_once(self, samples: bytes) -> None:
-        arena = self._recogniser.arena
+        arena = self.recogniser.arena
         done = 0
         while done < len(samples):
-            used = self._recogniser.hear(
+            used = self.recogniser.hear(
                 uctypes.addressof(samples) + done, (len(samples) - done) // 2
             )
             done += 2 * used

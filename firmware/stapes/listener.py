@@ -48,10 +48,11 @@ class Listener:
     def __init__(self, buffer_ms: int = BUFFER_MS) -> None:
         if Listener._open:
             Listener._open.close()
-        wiring = settings.load()["microphone"]
+        stored = settings.load()
         self.recogniser = Recogniser()
-        self.words = self.recogniser.words
-        self.microphone = _microphone(wiring, buffer_ms)
+        self.recogniser.tune(stored["mode"], stored["sensitivity"])
+        self.words, self.sets = self.recogniser.words, self.recogniser.sets
+        self.microphone = _microphone(stored["microphone"], buffer_ms)
         self.listening = False
         self.missed_events = 0
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
@@ -67,6 +68,26 @@ class Listener:
     @property
     def lost_samples(self) -> int:
         return self.microphone.lost_samples
+
+    @property
+    def active_set(self) -> str:
+        return self.recogniser.active_set
+
+    @property
+    def mode(self) -> str:
+        return self.recogniser.mode
+
+    @property
+    def sensitivity(self) -> int:
+        return self.recogniser.sensitivity
+
+    def enter(self, name: str) -> None:
+        """Listen for another set of words, within 40 ms."""
+        self.recogniser.enter(name)
+
+    def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
+        """Change either or both, until they are changed again or the board is reset."""
+        self.recogniser.tune(mode, sensitivity)
 
     def poll(self) -> str | None:
         """The next word, or None if there is none yet. Never waits."""
@@ -115,7 +136,10 @@ class Listener:
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
         if not self.listening:
+            active = self.active_set
             self.recogniser.reset()
+            if active != self.active_set:
+                self.enter(active)
             self.microphone.start()
             self.listening = True
             self._timer.init(period=_PERIOD_MS, callback=self._hear)

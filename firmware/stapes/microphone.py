@@ -43,8 +43,8 @@ _DMA_ABORT = const(0x444)
 def _abort(first: int, second: int) -> int:
     """Stop two chained channels. Both are disabled first, or one would restart the other."""
     register = ptr32(_DMA)
-    register[(first * _DMA_CHANNEL_BYTES + _DMA_CONTROL) >> 2] = 0
-    register[(second * _DMA_CHANNEL_BYTES + _DMA_CONTROL) >> 2] = 0
+    register[(first * _DMA_CHANNEL_BYTES + _DMA_CONTROL) >> 2] &= -2
+    register[(second * _DMA_CHANNEL_BYTES + _DMA_CONTROL) >> 2] &= -2
     register[_DMA_ABORT >> 2] = 1 << first | 1 << second
     while register[_DMA_ABORT >> 2]:
         pass

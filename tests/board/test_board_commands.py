@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from stapes.board import interpreter, prepare
 from stapes.board.doctor import diagnose, examine
 from stapes.board.emulated import EmulatedBoard, start_board
 from stapes.board.emulated.bus import EmulatedUsb
@@ -87,13 +88,10 @@ def test_a_flash_cut_by_a_power_failure_runs_nothing_and_is_mended(release, tmp_
     assert (repl.read_file("/main.py"), repl.read_file("/lib/x.txt")) == (program, b"x")
 
 
+@pytest.mark.parametrize("release", ["1.25"], indirect=True)
 def test_an_old_micropython_is_replaced_through_the_boot_drive(
-    release, tmp_path, small, monkeypatch
+    release, pinned, tmp_path, small, monkeypatch
 ):
-    if release != "1.25":
-        pytest.skip("there is nothing newer to replace it with")
-    from stapes.board import prepare
-
     monkeypatch.setattr(prepare, "OLDEST", (1, 26))
     monkeypatch.setattr(prepare, "cache_folder", lambda: tmp_path)
     board = start_board(
@@ -111,6 +109,13 @@ def test_a_board_without_the_firmware_is_sent_to_flash(pinned):
     board.run(0.5)
     with pytest.raises(StapesError, match=r"no working Stapes firmware.*run stapes flash"):
         VoiceModule(board.open_usb())
+
+
+def test_the_budget_states_what_micropython_really_takes(pinned, running):
+    program = "import gc, stapes.flash\n"
+    program += "print(stapes.flash.interpreter_end(), gc.mem_alloc() + gc.mem_free())"
+    end, heap = map(int, running(program).printed().split()[:2])
+    assert (end - 0x10000000, 264 * 1024 - heap) == (interpreter.FLASH_BYTES, interpreter.RAM_BYTES)
 
 
 def test_the_uf2_boots_with_its_settings_over_old_flash(pinned, tmp_path):

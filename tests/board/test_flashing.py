@@ -91,6 +91,7 @@ def test_a_flash_cut_at_any_command_never_looks_finished_and_is_mended(tmp_path,
 
 def test_a_rom_that_reads_back_wrongly_is_not_given_settings(tmp_path, board, payload):
     flash(payload, usb=PretendUsb(tmp_path, a=board))
+    board.flash[ROM_AT] = 0
     board.stuck_byte = ROM_AT + 100
     with pytest.raises(StapesError, match="the ROM reads back differently"):
         flash(payload, usb=PretendUsb(tmp_path, a=board))

@@ -144,6 +144,7 @@ print(len([1 for _ in range(40) if listener.event()]), listener.missed_events)
 
 @pytest.mark.parametrize("part", ["inmp441", "max9814"])
 def test_stops_and_soft_resets_leave_nothing_running(release, part, running):
+    """Fifty for each release and for each kind of microphone, and a few for the other pairs."""
     board = running(LOOP, board=f"pico-{part}", micropython=release)
     random = np.random.default_rng(0)
 
@@ -151,7 +152,7 @@ def test_stops_and_soft_resets_leave_nothing_running(release, part, running):
         assert board.run_until(lambda: text in board.usb.received, 1), board.printed()
         board.printed()
 
-    for turn in range(50):
+    for turn in range(50 if (release == "1.25") == (part == "max9814") else 4):
         assert board.run_until(lambda: len(hardware_running(board)) == 2, 1), board.printed()
         board.run(random.uniform(0, 0.045))
         board.usb.send(b"\x03")

@@ -85,7 +85,7 @@ def test_line_noise_does_not_stop_the_module(board, cable):
     noise = random.Random(4).randbytes(1200).replace(b"\x03", b"")
     typed(
         board,
-        noise + b"A" * 1100 * (cable == "usb") + b"\nfeed 0 1 ***\nping *00000000\n",
+        noise + b"A" * 1100 * (cable == "usb") + b"\nfeed 0 1 -1 word 0 ***\nping *00000000\n",
         cable,
         1.5,
     )

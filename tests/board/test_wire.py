@@ -32,10 +32,10 @@ def test_sound_arrives_whole_and_once_over_a_noisy_line(small):
     chance = random.Random(2)
     blocks = {}
 
-    def feed(start, repeats, text):
+    def feed(start, repeats, enter, mode, sensitivity, text):
         blocks[int(start)] = block = base64.b64decode(text) * int(repeats)
         end = int(start) + len(block) // 2
-        return [f"ok feed {end}" + " 1000,1,2,255" * (int(start) < 1000 <= end)]
+        return [f"ok feed {end} 0" + " 1000,1,2,255" * (int(start) < 1000 <= end)]
 
     def spoil(line):
         noisy = line[:5] + chance.randbytes(3) + line[6:]

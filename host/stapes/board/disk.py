@@ -81,19 +81,19 @@ class Disk:
             raise _misread(path)
         self._repl.run(f"os.rename({_PARTIAL!r}, {path!r})")
 
-    def write_rom_sector(self, number: int, content: bytes) -> None:
-        """Needs the firmware to be in place."""
-        self._repl.run(
-            f"from stapes import flash\nflash.write_rom_sector({number}, {_literal(content)})"
-        )
+    def write_rom(self, sectors: Sequence[bytes]) -> None:
+        """Needs the firmware to be in place. A ROM that is already there is left alone."""
+        self._repl.run("from stapes import flash")
+        if not self._holds_rom(b"".join(sectors)):
+            for number, sector in enumerate(sectors):
+                self._repl.run(f"flash.write_rom_sector({number}, {_literal(sector)})")
+            if not self._holds_rom(b"".join(sectors)):
+                raise _misread("the ROM")
 
-    def check_rom(self, sectors: Sequence[bytes]) -> None:
-        content = b"".join(sectors)
+    def _holds_rom(self, content: bytes) -> bool:
         in_flash = f"uctypes.bytearray_at(flash.rom_address(), {len(content)})"
-        if self._repl.evaluate(f"hashlib.sha256({in_flash}).digest()") != (
-            hashlib.sha256(content).digest()
-        ):
-            raise _misread("the ROM")
+        found = self._repl.evaluate(f"hashlib.sha256({in_flash}).digest()")
+        return found == hashlib.sha256(content).digest()
 
     def _make_folder_of(self, path: str) -> None:
         folders = [str(folder) for folder in reversed(PurePosixPath(path).parents)]

@@ -74,10 +74,7 @@ def _write(payload: Payload, board: Prepared, user: User) -> bool:
 
     user.say(f"Writing the ROM {payload.rom.name} ({len(payload.rom.image):,} bytes).")
     repl.run(_FORGET_FIRMWARE)
-    sectors = payload.rom_sectors()
-    for number, sector in enumerate(sectors):
-        disk.write_rom_sector(number, sector)
-    disk.check_rom(sectors)
+    disk.write_rom(payload.rom_sectors())
 
     if not disk.exists(MAIN_FILE):
         disk.write(MAIN_FILE, MAIN.encode())

@@ -9,6 +9,8 @@ from stapes.errors import StapesError
 from stapes.paths import cache_folder, write_whole
 
 PINNED = "1.28"
+# What that release takes on a Pico: its image, and the RAM that is not its heap.
+FLASH_BYTES, RAM_BYTES = 338_192, 24_640
 # The firmware relies on undocumented flash writes, which were checked in these releases.
 OLDEST, NEWEST = (1, 25), (1, 28)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from stapes.board.outputs import parse_rule
 from stapes.board.parts import Model
 from stapes.board.profile import Profile
+from stapes.chip.base import check_tuning
 from stapes.chip.wire.module import START_MODULE
 from stapes.chip.wire.source import constants, folded
 from stapes.errors import StapesError
@@ -28,13 +29,16 @@ MAIN = f"# Starts the Stapes voice module. Replace this file with your own.\n{ST
 
 @dataclass(frozen=True)
 class Payload:
-    """A ROM, a board's wiring, and pin rules such as "yes=GP15:set"."""
+    """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with."""
 
     rom: Rom
     profile: Profile
     rules: Sequence[str] = ()
+    mode: str | None = None
+    sensitivity: int | None = None
 
     def __post_init__(self) -> None:
+        check_tuning(self.mode, self.sensitivity)
         if len(self.rom.image) > layout.ROM_SLOT_BYTES:
             raise StapesError(
                 f"{self.rom.name} is {len(self.rom.image):,} bytes and a board has room for "
@@ -52,6 +56,8 @@ class Payload:
         profile, uart = self.profile, self.profile.uart
         settings = {
             "firmware": firmware_name(),
+            "mode": self.mode,
+            "sensitivity": self.sensitivity,
             "microphone": {
                 "part": profile.part.name,
                 "right": profile.right_channel,

@@ -29,6 +29,19 @@ class Event:
     confidence: float
 
 
+def check_tuning(mode: str | None, sensitivity: int | None) -> None:
+    if mode is not None and mode not in MODES:
+        raise StapesError(f'there is no mode "{mode}": choose from {", ".join(MODES)}')
+    most = abi.MAX_SENSITIVITY
+    if sensitivity is not None and sensitivity not in range(-most, most + 1):
+        raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
+
+
+def check_samples(samples: Samples) -> None:
+    if samples.dtype != np.int16 or samples.ndim != 1:
+        raise TypeError(f"samples must be one row of int16, not {samples.dtype}{samples.shape}")
+
+
 class Chip(ABC):
     """A recogniser that holds one ROM. Use it in a `with` block."""
 
@@ -59,11 +72,7 @@ class Chip(ABC):
 
     def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
         """Change either or both, at once and until they are changed again."""
-        if mode is not None and mode not in MODES:
-            raise StapesError(f'there is no mode "{mode}": choose from {", ".join(MODES)}')
-        most = abi.MAX_SENSITIVITY
-        if sensitivity is not None and sensitivity not in range(-most, most + 1):
-            raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
+        check_tuning(mode, sensitivity)
         self.mode = mode or self.mode
         self.sensitivity = self.sensitivity if sensitivity is None else sensitivity
         self._poke(abi.A_MODE, MODES[self.mode])
@@ -136,8 +145,7 @@ class ArenaChip(Chip):
         self._heard = 0
 
     def feed(self, samples: Samples) -> list[Event]:
-        if samples.dtype != np.int16 or samples.ndim != 1:
-            raise TypeError(f"samples must be one row of int16, not {samples.dtype}{samples.shape}")
+        check_samples(samples)
         samples = np.ascontiguousarray(samples)
         events = []
         while len(samples):

@@ -2,6 +2,7 @@
 
 import argparse
 
+from stapes.board.overhead import outside_budget
 from stapes.cli.output import out, print_json, table
 from stapes.engine.source import abi
 from stapes.report.budget import CLOCK_HZ, Measured, as_json, measure
@@ -39,8 +40,13 @@ def show(measured: Measured) -> None:
     _chart(f"Cycles for a second of speech: {cycles:,}", measured.stage_cycles, cycles)
     out.print(
         f"The worst frame takes {measured.worst_frame_load:.0%} of its time at "
-        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled."
+        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled.\n"
     )
+    out.print("Outside the budget, with your application, in bytes", style="bold")
+    rows = table("", "", numbers=range(1, 2))
+    for name, size in outside_budget().items():
+        rows.add_row(f"  {name}", f"{size:,}")
+    out.print(rows)
 
 
 def _chart(title: str, parts: dict[str, int], whole: int) -> None:

@@ -46,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
         main=args.main,
         files=args.file,
         pins=payload.rules,
+        mode=payload.mode,
+        sensitivity=payload.sensitivity,
         micropython=args.micropython,
         pin_level=args.pin_level,
         fault=args.fault,

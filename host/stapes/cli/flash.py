@@ -10,6 +10,7 @@ from stapes.board.payload import Payload
 from stapes.board.prepare import User
 from stapes.board.profile import load_profile, shipped_boards
 from stapes.board.uf2 import whole_board
+from stapes.cli.options import add_tuning_arguments
 from stapes.cli.output import err, out, warn
 from stapes.cli.ports import can_ask, choose, confirm
 from stapes.errors import StapesError
@@ -43,6 +44,7 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
         default=board,
         help=f"a board file of your own, or one of {', '.join(shipped_boards())}",
     )
+    add_tuning_arguments(parser)
     module = parser.add_argument_group("the voice module")
     module.add_argument(
         "--pin",
@@ -66,7 +68,7 @@ def payload_from(args: argparse.Namespace) -> Payload:
         else:
             raise StapesError(f"--uart is {args.uart!r}: give two pins, like 4,5, or off")
     profile = load_profile(args.board, **overrides)
-    return Payload(load(args.rom), profile, args.pin)
+    return Payload(load(args.rom), profile, args.pin, args.mode, args.sensitivity)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from stapes.board.connect import BOARD, EMULATOR
 from stapes.chip import Chip, Event
+from stapes.chip.base import check_tuning
 from stapes.chip.wire import live
 from stapes.chip.wire.port import now
 from stapes.cli.options import add_chip_arguments, chip_from, place_from
@@ -89,8 +90,10 @@ def _listen_live(args: argparse.Namespace) -> int:
     if args.port == EMULATOR and not args.sound:
         raise StapesError("an emulated board hears nothing without --sound FILE")
     rom = load(args.rom) if args.rom else None
+    check_tuning(args.mode, args.sensitivity)
     connection = connection_from(args, rom)
-    with connection.module as module, _meter() as meter:
+    module = connection.module
+    with module, live.tuned(module, args.mode, args.sensitivity), _meter() as meter:
         if rom:
             module.check_holds(rom)
         err.print(f"Listening on {module.port.name} for: {', '.join(module.words())}")

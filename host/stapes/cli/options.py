@@ -4,6 +4,7 @@ import argparse
 
 from stapes.board.connect import BOARD
 from stapes.chip import PLACES, Chip, open_chip
+from stapes.chip.base import check_tuning
 from stapes.chip.wire.chip import BoardChip
 from stapes.cli.ports import add_port_arguments, connection_from
 from stapes.engine.model import MODES
@@ -29,6 +30,11 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
         help="pc (the default) is fast; emulator runs the Thumb code and enforces the budget; "
         "board, which --port implies, is a flashed board",
     )
+    add_tuning_arguments(parser)
+    add_port_arguments(parser, microphone)
+
+
+def add_tuning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mode",
         choices=MODES,
@@ -41,7 +47,6 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
         type=int,
         help=f"from -{abi.MAX_SENSITIVITY} (strict) to {abi.MAX_SENSITIVITY} (keen); 0 by default",
     )
-    add_port_arguments(parser, microphone)
 
 
 def place_from(args: argparse.Namespace) -> str:
@@ -54,6 +59,7 @@ def chip_from(args: argparse.Namespace) -> Chip:
     """The chip that those arguments ask for."""
     rom = load(args.rom)
     place = place_from(args)
+    check_tuning(args.mode, args.sensitivity)
     chip = (
         BoardChip(rom, connection_from(args, rom).module)
         if place == BOARD

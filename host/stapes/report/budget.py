@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stapes.board.overhead import outside_budget
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.engine.model import Budget
@@ -96,4 +97,5 @@ def as_json(measured: Measured) -> dict[str, object]:
         "rom_parts": measured.rom_map,
         "ram_parts": measured.ram_map,
         "stage_cycles_per_second": measured.stage_cycles,
+        "outside_bytes": outside_budget(),
     }

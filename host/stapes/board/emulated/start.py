@@ -21,6 +21,8 @@ def start_board(
     main: str | Path | None = None,
     files: Mapping[str, bytes] | Sequence[str | Path] = (),
     pins: Sequence[str] = (),
+    mode: str | None = None,
+    sensitivity: int | None = None,
     micropython: str = PINNED,
     usb: bool = True,
     pin_level: bool = False,
@@ -33,7 +35,7 @@ def start_board(
     arguments are `EmulatedBoard`'s.
     """
     profile = board if isinstance(board, Profile) else load_profile(board)
-    payload = Payload(rom if isinstance(rom, Rom) else load(rom), profile, pins)
+    payload = Payload(rom if isinstance(rom, Rom) else load(rom), profile, pins, mode, sensitivity)
     if isinstance(files, Mapping):
         contents = dict(files)
     else:
@@ -48,7 +50,6 @@ def start_board(
 
 def _read(path: str | Path) -> bytes:
     try:
-        content = Path(path).read_bytes()
+        return Path(path).read_bytes()
     except OSError as error:
         raise StapesError(f"cannot read {path}: {error.strerror}") from error
-    return content

@@ -4,7 +4,7 @@ import base64
 
 import numpy as np
 
-from stapes.chip.base import Chip, Event, Samples
+from stapes.chip.base import Chip, Event, Samples, check_samples
 from stapes.chip.wire.module import VoiceModule
 from stapes.chip.wire.source import constants, protocol
 from stapes.engine.source import abi
@@ -19,7 +19,7 @@ class BoardChip(Chip):
     def __init__(self, rom: Rom, module: VoiceModule) -> None:
         super().__init__(rom)
         self._module = module
-        self._heard = 0
+        self.reset()
         try:
             module.check_holds(rom)
         except BaseException:
@@ -28,10 +28,11 @@ class BoardChip(Chip):
 
     def reset(self) -> None:
         self._heard = 0  # the board resets when it is sent sample 0
+        self._active = 0
+        self._entering = -1
 
     def feed(self, samples: Samples) -> list[Event]:
-        if samples.dtype != np.int16 or samples.ndim != 1:
-            raise TypeError(f"samples must be one row of int16, not {samples.dtype}{samples.shape}")
+        check_samples(samples)
         events = []
         while len(samples):
             ahead = samples[: protocol.MAX_REPEATS * abi.FRAME_SAMPLES]
@@ -46,17 +47,28 @@ class BoardChip(Chip):
     def close(self) -> None:
         self._module.close()
 
+    def _peek(self, offset: int) -> int:
+        return {abi.A_SET: self._active}[offset]
+
+    def _poke(self, offset: int, value: int) -> None:
+        """The set goes with the next block, and the tuning with every block."""
+        if offset == abi.A_ENTER:
+            self._entering = value - 1
+
     def _send(self, block: Samples, repeats: int) -> list[Event]:
         start = self._heard
         end = start + len(block) * repeats
-        _, *found = self._module.request(
+        _, active, *found = self._module.request(
             protocol.FEED,
             start & _COUNT_MASK,
             repeats,
+            self._entering,
+            self.mode,
+            self.sensitivity,
             base64.b64encode(block.astype("<i2").tobytes()).decode(),
             wanted=lambda reply: int(reply[0]) == end & _COUNT_MASK,
         )
-        self._heard = end
+        self._heard, self._active, self._entering = end, int(active), -1
         events = []
         for event in found:
             sample, kind, index, confidence = map(int, event.split(","))

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +44,21 @@ class Block:
     # From the stream's first block until this one, by the board's clock: samples made, seconds.
     made: int = 0
     seconds: float = 0.0
+
+
+@contextmanager
+def tuned(module: VoiceModule, mode: str | None, sensitivity: int | None) -> Iterator[None]:
+    """Change how the board listens, for a while."""
+    wanted = {protocol.MODE: mode, protocol.SENSITIVITY: sensitivity}
+    before = {name: module.request(name)[0] for name in wanted if wanted[name] is not None}
+    try:
+        for name in before:
+            module.request(name, wanted[name])
+        yield
+    finally:
+        with suppress(StapesError):  # a board that has gone comes back with its stored tuning
+            for name, value in before.items():
+                module.request(name, value)
 
 
 def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
