@@ -37,7 +37,7 @@ def lint(_: Context) -> None:
 @task(lint)
 def test(_: Context) -> None:
     """Lint, and run the tests. Those that lack the corpus or a MicroPython image skip."""
-    _python("pytest", "-n", 2, "--dist", "worksteal")
+    _python("pytest", "-n", 2, "--dist", "loadgroup")
 
 
 @task

@@ -47,6 +47,15 @@ def conditions(noises: list[Samples]) -> dict[str, Callable[[Samples], Samples]]
     }
 
 
+def delays_ms(rom: Rom, clips: dict[Path, Samples]) -> list[float]:
+    """From each accepted word's end to its answer, with a second of silence after the clip."""
+    return [
+        1000 * (trial.surest.time - word_span(clips[trial.path]).stop / RATE)
+        for trial in trials(rom, clips, lambda clip: np.pad(clip, (0, RATE), "edge"))
+        if trial.accepted and trial.surest
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -81,12 +90,7 @@ def main() -> None:
         )
     print(f"speed: {seconds / spent:.0f} x real time")
 
-    padded = trials(rom, dev["commands"], lambda clip: np.pad(clip, (0, RATE), "edge"))
-    delays = [
-        1000 * (trial.surest.time - word_span(dev["commands"][trial.path]).stop / RATE)
-        for trial in padded
-        if trial.accepted and trial.surest
-    ]
+    delays = delays_ms(rom, dev["commands"])
     print(
         "answer after the word ends, ms: median {:.0f}, 95% {:.0f}, 99% {:.0f}".format(
             *np.percentile(delays, [50, 95, 99])

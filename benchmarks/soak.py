@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.sounds import tight, whole
+from benchmarks.sounds import joined, tight, whole
 from benchmarks.spotting import Bench
 from stapes.chip.pc import PcChip
 from stapes.rom import load
@@ -18,14 +18,12 @@ def main(corpus: Path) -> int:
     bench, random = Bench(corpus), np.random.default_rng(0)
     wakes = [tight(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]
     commands, noises = list(bench.commands.items()), list(bench.noise.values())
+    mixer = bench.mixer()
     parts, wanted, length = [], [], 0
     while length < _HOUR - 30 * RATE:
         path, clip = commands[random.integers(len(commands))]
-        wake, command = wakes[random.integers(len(wakes))], tight(clip)
-        talk = bench.mixer.in_talk(
-            np.concatenate([wake, whole(command * (wake.std() / command.std()))])
-        )
-        talk = whole(bench.mixer.noisy(talk, float(talk.std()), 20) * 10 ** random.uniform(-1, 0.5))
+        talk = mixer.in_talk(joined(wakes[random.integers(len(wakes))], 0, tight(clip)))
+        talk = whole(mixer.noisy(talk, float(talk.std()), 20) * 10 ** random.uniform(-1, 0.5))
         wanted.append((path.parent.name, (length + len(talk)) / RATE - 2))
         parts += [talk, noises[random.integers(len(noises))][: 5 * RATE], np.zeros(RATE, np.int16)]
         length += sum(map(len, parts[-3:]))

@@ -34,6 +34,12 @@ def tight(clip: Samples) -> Samples:
     return clip[max(span.start - 2 * FRAME, 0) : span.stop + 2 * FRAME]
 
 
+def joined(first: Samples, pause_s: float, second: Samples) -> Samples:
+    """Two words at one level."""
+    level = whole(second * (first.std() / second.std()))
+    return np.concatenate([first, np.zeros(int(pause_s * RATE), np.int16), level])
+
+
 class Mixer:
     """Seeded choices of noise and talk."""
 

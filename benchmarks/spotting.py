@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.sounds import Mixer, sounds, tight, whole, word_span
+from benchmarks.sounds import Mixer, joined, sounds, tight, word_span
 from recipes.roms import OTHERS
 from stapes.chip import Event
 from stapes.chip.pc import PcChip
@@ -38,17 +38,18 @@ class Bench:
         self.reading = sounds(corpus / "reading" / "dev")
         self.noise = sounds(corpus / "noise" / "dev")
         self.said = transcripts(corpus / "reading" / "dev")
-        self.mixer = Mixer(list(self.noise.values()), list(self.reading.values()))
+
+    def mixer(self) -> Mixer:
+        """A new one each time, so that no measurement depends on those before it."""
+        return Mixer(list(self.noise.values()), list(self.reading.values()))
 
     def scenes(self, clips: dict[Path, Samples], word: str, noisy: bool) -> list[Scene]:
-        found = []
+        found, mixer = [], self.mixer()
         for path, clip in clips.items():
             if path.parent.name == word:
-                sound = self.mixer.in_talk(tight(clip))
+                sound = mixer.in_talk(tight(clip))
                 end = len(sound) / RATE - 2.04
-                found.append(
-                    Scene(self.mixer.noisy(sound, float(sound.std())) if noisy else sound, end)
-                )
+                found.append(Scene(mixer.noisy(sound, float(sound.std())) if noisy else sound, end))
         return found
 
     def false_alarms(self, rom: Rom, sensitivity: int = 0) -> Counter[str]:
@@ -131,38 +132,32 @@ def short_words(bench: Bench) -> None:
     print(f"false alarms of all fifteen: {dict(alarms)}")
 
 
-def wake_and_command(bench: Bench) -> None:
-    rom, random = load("computer"), np.random.default_rng(0)
-    report(
-        rom,
-        "computer",
-        bench.scenes(bench.phrases, "computer", True),
-        bench.false_alarms(rom),
-        "as a wake word",
-    )
+def both_right(bench: Bench, pause_s: float) -> dict[str, Share]:
+    """A wake word, a pause, and every third command clip."""
+    rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
     wakes = [tight(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]
-    commands = list(bench.commands.items())[::3]
-    for pause in (0, 0.5):
-        right: dict[str, list[bool]] = {}
-        for path, clip in commands:
-            wake, command = wakes[random.integers(len(wakes))], tight(clip)
-            command = whole(command * (wake.std() / command.std()))
-            both = np.concatenate([wake, np.zeros(int(pause * RATE), np.int16), command])
-            talk = bench.mixer.in_talk(both)
-            for place, sound in {
-                "in quiet": np.pad(both, RATE),
-                "in talk and noise": bench.mixer.noisy(talk, float(talk.std())),
-            }.items():
-                heard = [event.word for event in hear(rom, sound)]
-                right.setdefault(place, []).append(heard == ["computer", path.parent.name])
-        for place, outcomes in right.items():
-            print(f"wake word, {pause} s pause, command, {place}: both right {Share.of(outcomes)}")
-    for name, parts in [
-        ("file by file", bench.reading.values()),
-        ("as one", [np.concatenate(list(bench.reading.values()))]),
-    ]:
-        obeyed = sum(event.word != "computer" for part in parts for event in hear(rom, part))
-        print(f"commands obeyed in reading/dev, {name}: {obeyed}")
+    right: dict[str, list[bool]] = {}
+    for path, clip in list(bench.commands.items())[::3]:
+        both = joined(wakes[random.integers(len(wakes))], pause_s, tight(clip))
+        talk = mixer.in_talk(both)
+        for place, sound in {
+            "in quiet": np.pad(both, RATE),
+            "in talk and noise": mixer.noisy(talk, float(talk.std())),
+        }.items():
+            heard = [event.word for event in hear(rom, sound)]
+            right.setdefault(place, []).append(heard == ["computer", path.parent.name])
+    return {place: Share.of(outcomes) for place, outcomes in right.items()}
+
+
+def wake_and_command(bench: Bench) -> None:
+    rom = load("computer")
+    scenes = bench.scenes(bench.phrases, "computer", noisy=True)
+    report(rom, "computer", scenes, bench.false_alarms(rom), "as a wake word")
+    for pause_s in (0, 0.5):
+        for place, share in both_right(bench, pause_s).items():
+            print(f"wake word, {pause_s} s pause, command, {place}: both right {share}")
+    events = hear(rom, np.concatenate(list(bench.reading.values())))
+    print(f"commands obeyed in all reading/dev: {sum(e.word != 'computer' for e in events)}")
 
 
 def main() -> None:

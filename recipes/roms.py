@@ -9,11 +9,12 @@ from recipes.speech import write_sayings
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
 from stapes.paths import DATA, cache_folder
+from stapes.rom import load, save
 from stapes.training.sources import choose
-
-COMMANDS = "yes no up down left right go stop bed cat happy zero one five eight".split()  # noqa: SIM905
+from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
+_LESSONS = 30000
 _SAYINGS = 8  # of each word, for each entry of TRAINING_VOICES
 
 
@@ -39,16 +40,16 @@ def build(
     train_and_report(replace(sources, clips=sources.clips + sayings), output, lessons=lessons)
 
 
-def build_commands(corpus: Path) -> None:
-    build(corpus, [corpus / "commands" / "train"], COMMANDS, DATA / "commands.rom")
-
-
-def build_computer(corpus: Path) -> None:
-    vocabulary = Path(__file__).with_name("computer.toml")
+def build_shipped(corpus: Path) -> None:
+    """One network serves both: `commands` is `computer` without its wake word."""
     folders = [corpus / "commands" / "train", corpus / "phrases" / "train"]
-    build(corpus, folders, vocabulary, DATA / "computer.rom")
+    vocabulary = Path(__file__).with_name("computer.toml")
+    build(corpus, folders, vocabulary, DATA / "computer.rom", _LESSONS)
+    model = load(DATA / "computer.rom").model
+    words = tuple(word for word in model.words if word.name != "computer")
+    sets = Vocabulary.of([word.name for word in words]).numbered()
+    save(replace(model, words=words, sets=sets, mode="word"), DATA / "commands.rom")
 
 
 if __name__ == "__main__":
-    build_commands(Path(sys.argv[1]))
-    build_computer(Path(sys.argv[1]))
+    build_shipped(Path(sys.argv[1]))

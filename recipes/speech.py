@@ -19,6 +19,7 @@ from stapes.sound.files import RATE, Samples
 
 _COMMON_WORDS = 1500
 _BANK_BITS_PER_SECOND = 12000
+_DEMO_SENTENCES = ("I would be happy to stop by at eight", "computer stop")
 _DEMO_OTHERS = ("banana", "good morning", "kettle", "nobody left the window open")
 
 
@@ -72,6 +73,9 @@ def build_demo(words: Sequence[str]) -> None:
     for text, voice in zip(_DEMO_OTHERS, cycle(UNHEARD_VOICES)):
         path = DATA / "demo-other" / f"{text.replace(' ', '-')}.opus"
         write_opus(path, _paused(text, voice, random), 24000)
+    for number, text in enumerate(_DEMO_SENTENCES, 1):
+        path = DATA / "demo-wake" / f"{number}-{text.replace(' ', '-')}.opus"
+        write_opus(path, _paused(text, UNHEARD_VOICES[0], random), 24000)
 
 
 def _paused(text: str, voice: str, random: np.random.Generator) -> Samples:

@@ -54,6 +54,7 @@ def read(tmp_path):
     [
         GOOD,
         "\ufeff" + GOOD.replace("\n", "\r\n"),
+        GOOD.replace("\n", "\r").replace(" ", "\xa0"),
         GOOD.replace("ö", "o\u0308").rstrip(),
         GOOD.replace('"lights on"', "' lights  on'").replace('next = "awake"', 'next = "Awake"'),
     ],

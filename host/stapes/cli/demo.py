@@ -1,4 +1,4 @@
-"""Play synthetic speech to the shipped `commands` ROM in the emulator, and show its budget."""
+"""Play synthetic speech to the shipped ROMs in the emulator, and show the budget."""
 
 import argparse
 from pathlib import Path
@@ -15,10 +15,11 @@ from stapes.report.evaluation import play
 from stapes.report.metrics import Trial, accepted, rejected
 from stapes.rom import load
 from stapes.sound.dataset import scan
-from stapes.sound.files import find_sounds
+from stapes.sound.files import find_sounds, stream
 
 _WORDS = DATA / "demo"
 _OTHERS = DATA / "demo-other"  # each file is named for what it says, with hyphens for spaces
+_SENTENCES = DATA / "demo-wake"  # the same, after a number for their order
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,12 +48,24 @@ def run(args: argparse.Namespace) -> int:
         f"and rejected {refused.count} of {refused.total} other sounds.\n",
         style="bold",
     )
+    _wake()
     budget.show(measure(rom))
     out.print(
         "\nTry your own voice:   stapes listen commands RECORDING"
         "\nTrain your own words: stapes train FOLDER -o words.rom"
     )
     return 0
+
+
+def _wake() -> None:
+    out.print("The `computer` ROM has the same words, but obeys only after its name:\n")
+    with open_chip(load("computer"), "emulator") as chip:
+        for path in find_sounds(_SENTENCES):
+            said = f'"{" ".join(path.stem.split("-")[1:])}"'
+            events = [event for block in stream(path) for event in chip.feed(block)]
+            heard = Text(", ").join(map(describe, events)) or Text("ignored", "dim")
+            out.print(Text.assemble(f"{said:39} ", heard))
+    out.print()
 
 
 def _say(chip: Chip, path: Path, word: str | None) -> Trial:

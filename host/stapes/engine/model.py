@@ -9,8 +9,8 @@ from stapes.engine.source import abi, layout
 
 Integers = NDArray[np.int64]
 
-# The most that --rom and --ram may allow: what a Pico's flash has room for beside MicroPython.
-MAX_ROM_BYTES = 256 * 1024
+# The most that --rom and --ram may allow. A board sets aside this much flash.
+MAX_ROM_BYTES = 128 * 1024
 MAX_RAM_BYTES = 16 * 1024
 MAX_WORDS = 255
 MAX_SETS = 256 >> layout.STATE_FLAG_BITS

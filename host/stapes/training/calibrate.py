@@ -25,7 +25,8 @@ _LOWEST, _HIGHEST = 1 * _NAT, 4 * _NAT
 _WORDS_LOST, _MOST_WORDS_LOST = 0.04, 0.15
 _OTHERS_LET_IN = 0.05
 
-_PROBE_THRESHOLD = -8 * _NAT
+# Any lower, and half a word would often give an event and hide the margin of the whole.
+_PROBE_THRESHOLD = -3 * _NAT
 _TAIL_EVENTS = 12
 
 

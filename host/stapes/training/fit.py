@@ -17,7 +17,7 @@ from stapes.training.pool import Indices
 _HALVES = 2
 _SCENES = 64
 _PEAK_RATE = 0.02
-_ROUNDED_FROM = 0.5  # of the way through
+_ROUNDED_FROM = 0.8  # of the way through
 
 
 def fit(
@@ -30,7 +30,7 @@ def fit(
 ) -> Weights:
     """Train a network on `count` lessons."""
     weights = initial_weights(shape, int(chains[-1]), random)
-    optimiser = Optimiser(weights)
+    optimiser = Optimiser(weights, decay=min(4.5 / np.sqrt(count), 0.15))
     randoms = random.spawn(_HALVES)
 
     def study(used: Weights, random: np.random.Generator) -> tuple[Lesson, Floats, Weights]:

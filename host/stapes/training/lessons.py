@@ -49,17 +49,20 @@ class Lessons:
         self._steps = steps
         self._memory_steps = memory_steps
         # A handful of recordings cannot stand for everything else that people say.
-        others = 0.1 * min(len(material.others) / 500, 1)
+        others = min(len(material.others) / 500, 1)
         talk = min(len(material.talk) / 500, 1)
         shares = [
-            _Share(scenes.ALONE, 0.47, material.words, material.labels),
-            _Share(scenes.AMID_TALK, 0.06, material.words, material.labels),
-            _Share(scenes.REVERSED, 0.02, material.words),
-            _Share(scenes.ALONE, others, material.others),
-            _Share(scenes.ALONE, 0.22 - others, material.bank),
-            _Share(scenes.TALK, 0.12 * talk, material.talk),
-            _Share(scenes.CUT, 0.06 * talk, material.talk),
-            _Share(scenes.NOISE, 0.05, material.noise),
+            _Share(scenes.ALONE, 0.38, material.words, material.labels),
+            _Share(scenes.AMID_TALK, 0.18, material.words, material.labels),
+            _Share(scenes.REVERSED, 0.01, material.words),
+            # Other words go amid talk too, or a change of voice would be a sign of a keyword.
+            _Share(scenes.ALONE, 0.07 * others, material.others),
+            _Share(scenes.AMID_TALK, 0.01 * others, material.others),
+            _Share(scenes.ALONE, 0.14 - 0.07 * others, material.bank),
+            _Share(scenes.AMID_TALK, 0.02, material.bank),
+            _Share(scenes.TALK, 0.18 * talk, material.talk),
+            _Share(scenes.CUT, 0.04 * talk, material.talk),
+            _Share(scenes.NOISE, 0.04, material.noise),
         ]
         self._shares = [share for share in shares if len(share.pieces)]
         parts = np.array([share.part for share in self._shares])

@@ -29,11 +29,10 @@ class Coding:
 
 
 LEVELS = Coding(32, 80)
-FRAME = Coding(16, 64)
-FEATURES = Coding(24, 0)  # its floor makes the last narrow layer one of ReLUs
+NARROW = Coding(16, 64)
 
 _EPSILON = 1e-4
-_TILE_ROWS = 256  # of a wide layer, which then stays in the processor's cache
+_TILE_ROWS = 192  # of a wide layer, which then stays in the processor's cache
 _BUFFERS = threading.local()
 
 
@@ -53,10 +52,6 @@ class Shape:
 
     def outputs(self, block: int) -> int:
         return self.features if block == len(self.kept_frames) - 1 else layout.BANDS
-
-    def coding(self, block: int) -> Coding:
-        """Of the block's outputs; block -1 is the front end."""
-        return LEVELS if block < 0 else FEATURES if block == len(self.kept_frames) - 1 else FRAME
 
     def carries(self, block: int) -> bool:
         return 0 < block < len(self.kept_frames) - 1
@@ -124,7 +119,7 @@ class Pass:
             spread = np.sqrt(_column_means(np.square(sums)) + _EPSILON)
             sums /= spread
             shifted = sums + weights[f"shift {block}"]
-            clipped = np.clip(shifted, *shape.coding(block).range)
+            clipped = np.clip(shifted, *NARROW.range)
             self._saved.append((rows, wide, sums, spread, clipped == shifted))
             frames = clipped.reshape(-1, self._scenes, clipped.shape[1])
         self.features = frames

@@ -4,8 +4,7 @@ import numpy as np
 
 from stapes.training.network import Floats, Weights
 
-_MOMENTUM = 0.9
-_DECAY = 0.05
+_MOMENTUM = 0.95
 
 
 def _orthogonal(matrix: Floats) -> Floats:
@@ -17,7 +16,8 @@ def _orthogonal(matrix: Floats) -> Floats:
 
 
 class Optimiser:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, decay: float) -> None:
+        self._decay = decay
         self._weights = weights
         self._mean = {name: np.zeros_like(value) for name, value in weights.items()}
         self._square = {name: np.zeros_like(value) for name, value in weights.items()}
@@ -32,7 +32,7 @@ class Optimiser:
                 ahead = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
                 # Scaled so that each matrix turns at the same pace, whatever its shape.
                 size = np.sqrt(max(value.shape) / value.shape[0])
-                value *= 1 - rate * _DECAY
+                value *= 1 - rate * self._decay
                 value -= np.float32(rate * size) * _orthogonal(ahead)
             else:
                 square += max(0.01, 1 / self._count) * (np.square(gradient) - square)

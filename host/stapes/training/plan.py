@@ -14,13 +14,13 @@ from stapes.training.pool import Indices
 from stapes.vocabulary.sets import Vocabulary
 
 # More than the code takes, so that a ROM still fits when a later release links it.
-CODE_BYTES = 11 * 1024
+CODE_BYTES = 10 * 1024 + 512
 
-_HISTORIES = ((2, 2, 4), (2, 2, 3), (2, 2, 2))  # the best first
+_HISTORIES = ((2, 2, 2, 2), (2, 2, 2, 1), (2, 2, 2))  # the best first
 _MIN_STATES, _MAX_STATES = 3, 16
 _FRAMES_PER_STATE = 4.2
 # Past the most, a step no longer fits its 40 ms with ease.
-_MIN_GROUPS, _MAX_GROUPS = 8, 72
+_MIN_GROUPS, _MAX_GROUPS = 8, 64
 
 
 class _Needs:

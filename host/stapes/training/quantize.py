@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stapes.engine.model import Block, Integers
 from stapes.engine.source import layout
-from stapes.training.network import FEATURES, Shape, Weights, nibbles, stack
+from stapes.training.network import LEVELS, NARROW, Shape, Weights, nibbles, stack
 
 _LANE_LIMIT = 2**15 - 1
 
@@ -30,10 +30,11 @@ def quantize_blocks(shape: Shape, weights: Weights, inputs: NDArray[np.uint8]) -
 
 def quantize_units(weights: Weights) -> tuple[Integers, Integers, int]:
     """The output units' weights and biases, and the shift that makes scores of their sums."""
-    matrix = weights["units"].T * layout.SCORES_PER_NAT / FEATURES.per_unit
+    matrix = weights["units"].T * layout.SCORES_PER_NAT / NARROW.per_unit
     shift = int(np.clip(np.log2(127 / np.abs(matrix).max()), 0, 16))
-    bias = weights["unit bias"] * layout.SCORES_PER_NAT + 0.5
-    return _whole(np.clip(matrix * 2**shift, -127, 127)), _whole(bias * 2**shift), shift
+    whole = _whole(np.clip(matrix * 2**shift, -127, 127))
+    bias = _whole((weights["unit bias"] * layout.SCORES_PER_NAT + 0.5) * 2**shift)
+    return whole, bias - NARROW.zero * whole.sum(1), shift
 
 
 def _whole(values: NDArray[np.floating]) -> Integers:
@@ -41,7 +42,7 @@ def _whole(values: NDArray[np.floating]) -> Integers:
 
 
 def _block(shape: Shape, weights: Weights, number: int, rows: Integers) -> Block:
-    source, target = shape.coding(number - 1), shape.coding(number)
+    source, target = NARROW if number else LEVELS, NARROW
     wide, wide_step = nibbles(weights[f"wide {number}"])
     narrow, narrow_step = nibbles(weights[f"narrow {number}"])
     sum_step = wide_step / source.per_unit

@@ -1,5 +1,6 @@
 """Reads the recordings and turns them into material. A file that will not do is left out."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -52,9 +53,17 @@ class Reader:
     def __init__(self, random: Random, progress: Progress, warn: Callable[[str], object]) -> None:
         self._random, self._progress, self._warn = random, progress, warn
 
-    def words(self, clips: Sequence[Clip]) -> dict[Clip, list[Take]]:
+    def words(self, clips: Sequence[Clip]) -> list[tuple[Clip, list[Take]]]:
+        """A word with few clips has each of them several times over, with other variants."""
         count = int(np.clip(_WORD_TAKES / len(clips), 2, 40))
-        return dict(self._each("reading the words", clips, lambda c, r: _word(c, count, r)[1]))
+        sizes = Counter(clip.word for clip in clips)
+        times = {word: min(max(sizes.values()) // size, 4) for word, size in sizes.items()}
+        made = self._each(
+            "reading the words", clips, lambda c, r: _word(c, count * times[c.word], r)[1]
+        )
+        return [
+            (c, takes[at : at + count]) for c, takes in made for at in range(0, len(takes), count)
+        ]
 
     def held_words(self, clips: Sequence[Clip]) -> dict[Clip, Samples]:
         return dict(self._each("reading held-out words", clips, lambda c, r: _word(c, 1, r)[0]))
@@ -74,7 +83,7 @@ class Reader:
     def material(
         self,
         words: Sequence[str],
-        takes: dict[Clip, list[Take]],
+        takes: Sequence[tuple[Clip, list[Take]]],
         others: Others,
         noise: Sequence[Path],
         bank: Sequence[Samples],
@@ -97,8 +106,8 @@ class Reader:
         rooms += [part for parts in self._all("reading noise", noise, _noise) for part in parts]
         builder = PoolBuilder()
         groups = (
-            builder.add_whole(list(takes.values())),
-            np.array([words.index(clip.word) for clip in takes]),
+            builder.add_whole([variants for _, variants in takes]),
+            np.array([words.index(clip.word) for clip, _ in takes]),
             builder.add_whole(others.words),
             builder.add_whole(spare),
             builder.add_stretches(others.talk + talk, _STRETCH_FRAMES),

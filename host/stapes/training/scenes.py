@@ -36,7 +36,7 @@ def _tone(gain: float, random: Random) -> Frames:
     place = np.linspace(0, np.pi, 16)
     tone = np.full(16, gain)
     for ripple in range(1, 6):
-        tone += random.normal(0, 5 / ripple) * np.cos(ripple * place)
+        tone += random.normal(0, 4 / ripple) * np.cos(ripple * place)
     if random.random() < 0.2:
         tone[:3] -= random.uniform(0, 30) * np.array([1, 0.45, 0.15])
     return tone.astype(np.float32)
@@ -112,7 +112,7 @@ def _compose(
     first, start, stop, end = pool.pieces[pieces[0]]
     loudness = random.uniform(70, 160)  # from -55 to -10 dBFS
     gain = loudness - _loudness(pool, start, stop)
-    pace = np.exp(random.normal(0, 0.1))
+    pace = np.exp(random.normal(0, 0.08))
     if kind == CUT:
         stop = min(start + random.integers(8, 36), end)
         first, end = start, stop
@@ -133,8 +133,8 @@ def _compose(
         around[max(low - random.integers(0, 6), 0) : high + random.integers(0, 6)] = -1
         gain = loudness - _loudness(pool, first, end) + random.normal(0, 6)
         _speak(scene, speech, pool, around, gain, random)
-    if kind == NOISE or random.random() < 0.65:
-        below = 0 if kind == NOISE else random.triangular(0, 20, 80)
+    if kind == NOISE or random.random() < 0.57:
+        below = 0 if kind == NOISE else random.triangular(4, 24, 80)
         _add_noise(scene, pool, pool.pieces[pieces[2]], loudness - below, random)
 
     # A file may start or end right at the word, and a louder sound may have gone before.
@@ -142,7 +142,7 @@ def _compose(
         begins = max(low - random.integers(0, 16), 0)
         scene[:begins] = _NOTHING
         speech[:begins] = False
-    elif random.random() < 0.2:
+    elif random.random() < 0.12:
         scene[random.integers(0, LEAD_FRAMES - 2)] = scene.max() + random.uniform(0, 40)
     if random.random() < 0.25:
         ends = high + random.integers(0, 8)

@@ -50,7 +50,7 @@ def train(
     reader = Reader(random, progress, warn)
     takes = reader.words(sources.clips)
     held_clips = reader.held_words(sources.held_clips)
-    require_enough(names, [*takes, *held_clips])
+    require_enough(names, [*{clip for clip, _ in takes}, *held_clips])
     sounds = [sound for text, sound in word_bank().items() if not says_any(text, names)]
     bank = [sounds[index] for index in random.permutation(len(sounds))]
     others = reader.others(sources.others, sources.held_others)

@@ -26,12 +26,14 @@ def read_vocabulary(path: Path, recorded: Collection[str] | None = None) -> Voca
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES or content.count(b"\n") > MAX_LINES:
+        if len(content) > MAX_FILE_BYTES or len(content.splitlines()) > MAX_LINES:
             raise StapesError(
                 f"{path} is too large for a vocabulary file, which may have "
                 f"{MAX_FILE_BYTES:,} bytes and {MAX_LINES:,} lines"
             )
-        text = unicodedata.normalize("NFC", content.decode("utf-8-sig"))
+        # Text that is pasted from a web page has spaces that do not break.
+        lines = content.decode("utf-8-sig").replace("\xa0", " ").splitlines()
+        text = unicodedata.normalize("NFC", "\n".join(lines))
         return _Reader(path, text, recorded).vocabulary(tomllib.loads(text))
     except OSError as error:
         raise StapesError(f"cannot read {path}: {error.strerror}") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from stapes.engine.model import STEP_SECONDS, WordSet
 
-DEFAULT_ALARMS_PER_HOUR = 0.1
+DEFAULT_ALARMS_PER_HOUR = 0.2
 
 # Where a set has several words, the first to score may not be the one that was said.
 WAIT_STEPS = 2
