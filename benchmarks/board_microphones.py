@@ -38,8 +38,8 @@ def through(part: str, clips: Clips, quieter_db: float = 0) -> Iterable[tuple[st
         yield word, capture(profile, Transducer(profile.part, seed).convert(sound))
 
 
-def read_clips(folder: Path) -> Clips:
-    return [(clip.word, read(clip.path)) for clip in scan(folder).clips]
+def read_clips(folder: Path, every: int = 1) -> Clips:
+    return [(clip.word, read(clip.path)) for clip in scan(folder).clips[::every]]
 
 
 def main() -> int:

@@ -89,6 +89,7 @@ def soak(
 
     asleep = np.zeros(RESPONSES[profile.part.name].wake_samples, np.int32)
     chip = PcChip(rom)
+    chip.reset()
     expected = [
         (round(event.time * RATE), event.word, event.best, round(event.confidence * 255))
         for event in chip.feed(capture(profile, np.concatenate([asleep, *log]))[: report["heard"]])

@@ -1,4 +1,4 @@
-"""With asyncio: the LED blinks, "up" makes it faster and "down" slower. Save it as main.py."""
+"""With asyncio: the LED blinks, "go" makes it faster and "stop" slower. Save it as main.py."""
 
 import asyncio
 
@@ -20,9 +20,9 @@ async def obey() -> None:
     global pause_ms
     with stapes.Listener() as listener:
         async for word in listener:
-            if word == "up":
+            if word == "go":
                 pause_ms = max(pause_ms // 2, 25)
-            elif word == "down":
+            elif word == "stop":
                 pause_ms = min(pause_ms * 2, 1600)
             print(word, pause_ms)
 

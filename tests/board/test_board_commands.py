@@ -136,7 +136,7 @@ def test_impossible_pins_are_refused_before_any_board_is_sought(capsys, tmp_path
 
 
 def test_listen_on_board_prints_what_listen_on_pc_prints(pinned, speech, capsys):
-    arguments = ["listen", "commands", speech("zero"), "--json"]
+    arguments = ["listen", "commands", speech("no"), "--json"]
     assert main(arguments) == 0
     expected = json_lines(capsys)
     assert main([*arguments, "--on", "board", "--port", "emulator"]) == 0

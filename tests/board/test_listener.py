@@ -163,11 +163,21 @@ def test_stops_and_soft_resets_leave_nothing_running(release, part, running):
         board.usb.send(LOOP.encode() + b"\x04")
 
 
-def test_ctrl_c_is_not_swallowed_while_the_rom_runs(running, shipped):
-    board = running(LOOP, shipped)
-    assert board.run_until(lambda: board.chip.core.pc in ROM_SLOT, 1)
+def test_ctrl_c_is_not_swallowed_by_the_listeners_callback(release, running):
+    """Machine code holds the scheduler up, so Ctrl-C and the timer come due together."""
+    program = """
+import stapes
+@micropython.viper
+def spin():
+    for i in range(250_000):
+        pass
+listener = stapes.Listener()
+while True:
+    spin()
+"""
+    board = running(program, micropython=release)
     board.usb.send(b"\x03")
-    board.run(0.1)
+    board.run(0.2)
     assert board.printed().endswith(">>> ")
 
 
@@ -213,8 +223,8 @@ def test_the_asyncio_example_blinks_while_it_listens(pinned, stapes_board, said)
     board = stapes_board("commands", main=EXAMPLES / "blinker.py")
     changes = []
     board.chip.gpio[LED_PIN].add_listener(lambda *_: changes.append(board.seconds))
-    board.say(said("up"))
-    assert board.printed() == "up 100\n"
+    board.say(said("go"))
+    assert board.printed() == "go 100\n"
     pauses = np.diff(changes)
     assert pauses[0] == pytest.approx(0.2, abs=0.02) and pauses[-1] == pytest.approx(0.1, abs=0.02)
     assert pauses.max() < 0.22

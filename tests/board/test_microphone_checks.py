@@ -74,7 +74,7 @@ def test_capture_saturates_and_never_wraps(part, low, high):
 
 def test_accuracy_through_each_microphone_is_within_two_points(corpus, shipped, script):
     measure = SimpleNamespace(**script("board_microphones"))
-    clips = measure.read_clips(corpus / "commands" / "dev")
+    clips = measure.read_clips(corpus / "commands" / "dev", every=5)  # the benchmark takes all
     plain = measure.closed_set(shipped, clips)
     accuracies = {part: measure.closed_set(shipped, measure.through(part, clips)) for part in PARTS}
     assert min(accuracies.values()) >= plain - 0.02, (plain, accuracies)

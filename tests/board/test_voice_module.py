@@ -136,7 +136,8 @@ def test_a_lost_byte_of_sound_is_sent_again(pinned, shipped, said):
     chip = BoardChip(shipped, VoiceModule(port))
     write, lines = port.write, iter(range(999))
     port.write = lambda data: write(data[:50] + data[55:] if next(lines) in (3, 20) else data)
-    assert list(chip.listen([said("bed")])) == list(PcChip(shipped).listen([said("bed")]))
+    clip = said("stop")
+    assert list(chip.listen([clip])) == list(PcChip(shipped).listen([clip])) != []
 
 
 def test_the_users_program_is_stopped_for_the_pc_and_started_again(running):

@@ -91,7 +91,9 @@ def run(args: argparse.Namespace) -> int:
         _report(payload, _rehearse(payload, user))
         out.print("That board was emulated, and is gone. `stapes emulate` starts one that stays.")
     else:
-        _report(payload, flash(payload, None if args.port == SEARCH else args.port, user))
+        flashed = flash(payload, None if args.port == SEARCH else args.port, user)
+        _report(payload, flashed)
+        out.print(f"To see what it hears: stapes listen --port {flashed.port}")
     return 0
 
 
@@ -118,4 +120,3 @@ def _report(payload: Payload, flashed: Flashed) -> None:
         )
     out.print(f"Pin rules: {', '.join(payload.rules) or 'none'}.")
     out.print(f"Words: {', '.join(payload.rom.words)}.")
-    out.print(f"To see what it hears: stapes listen --port {flashed.port}")

@@ -25,6 +25,8 @@ _CAPSULE_VOLTS = 10 ** (-44 / 20)
 _ADC_NOISE_CODES = 2 ** (12 - 8.7) / 12**0.5  # 8.7 effective bits
 _SPIKE_CODES = (512, 1536, 2560, 3584)  # erratum RP2040-E11: each is about ten codes wide
 _SPIKE_WIDTH = 10
+_CODES = 4096
+_FINER = 16
 
 
 @dataclass(frozen=True)
@@ -86,16 +88,17 @@ class Transducer:
             top = 2 ** (response.bits - 1)
             levels = np.minimum(np.round(output * top), top - 1).astype(np.int32)
             return levels << (32 - response.bits)
-        steps = output * (4096 / SUPPLY_VOLTS) + self._random.normal(
-            0, _ADC_NOISE_CODES, len(output)
-        )
-        return np.searchsorted(_ADC_THRESHOLDS, steps).astype(np.int32)
+        steps = output * (_CODES / SUPPLY_VOLTS)
+        steps += self._random.normal(0, _ADC_NOISE_CODES, len(steps))
+        return _ADC_TRANSFER.take((steps * _FINER).astype(np.intp), mode="clip")
 
 
-def _adc_thresholds() -> NDArray[np.float64]:
-    widths = np.ones(4096)
+def _adc_transfer() -> NDArray[np.int32]:
+    """The code for each input, in steps _FINER than an ideal converter's."""
+    widths = np.ones(_CODES)
     widths[list(_SPIKE_CODES)] = _SPIKE_WIDTH
-    return np.cumsum(widths)[:-1] * (4096 / widths.sum())
+    thresholds = np.cumsum(widths)[:-1] * (_CODES / widths.sum())
+    return np.searchsorted(thresholds, np.arange(_CODES * _FINER) / _FINER).astype(np.int32)
 
 
-_ADC_THRESHOLDS = _adc_thresholds()
+_ADC_TRANSFER = _adc_transfer()
