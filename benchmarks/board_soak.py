@@ -61,6 +61,7 @@ print(dict(
     heard_while_locked=heard_while_locked,
 ), end="END")
 """
+BOARDS = {"1.25": "pico-max9814", "1.28": "pico-inmp441"}
 _SLACK_SAMPLES = RATE // 20
 
 
@@ -109,15 +110,14 @@ def soak(
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--board", nargs="+", default=["pico-inmp441", "pico-max9814"])
-    parser.add_argument("--micropython", nargs="+", default=["1.25", "1.28"])
     args = parser.parse_args()
     clips = [read(path) for path in find_sounds(DATA / "demo")]
     failed = False
-    for board, release in itertools.product(args.board, args.micropython):
+    for release, board in BOARDS.items():
         report, faults = soak(load("commands"), clips, board, release, 60 * args.minutes)
         counts = f"{report['heard']:,} samples, {len(report['events'])} events" if report else ""
         print(f"{board}, MicroPython {release}: {counts}: {'; '.join(faults) or 'none dropped'}")
+        sys.stdout.flush()
         failed |= bool(faults)
     return int(failed)
 

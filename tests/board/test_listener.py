@@ -79,9 +79,9 @@ def test_i2s_at_pin_level_is_read_bit_for_bit(pinned, part, small, said, script)
 
 
 def test_a_minute_beside_a_busy_program_drops_no_sample(release, shipped, said, script):
-    board = {"1.25": "pico-max9814", "1.28": "pico-inmp441"}[release]
+    soak, boards = map(script("board_soak").get, ["soak", "BOARDS"])
     clips = [said(word) for word in shipped.words]
-    report, faults = script("board_soak")["soak"](shipped, clips, board, release, 60)
+    report, faults = soak(shipped, clips, boards[release], release, 60)
     assert faults == []
     assert len(report["events"]) > 20
 

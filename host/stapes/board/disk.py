@@ -12,16 +12,16 @@ from stapes.errors import StapesError
 _CHUNK_BYTES = 4096
 _PARTIAL = f"{FOLDER}/partial"
 
-# Also runs on CircuitPython and on old releases of MicroPython.
+# Also runs on CircuitPython and on old releases of MicroPython. It leaves a mounted card alone.
 _WALK = """
 import os
 def walk(folder):
     for name in os.listdir(folder):
         path = folder.rstrip('/') + '/' + name
-        if os.stat(path)[0] & 0x4000:
-            yield from walk(path)
-        else:
+        if not os.stat(path)[0] & 0x4000:
             yield path
+        elif os.statvfs(path)[:3] == os.statvfs('/')[:3]:
+            yield from walk(path)
 """
 _TOOLS = """
 import binascii, hashlib, os, uctypes

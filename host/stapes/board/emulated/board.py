@@ -27,7 +27,7 @@ _SLICE_SECONDS = 0.001
 _LEAD_SECONDS = 0.5
 _ANSWER_SECONDS = 1.0
 _DEAF_SECONDS = 5.0
-_MAX_COMPLAINTS = 10_000
+_MAX_COMPLAINTS_A_SECOND = 10_000
 _WATCHDOG_SCRATCH_4 = 0x4005801C
 _BOOT_VECTOR_MAGIC = 0xB007C0D3  # the boot ROM leaves it there to come back as a drive
 
@@ -37,15 +37,17 @@ Sound = str | Path | Samples | Iterable[Samples]
 class _Complaints(ConsoleLogger):
     """Where a real core would fault, rp2040py complains and runs on, very slowly."""
 
-    def __init__(self, on_crash: Callable[[int], None]) -> None:
+    def __init__(self, board: "EmulatedBoard") -> None:
         super().__init__(LogLevel.ERROR)
-        self.count = 0
-        self._on_crash = on_crash
+        self._board = board
+        self._second = self._count = 0
 
     def warning(self, component_name: str, message: str) -> None:
-        self.count += 1
-        if self.count > _MAX_COMPLAINTS:
-            self._on_crash(0)
+        second = int(self._board.seconds)
+        self._count = self._count + 1 if second == self._second else 1
+        self._second = second
+        if self._count > _MAX_COMPLAINTS_A_SECOND:
+            raise StapesError(f"the emulated board crashed: {message}")
 
 
 class EmulatedBoard:
@@ -71,7 +73,7 @@ class EmulatedBoard:
         self._simulator = Simulator()
         self.chip: Any = self._simulator.rp2040
         self.chip.load_bootrom(BOOTROM_B1)
-        self.chip.logger = self._complaints = _Complaints(self._on_crash)
+        self.chip.logger = _Complaints(self)
         self.chip.on_break = self._on_crash
         self.chip.watchdog.on_watchdog_trigger = self._on_watchdog
         self._stop = self.chip.clock.create_alarm(self._simulator.stop)
@@ -88,7 +90,6 @@ class EmulatedBoard:
         if self.in_boot_loader:
             self.chip.clock.tick(seconds * 1e9)
             return
-        self._complaints.count = 0
         self._simulator.stopped = False
         self._stop.schedule(seconds * 1e9)
         while not self._simulator.stopped:
