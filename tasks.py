@@ -83,6 +83,13 @@ def spotting(_: Context) -> None:
 
 
 @task
+def board_figures(_: Context) -> None:
+    """Measure accuracy through each modelled microphone, and all that a board uses."""
+    _python("benchmarks.board_microphones", _corpus() / "commands" / "dev")
+    _python("benchmarks.board_footprint")
+
+
+@task
 def soak(_: Context) -> None:
     """Listen for a day on the PC, and for ten minutes on an emulated board."""
     _python("benchmarks.soak", _corpus())

@@ -20,6 +20,7 @@ from stapes.vocabulary.lexicon import one_sound_apart, phonemes, says_any
 
 # Each of the other five is a sound or two from one of these.
 TRAINED = ["yes", "no", "down", "left", "right", "stop", "cat", "happy", "zero", "five"]
+_LESSONS = 6000
 _NEIGHBOURS = 12  # for each word
 
 
@@ -41,7 +42,7 @@ def main(corpus: Path) -> None:
         # The other five must be unseen, and not even sounds to reject.
         for folder in folders:
             shutil.copytree(folder, Path(ten, folder.name))
-        build(corpus, [Path(ten)], TRAINED, path)
+        build(corpus, [Path(ten)], TRAINED, path, _LESSONS)
     rom = load(path)
 
     dev = sounds(corpus / "commands" / "dev")

@@ -20,6 +20,7 @@ from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
 from stapes.training.sources import choose
+from stapes.training.takes import FRAME
 from stapes.vocabulary.lexicon import times_said
 
 PHRASES = ("alexa", "computer", "jarvis")
@@ -43,12 +44,15 @@ class Bench:
         """A new one each time, so that no measurement depends on those before it."""
         return Mixer(list(self.noise.values()), list(self.reading.values()))
 
-    def scenes(self, clips: dict[Path, Samples], word: str, noisy: bool) -> list[Scene]:
+    def scenes(
+        self, clips: dict[Path, Samples], word: str, noisy: bool, cut: bool = False
+    ) -> list[Scene]:
         found, mixer = [], self.mixer()
         for path, clip in clips.items():
             if path.parent.name == word:
-                sound = mixer.in_talk(tight(clip))
-                end = len(sound) / RATE - 2.04
+                inset = tight(clip) if cut else clip
+                sound = mixer.in_talk(inset)
+                end = 3 + (len(inset) - 2 * FRAME if cut else word_span(clip).stop) / RATE
                 found.append(Scene(mixer.noisy(sound, float(sound.std())) if noisy else sound, end))
         return found
 
@@ -88,6 +92,7 @@ def three_phrases(bench: Bench, rom: Rom, with_peers: bool) -> None:
     alarms = {0: bench.false_alarms(rom)}
     for word in PHRASES:
         report(rom, word, scenes[word], alarms[0], "in talk and noise")
+        report(rom, word, bench.scenes(bench.phrases, word, True, cut=True), alarms[0], "cut tight")
     if not with_peers:
         return
 
@@ -123,12 +128,7 @@ def short_words(bench: Bench) -> None:
     alarms = bench.false_alarms(rom)
     for word in ("stop", "happy"):
         report(rom, word, bench.scenes(bench.commands, word, noisy=False), alarms, "in talk")
-        alone = [
-            Scene(np.pad(clip, (0, RATE), "edge"), word_span(clip).stop / RATE)
-            for path, clip in bench.commands.items()
-            if path.parent.name == word
-        ]
-        report(rom, word, alone, alarms, "alone")
+        report(rom, word, bench.scenes(bench.commands, word, False, cut=True), alarms, "cut tight")
     print(f"false alarms of all fifteen: {dict(alarms)}")
 
 
@@ -149,13 +149,27 @@ def both_right(bench: Bench, pause_s: float) -> dict[str, Share]:
     return {place: Share.of(outcomes) for place, outcomes in right.items()}
 
 
+def both_right_as_recorded(bench: Bench) -> Share:
+    """The same with the clips' own silences, in talk and noise."""
+    rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
+    wakes = [clip for path, clip in bench.phrases.items() if path.parent.name == "computer"]
+    right = []
+    for path, clip in list(bench.commands.items())[::3]:
+        talk = mixer.in_talk(joined(wakes[random.integers(len(wakes))], 0, clip))
+        heard = [event.word for event in hear(rom, mixer.noisy(talk, float(talk.std())))]
+        right.append(heard == ["computer", path.parent.name])
+    return Share.of(right)
+
+
 def wake_and_command(bench: Bench) -> None:
     rom = load("computer")
-    scenes = bench.scenes(bench.phrases, "computer", noisy=True)
-    report(rom, "computer", scenes, bench.false_alarms(rom), "as a wake word")
+    alarms = bench.false_alarms(rom)
+    for cut, how in [(False, "as a wake word"), (True, "cut tight")]:
+        report(rom, "computer", bench.scenes(bench.phrases, "computer", True, cut), alarms, how)
     for pause_s in (0, 0.5):
         for place, share in both_right(bench, pause_s).items():
             print(f"wake word, {pause_s} s pause, command, {place}: both right {share}")
+    print(f"the clips as recorded, in talk and noise: both right {both_right_as_recorded(bench)}")
     events = hear(rom, np.concatenate(list(bench.reading.values())))
     print(f"commands obeyed in all reading/dev: {sum(e.word != 'computer' for e in events)}")
 

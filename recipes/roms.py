@@ -8,6 +8,7 @@ from pathlib import Path
 from recipes.speech import write_sayings
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
+from stapes.engine.model import Model
 from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
 from stapes.training.sources import choose
@@ -45,10 +46,13 @@ def build_shipped(corpus: Path) -> None:
     folders = [corpus / "commands" / "train", corpus / "phrases" / "train"]
     vocabulary = Path(__file__).with_name("computer.toml")
     build(corpus, folders, vocabulary, DATA / "computer.rom", _LESSONS)
-    model = load(DATA / "computer.rom").model
+    save(without_wake_word(load(DATA / "computer.rom").model), DATA / "commands.rom")
+
+
+def without_wake_word(model: Model) -> Model:
     words = tuple(word for word in model.words if word.name != "computer")
     sets = Vocabulary.of([word.name for word in words]).numbered()
-    save(replace(model, words=words, sets=sets, mode="word"), DATA / "commands.rom")
+    return replace(model, words=words, sets=sets, mode="word")
 
 
 if __name__ == "__main__":

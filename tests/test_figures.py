@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import spotting
-from benchmarks.commands import conditions, delays_ms, trials
+from benchmarks.commands import conditions, delays_ms, trials, unsaid
 from benchmarks.sounds import sounds
 from stapes.report import metrics
 from stapes.report.budget import measure
@@ -45,8 +45,9 @@ def test_words_are_accepted_while_foreign_words_are_rejected(corpus, bench, rom)
         assert metrics.rejected(others).rate >= 0.9
 
 
-def test_talk_and_noise_give_few_words(bench, rom):
-    assert metrics.false_words(trials(rom, bench.reading | bench.noise, labelled=False)).rate <= 10
+def test_few_words_are_wrongly_heard_in_talk_and_noise(bench, rom):
+    heard = trials(rom, bench.reading | bench.noise, labelled=False)
+    assert unsaid(heard, bench.said).rate <= 10
 
 
 def test_the_answer_follows_the_word_closely(bench, rom):

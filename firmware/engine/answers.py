@@ -17,6 +17,8 @@ _CLICK_STEPS = const(4)
 _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
 # Long enough after a word for all of its evidence, and the wait for a better one.
 _SPOT_PAUSE_STEPS = const(10)
+# A set that times out is expecting one of its words, which makes each that much likelier.
+_EXPECTED_ODDS = const(2 * SCORES_PER_NAT)
 # A time-out waits this long for someone who is speaking to finish.
 _GRACE_STEPS = const(25)
 
@@ -51,8 +53,9 @@ def spot(arena: int, rom: int, margin: int) -> int:
     active = ptr32(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
     if byte[A_TOP] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
         rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
-        # A set that times out is expecting one of its words, so it need not be as wary.
-        threshold = rule[W_THRESHOLD if active[SET_TIMEOUT] else W_SPOT_THRESHOLD]
+        threshold = rule[W_SPOT_THRESHOLD]
+        if active[SET_TIMEOUT]:
+            threshold = rule[W_THRESHOLD] - _EXPECTED_ODDS
         eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
         if margin + eased >= threshold - THRESHOLD_ZERO:
             byte[A_EVENT] = EVENT_WORD

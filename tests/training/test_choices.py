@@ -53,6 +53,14 @@ def test_without_enough_known_speakers_nothing_is_claimed_of_strangers(tmp_path,
     assert sorted(clip.word for clip in sources.held_clips) == ["go", "stop"]
 
 
+def test_a_word_with_unknown_speakers_leaves_the_others_split_by_speaker(tmp_path):
+    names = [f"go/p{speaker}_{take}.wav" for speaker in range(10) for take in range(3)]
+    sources = choose([touch(tmp_path, names + [f"stop/{take}.wav" for take in range(9)])])
+    assert [clip.word for clip in sources.held_clips] == ["go", "go", "go", "stop"]
+    assert len({clip.speaker for clip in sources.held_clips[:3]}) == 1
+    assert sources.strangers == 0
+
+
 def test_a_speech_commands_download_is_read_as_it_is(tmp_path):
     names = [
         f"{word}/{speaker:08x}_nohash_0.wav" for word in ("go", "bed", "no") for speaker in range(9)

@@ -108,6 +108,8 @@ def train_and_report(
     trained = train(sources, budget, seed, lessons, _phase, warn)
     rom = save(trained.model, output)
     with open_chip(rom, "pc") as chip:
+        spotted = evaluate(chip, trained.held_clips) if chip.mode == "spot" else None
+        chip.tune("word")
         result = evaluate(chip, trained.held_clips, sources.held_others)
     for problem in result.unreadable:
         warn(f"{problem}. It is left out.")
@@ -119,6 +121,10 @@ def train_and_report(
             f"{held}.\nTraining may have heard their speakers: this says nothing of strangers.\n"
         )
     show(result)
+    if spotted:
+        out.print(
+            f"\nThose are for word mode. Spotting, as this ROM does, missed {spotted.missed}."
+        )
     _show_spotting(vocabulary, trained, result)
     out.print(
         f"\nWrote {output}: {len(rom.image):,} of {budget.rom_bytes:,} bytes of ROM, "

@@ -27,7 +27,8 @@ _OTHERS_LET_IN = 0.05
 
 # Any lower, and half a word would often give an event and hide the margin of the whole.
 _PROBE_THRESHOLD = -3 * _NAT
-_TAIL_EVENTS = 12
+_TAIL_EVENTS = 6
+_TAIL_PACE = 1.1 * _NAT  # the rise in margin that makes false alarms e times rarer
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,7 @@ def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
     else:
         wary = [np.quantile(own + right[:20], _MOST_WORDS_LOST) for own in margins]
     words = tuple(
-        replace(
-            word, threshold=threshold, spot_threshold=int(np.clip(np.ceil(own), threshold, 150))
-        )
+        replace(word, threshold=threshold, spot_threshold=int(np.clip(np.round(own), 0, 150)))
         for word, own in zip(model.words, wary, strict=True)
     )
     return replace(model, words=words, confidence=_confidences(right, wrong + strays))
@@ -98,21 +97,22 @@ def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
 def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> list[float]:
     """The margin that each word reaches by mistake `rates` times an hour.
 
-    Such rates are too low to count in the speech at hand. The highest margins thin out at a steady
-    pace, though, and that pace is carried on. Each word's is drawn towards that of all the words.
+    Such rates are too low to count in the speech at hand. But a margin is a log of odds, so high
+    ones thin out at a known pace, and the highest few tell where each word stands. One talker's
+    habit can sway those, so each word is drawn halfway towards the mean of all of them.
     """
 
     def highest(word: int) -> Integers:
         probe = _Probe(model, [word], "spot")
         found = [margin for samples in held.talk for margin, _ in probe.hear(samples)]
-        return np.sort(found + [_PROBE_THRESHOLD] * (_TAIL_EVENTS + 1))[-_TAIL_EVENTS - 1 :]
+        return np.sort(found + [_PROBE_THRESHOLD] * _TAIL_EVENTS)[-_TAIL_EVENTS:]
 
     with ThreadPoolExecutor(2) as threads:
         tails = np.array(list(threads.map(highest, range(len(model.words)))))
-    paces = (tails[:, 1:] - tails[:, :1]).mean(1)
-    paces = (paces + max(paces.mean(), _NAT)) / 2
-    seen_per_hour = _TAIL_EVENTS * 3600 / held.talk_seconds
-    return (tails[:, 0] + paces * np.log(seen_per_hour / np.array(rates))).tolist()
+    # The k-th highest is reached about k - 1/2 times in that speech.
+    per_hour = (np.arange(_TAIL_EVENTS, 0, -1) - 0.5) * 3600 / held.talk_seconds
+    hourly = (tails + _TAIL_PACE * np.log(per_hour)).mean(1)
+    return ((hourly + hourly.mean()) / 2 - _TAIL_PACE * np.log(rates)).tolist()
 
 
 def _confidences(right: list[int], wrong: list[int]) -> Integers:

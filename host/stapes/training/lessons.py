@@ -50,21 +50,22 @@ class Lessons:
         self._memory_steps = memory_steps
         # A handful of recordings cannot stand for everything else that people say.
         others = min(len(material.others) / 500, 1)
-        talk = min(len(material.talk) / 500, 1)
+        talk = min(material.real_talk / 2000, 1)
         shares = [
             _Share(scenes.ALONE, 0.38, material.words, material.labels),
             _Share(scenes.AMID_TALK, 0.18, material.words, material.labels),
-            _Share(scenes.REVERSED, 0.01, material.words),
+            _Share(scenes.REVERSED, 0.05 - 0.04 * talk, material.words),
+            _Share(scenes.JUMBLE, 0.14 * (1 - talk), material.words),
             # Other words go amid talk too, or a change of voice would be a sign of a keyword.
             _Share(scenes.ALONE, 0.07 * others, material.others),
             _Share(scenes.AMID_TALK, 0.01 * others, material.others),
             _Share(scenes.ALONE, 0.14 - 0.07 * others, material.bank),
             _Share(scenes.AMID_TALK, 0.02, material.bank),
-            _Share(scenes.TALK, 0.18 * talk, material.talk),
-            _Share(scenes.CUT, 0.04 * talk, material.talk),
+            _Share(scenes.TALK, 0.05 + 0.13 * talk, material.talk),
+            _Share(scenes.CUT, 0.01 + 0.03 * talk, material.talk),
             _Share(scenes.NOISE, 0.04, material.noise),
         ]
-        self._shares = [share for share in shares if len(share.pieces)]
+        self._shares = [share for share in shares if share.part]
         parts = np.array([share.part for share in self._shares])
         self._parts = parts / parts.sum()
 
@@ -83,11 +84,15 @@ class Lessons:
             kind == scenes.NOISE, main, random.choice(self._material.noise.ravel(), count)
         )
 
+        chosen = np.column_stack(
+            [main, talk, noise, random.choice(self._material.words.ravel(), (count, 8))]
+        )
+
         stride = layout.STEP_FRAMES
         seen, room = self._steps + self._memory_steps, stride * self._steps
         frames = scenes.LEAD_FRAMES + stride * seen
         levels, speech, spans = scenes.compose(
-            self._material.pool, kind, np.column_stack([main, talk, noise]), frames, room, random
+            self._material.pool, kind, chosen, frames, room, random
         )
         inputs = features.inputs(levels)[:, -seen:].transpose(1, 0, 2)
         # The network is asked about the step before, so that it has heard a little of what follows.

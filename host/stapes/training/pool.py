@@ -31,6 +31,7 @@ class Material:
     bank: Indices  # other words, synthetic
     talk: Indices  # stretches of running speech
     noise: Indices
+    real_talk: int  # how many of the stretches are not synthetic
 
 
 class PoolBuilder:

@@ -95,7 +95,8 @@ class Reader:
         def racket(_: int, random: Random) -> list[Take]:
             return noise_takes(synthetic.noise(random), 2, random)
 
-        lacking = _ENOUGH_TALK_FRAMES - sum(len(part[0].levels) for part in others.talk)
+        real_frames = sum(len(part[0].levels) for part in others.talk)
+        lacking = _ENOUGH_TALK_FRAMES - real_frames
         size = max(lacking // _SENTENCE_FRAMES, 0), _SENTENCE_WORDS
         chosen = [
             [bank[index] for index in row] for row in self._random.integers(len(bank), size=size)
@@ -113,7 +114,7 @@ class Reader:
             builder.add_stretches(others.talk + talk, _STRETCH_FRAMES),
             builder.add_whole(rooms),
         )
-        return Material(builder.pool(), *groups)
+        return Material(builder.pool(), *groups, real_frames // _STRETCH_FRAMES)
 
     def _all(
         self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]

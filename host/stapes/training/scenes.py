@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stapes.training.pool import Indices, Pool
 
 # What a scene holds.
-ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE = range(6)
+ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE, JUMBLE = range(7)
 
 # Frames before the network's first, for the engine's level follower to settle on.
 LEAD_FRAMES = 40
@@ -104,10 +104,34 @@ def _add_noise(scene: Frames, pool: Pool, piece: Indices, loudness: float, rando
 
 
 @njit(nogil=True, cache=True)
+def _jumble(
+    scene: Frames,
+    speech: Flags,
+    pool: Pool,
+    words: Indices,
+    span: tuple[int, int],
+    loudness: float,
+    random: Random,
+) -> None:
+    """Fill the span with overlapping scraps of words: the users' own voices, saying nothing."""
+    tone = _tone(loudness, random)
+    at, high = span
+    while at < high:
+        _, start, stop, _ = pool.pieces[words[random.integers(0, len(words))]]
+        count = min(random.integers(4, 11), (stop - start + 1) // 2, len(scene) - at)
+        scrap = np.arange(count) + random.integers(start, stop - count + 1)
+        places = np.full(len(scene), -1.0)
+        places[at : at + count] = scrap if random.random() < 0.6 else scrap[::-1]
+        _lay(scene, pool, places, tone - np.float32(_loudness(pool, start, stop)), random)
+        speech[at : at + count] = True
+        at += max(count - 1, 1)
+
+
+@njit(nogil=True, cache=True)
 def _compose(
     scene: Frames, speech: Flags, pool: Pool, kind: int, pieces: Indices, room: int, random: Random
 ) -> tuple[int, int]:
-    """Fill one scene from its main piece, a piece of talk and one of noise."""
+    """Fill one scene from its main piece, a piece of talk, one of noise, and some words."""
     frames = len(scene)
     first, start, stop, end = pool.pieces[pieces[0]]
     loudness = random.uniform(70, 160)  # from -55 to -10 dBFS
@@ -125,7 +149,10 @@ def _compose(
 
     if kind <= REVERSED and random.random() < 0.6:
         _continue_room(places, pool.pieces[pieces[0]], random)
-    if kind != NOISE:
+    if kind == JUMBLE:
+        low = max(low, 0) if random.random() < 0.7 else 0
+        _jumble(scene, speech, pool, pieces[3:], (low, high), loudness, random)
+    elif kind != NOISE:
         _speak(scene, speech, pool, places, gain, random)
     if kind == AMID_TALK:
         first, start, stop, end = pool.pieces[pieces[1]]
@@ -137,15 +164,15 @@ def _compose(
         below = 0 if kind == NOISE else random.triangular(4, 24, 80)
         _add_noise(scene, pool, pool.pieces[pieces[2]], loudness - below, random)
 
-    # A file may start or end right at the word, and a louder sound may have gone before.
+    # A file may be cut right into the word's weak ends, and a louder sound may have gone before.
     if random.random() < 0.25:
-        begins = max(low - random.integers(0, 16), 0)
+        begins = max(low + 2 - int(18 * random.random() ** 2), 0)
         scene[:begins] = _NOTHING
         speech[:begins] = False
     elif random.random() < 0.12:
         scene[random.integers(0, LEAD_FRAMES - 2)] = scene.max() + random.uniform(0, 40)
     if random.random() < 0.25:
-        ends = high + random.integers(0, 8)
+        ends = high - 2 + int(11 * random.random() ** 2)
         scene[ends:] = _NOTHING
         speech[ends:] = False
     return low, high

@@ -44,8 +44,12 @@ def choose(
     clips = [replace(c, word=names[spelling(c.word)]) for c in found if spelling(c.word) in names]
     require_enough(vocabulary.words, clips)
     listed = frozenset().union(*(dataset.held_out for dataset in datasets))
-    split = split_clips(clips, listed, seed)
-    notes = [split.note] if split.note else []
+    # Words whose speakers are unknown must not stop the others from being split by speaker.
+    unknown = {clip.word for clip in clips if clip.speaker is None}
+    kinds = [[c for c in clips if (c.word in unknown) == kind] for kind in (False, True)]
+    splits = [split_clips(kind, listed, seed) for kind in kinds if kind]
+    held = frozenset().union(*(split.held for split in splits))
+    notes = [split.note for split in splits if split.note]
     if loose := sum(len(dataset.loose) for dataset in datasets):
         notes.append(f"Not used: {loose:,} files that are in no word's folder.")
 
@@ -66,9 +70,9 @@ def choose(
     aside = aside.union(*(split_others(group, seed) for group in groups[1:]))
     return Sources(
         vocabulary,
-        [clip for clip in clips if clip not in split.held],
-        [clip for clip in clips if clip in split.held],
-        split.strangers,
+        [clip for clip in clips if clip not in held],
+        [clip for clip in clips if clip in held],
+        min(split.strangers for split in splits),
         [path for path in sounds if path not in aside],
         [path for path in sounds if path in aside],
         backgrounds,

@@ -57,7 +57,10 @@ def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Sp
     for word in sorted(words):
         own = [clip for clip in clips if clip.word == word]
         takes += [own[i] for i in random.permutation(len(own))[: max(round(share * len(own)), 1)]]
-    return Split(frozenset(takes), 0, f"{note}. Takes are held out in place of speakers.")
+    listed_words = ", ".join(sorted(words))
+    return Split(
+        frozenset(takes), 0, f"{note}. Takes of {listed_words} are held out in place of speakers."
+    )
 
 
 def split_others(paths: Sequence[Path], seed: int) -> set[Path]:

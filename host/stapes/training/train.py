@@ -19,11 +19,12 @@ from stapes.training.quantize import quantize_blocks, quantize_units
 from stapes.training.reading import Progress, Reader
 from stapes.training.scenes import TAIL_FRAMES
 from stapes.training.sources import Sources, require_enough
+from stapes.training.takes import speech_frames
 from stapes.vocabulary.lexicon import says_any
 from stapes.vocabulary.sets import Vocabulary
 
-_FEWEST_LESSONS, _MOST_LESSONS = 1500, 16000
-_PAUSE_STEPS = 5
+_FEWEST_LESSONS, _MOST_LESSONS = 1500, 10000
+_SHORTEST_PAUSE_STEPS, _LONGEST_PAUSE_STEPS = 5, 10
 _HELD_BANK_WORDS = 200
 
 
@@ -50,7 +51,9 @@ def train(
     reader = Reader(random, progress, warn)
     takes = reader.words(sources.clips)
     held_clips = reader.held_words(sources.held_clips)
-    require_enough(names, [*{clip for clip, _ in takes}, *held_clips])
+    usable = {clip for clip, _ in takes}
+    learnable = {clip.word for clip in usable}
+    require_enough(names, [*usable, *(clip for clip in held_clips if clip.word in learnable)])
     sounds = [sound for text, sound in word_bank().items() if not says_any(text, names)]
     bank = [sounds[index] for index in random.permutation(len(sounds))]
     others = reader.others(sources.others, sources.held_others)
@@ -99,10 +102,23 @@ def learn(
         words=words,
         sets=vocabulary.numbered(),
         mode=vocabulary.mode,
-        pause_steps=_PAUSE_STEPS,
+        pause_steps=_pause_steps(material),
         confidence=np.zeros(layout.CONFIDENCE_STEPS, np.int64),
         budget=budget,
     )
+
+
+def _pause_steps(material: Material) -> int:
+    """Longer than the gaps inside the words, so that a phrase is one utterance."""
+    needed = _SHORTEST_PAUSE_STEPS
+    for word in np.unique(material.labels):
+        gaps = []
+        for piece in material.words[material.labels == word][:200, 0]:
+            first, start, stop, end = material.pool.pieces[piece]
+            heard = speech_frames(material.pool.levels[first:end])[start - first : stop - first]
+            gaps.append(np.diff(np.flatnonzero(heard)).max(initial=0))
+        needed = max(needed, int(np.quantile(gaps, 0.85)) // layout.STEP_FRAMES + 1)
+    return min(needed, _LONGEST_PAUSE_STEPS)
 
 
 def _lengths(material: Material) -> list[Indices]:
