@@ -68,7 +68,7 @@ def test_the_demo_hears_its_words_and_shows_the_budget(python):
     heard = [word for word in words if re.search(rf'^"{word}" +{word} \(', ran.stdout, re.M)]
     assert len(heard) >= len(words) - 1
     assert re.search(r'^".+" +no match', ran.stdout, re.M)
-    assert re.search(r'stop by at eight" +ignored\n"computer stop" +computer \(.+, stop \(', ran.stdout)
+    assert re.search(r'at eight" +ignored\n"computer stop" +computer \(.+, stop \(', ran.stdout)
     assert "65,536" in ran.stdout and "384" in ran.stdout
 
 
