@@ -20,7 +20,7 @@ from stapes.vocabulary.lexicon import one_sound_apart, phonemes, says_any
 
 # Each of the other five is a sound or two from one of these.
 TRAINED = ["yes", "no", "down", "left", "right", "stop", "cat", "happy", "zero", "five"]
-_LESSONS = 6000
+_LESSONS = 4000
 _NEIGHBOURS = 12  # for each word
 
 

@@ -8,7 +8,7 @@ ROM = "commands"  # a shipped ROM; yours would be HERE / "words.rom"
 
 def test_stop_is_heard(stapes_chip):
     chip = stapes_chip(ROM)
-    assert chip.words(HERE / "recordings/stop/awb_0.opus") == ["stop"]
+    assert chip.words(HERE / "recordings/stop/ljspeech_0.opus") == ["stop"]
 
 
 def test_every_word_is_heard_and_little_else(stapes_chip):

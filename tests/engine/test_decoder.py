@@ -78,9 +78,10 @@ def test_a_set_times_out_and_each_of_its_words_restarts_the_time(kind):
 
 
 def test_a_time_out_lets_a_word_finish_but_does_not_wait_for_endless_talk():
-    chip = PcChip(tone_rom(WAKE))
-    assert heard(chip, "dad" + "." * 15 + "abc") == ["dad", "abc"]
-    assert heard(chip, "dad" + "cb" * 15 + "abc") == ["dad"]
+    sets = Set("asleep", {"cad": "awake"}), Set("awake", {"dca": "asleep"}, 2)
+    chip = PcChip(tone_rom(Vocabulary(sets, "spot")))
+    assert heard(chip, "cad" + "." * 15 + "dca") == ["cad", "dca"]
+    assert heard(chip, "cad" + "b" * 30 + "dca") == ["cad"]
 
 
 def test_sets_lead_on_in_word_mode_too():

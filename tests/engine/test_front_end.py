@@ -64,6 +64,7 @@ def test_a_dc_offset_changes_nothing():
 def test_the_network_sees_the_same_sound_at_any_level():
     heard = levels(read(find_sounds(DATA / "demo")[0]))
     heard = np.maximum(heard.astype(int) + 215 - heard.max(), 170)
-    loud, soft = inputs(np.stack([heard, heard - 40]))
+    heard = np.pad(heard, ((60, 0), (0, 0)), constant_values=170)
+    loud, soft = inputs(np.stack([heard, heard - 40]))[:, 30:]
     assert loud.max() > 110
     assert (loud == soft).all()

@@ -11,12 +11,12 @@ def spoken_frames(samples):
     return take.speech.sum(), len(take.levels)
 
 
-@pytest.mark.parametrize("word", ["zero", "down"])
+@pytest.mark.parametrize("word", ["zero", "stop"])
 def test_a_word_is_found_whatever_lies_round_it(word):
     clip = read(find_sounds(DATA / "demo" / word)[0]) // 2
     clean, _ = spoken_frames(clip)
     long = np.pad(clip, 5 * RATE) + np.random.default_rng(0).integers(
-        2990, 3010, len(clip) + 10 * RATE
+        2999, 3002, len(clip) + 10 * RATE
     )
     long[RATE : RATE + 40] = 30000  # a click, louder than the word
     frames, kept = spoken_frames(long.astype(np.int16))

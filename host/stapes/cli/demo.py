@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     rom = load("commands")
     out.print(
         f"The `commands` ROM knows {len(rom.words)} words. Its own Thumb code is now hearing\n"
-        "synthetic speech, on an emulated Cortex-M0+ that enforces its budget.\n"
+        "clear synthetic speech, on an emulated Cortex-M0+ that enforces its budget.\n"
     )
     clips = scan(_WORDS).words
     with open_chip(rom, "emulator") as chip:
