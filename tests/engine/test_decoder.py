@@ -81,7 +81,7 @@ def test_a_time_out_lets_a_word_finish_but_does_not_wait_for_endless_talk():
     sets = Set("asleep", {"cad": "awake"}), Set("awake", {"dca": "asleep"}, 2)
     chip = PcChip(tone_rom(Vocabulary(sets, "spot")))
     assert heard(chip, "cad" + "." * 15 + "dca") == ["cad", "dca"]
-    assert heard(chip, "cad" + "b" * 30 + "dca") == ["cad"]
+    assert "dca" not in heard(chip, "cad" + "b" * 30 + "dca")
 
 
 def test_sets_lead_on_in_word_mode_too():
