@@ -42,10 +42,6 @@ def main(corpus: Path) -> None:
     rest = [clip for clips in own for clip in clips if clip not in family]
     measure(corpus, "12 Arabic words, 3 people, 7 takes each; on their other takes", family, rest)
 
-    commands, dev = scan(corpus / "commands" / "train"), scan(corpus / "commands" / "dev").clips
-    some = [clip for clips in commands.words.values() for clip in clips[::8][:100]]
-    measure(corpus, "15 commands, 100 clips a word; on strangers", some, dev)
-
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))

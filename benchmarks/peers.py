@@ -5,9 +5,13 @@ They are in the optional `peers` group, so each is imported only when it is made
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from stapes.sound.files import RATE, Samples
 
@@ -55,12 +59,10 @@ class PocketSphinx:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
         package = import_module("pocketsphinx")
-        before = _resident_bytes()
         with TemporaryDirectory() as folder:
             listed = Path(folder, "keywords")
             listed.write_text("".join(f"{word} /1e-40/\n" for word in words))
             self._decoder = package.Decoder(kws=str(listed), loglevel="FATAL")
-        self._ram_bytes = _resident_bytes() - before
 
     def detect(self, samples: Samples) -> list[Detection]:
         self._decoder.start_utt()
@@ -72,8 +74,15 @@ class PocketSphinx:
     def footprint(self) -> str:
         files = Path(self._decoder.config["hmm"]).iterdir()
         size = sum(file.stat().st_size for file in files)
-        return f"acoustic model {size:,}, resident {self._ram_bytes:,} with its dictionary"
+        # In a new process, which has no freed memory to hide the growth in.
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            resident = fresh.submit(_growth_bytes, self.words).result()
+        return f"acoustic model {size:,}, resident {resident:,} with its dictionary"
 
 
-def _resident_bytes() -> int:
-    return import_module("psutil").Process().memory_info().rss
+def _growth_bytes(words: Sequence[str]) -> int:
+    process = import_module("psutil").Process()
+    before = process.memory_info().rss
+    spotter = PocketSphinx(words)
+    spotter.detect(np.zeros(RATE, np.int16))
+    return process.memory_info().rss - before
