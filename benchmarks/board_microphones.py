@@ -12,6 +12,8 @@ from stapes.board.emulated.acoustics import FULL_SCALE_DB_SPL, Transducer
 from stapes.board.parts import PARTS
 from stapes.board.profile import load_profile
 from stapes.chip.pc import PcChip
+from stapes.report import metrics
+from stapes.report.metrics import Trial
 from stapes.rom import Rom, load
 from stapes.sound.dataset import scan
 from stapes.sound.files import RATE, Samples, read
@@ -23,11 +25,8 @@ Clips = Sequence[tuple[str, Samples]]
 
 def closed_set(rom: Rom, clips: Iterable[tuple[str, Samples]]) -> float:
     chip = PcChip(rom)
-    right = []
-    for word, samples in clips:
-        events = list(chip.listen([samples]))
-        right.append(bool(events) and max(events, key=lambda e: e.confidence).best == word)
-    return float(np.mean(right))
+    heard = [Trial(Path(), word, tuple(chip.listen([s])), len(s) / RATE) for word, s in clips]
+    return metrics.closed_set(heard).rate
 
 
 def through(part: str, clips: Clips, quieter_db: float = 0) -> Iterable[tuple[str, Samples]]:

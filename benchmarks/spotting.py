@@ -132,13 +132,14 @@ def short_words(bench: Bench) -> None:
     print(f"false alarms of all fifteen: {dict(alarms)}")
 
 
-def both_right(bench: Bench, pause_s: float) -> dict[str, Share]:
+def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Share]:
     """A wake word, a pause, and every third command clip."""
     rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
-    wakes = [tight(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]
+    trim = tight if cut else np.copy
+    wakes = [trim(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]
     right: dict[str, list[bool]] = {}
     for path, clip in list(bench.commands.items())[::3]:
-        both = joined(wakes[random.integers(len(wakes))], pause_s, tight(clip))
+        both = joined(wakes[random.integers(len(wakes))], pause_s, trim(clip))
         talk = mixer.in_talk(both)
         for place, sound in {
             "in quiet": np.pad(both, RATE),
@@ -149,18 +150,6 @@ def both_right(bench: Bench, pause_s: float) -> dict[str, Share]:
     return {place: Share.of(outcomes) for place, outcomes in right.items()}
 
 
-def both_right_as_recorded(bench: Bench) -> Share:
-    """The same with the clips' own silences, in talk and noise."""
-    rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
-    wakes = [clip for path, clip in bench.phrases.items() if path.parent.name == "computer"]
-    right = []
-    for path, clip in list(bench.commands.items())[::3]:
-        talk = mixer.in_talk(joined(wakes[random.integers(len(wakes))], 0, clip))
-        heard = [event.word for event in hear(rom, mixer.noisy(talk, float(talk.std())))]
-        right.append(heard == ["computer", path.parent.name])
-    return Share.of(right)
-
-
 def wake_and_command(bench: Bench) -> None:
     rom = load("computer")
     alarms = bench.false_alarms(rom)
@@ -169,7 +158,8 @@ def wake_and_command(bench: Bench) -> None:
     for pause_s in (0, 0.5):
         for place, share in both_right(bench, pause_s).items():
             print(f"wake word, {pause_s} s pause, command, {place}: both right {share}")
-    print(f"the clips as recorded, in talk and noise: both right {both_right_as_recorded(bench)}")
+    recorded = both_right(bench, 0, cut=False)["in talk and noise"]
+    print(f"the clips as recorded, in talk and noise: both right {recorded}")
     events = hear(rom, np.concatenate(list(bench.reading.values())))
     print(f"commands obeyed in all reading/dev: {sum(e.word != 'computer' for e in events)}")
 

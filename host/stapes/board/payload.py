@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-import subprocess
-import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from stapes.board.outputs import parse_rule
 from stapes.board.parts import Model
@@ -16,6 +12,7 @@ from stapes.board.profile import Profile
 from stapes.chip.base import check_tuning
 from stapes.chip.wire.module import START_MODULE
 from stapes.chip.wire.source import constants, folded
+from stapes.engine.thumb import cross_compile
 from stapes.errors import StapesError
 from stapes.paths import FIRMWARE, cache_folder, write_whole
 from stapes.rom import Rom
@@ -87,14 +84,7 @@ def _compiled(module: str, source: str) -> bytes:
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
     kept = cache_folder() / "firmware" / f"{module}-{digest}.mpy"
     if not kept.exists():
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "source.py").write_text(source, encoding="utf-8")
-            options = ["-march=armv6m", "-s", f"stapes/{module}.py", "source.py"]
-            command = [sys.executable, "-m", "mpy_cross", *options]
-            result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-            compiled = Path(folder, "source.mpy")
-            if not compiled.exists():
-                raise StapesError(f"mpy-cross cannot compile {module}.py: {result.stderr.strip()}")
-            kept.parent.mkdir(exist_ok=True)
-            write_whole(kept, compiled.read_bytes())
+        compiled = cross_compile(f"{module}.py", source, "-s", f"stapes/{module}.py")
+        kept.parent.mkdir(exist_ok=True)
+        write_whole(kept, compiled)
     return kept.read_bytes()

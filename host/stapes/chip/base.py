@@ -86,6 +86,12 @@ class Chip(ABC):
         """Write one of the arena's bytes that a caller may."""
         raise NotImplementedError
 
+    def _event(self, sample: int, kind: int, index: int, confidence: int) -> Event:
+        """From the arena's three bytes, and the samples heard until then."""
+        best = self.rom.words[index]
+        word = best if kind == abi.EVENT_WORD else None
+        return Event(sample / abi.SAMPLE_RATE, word, best, confidence / 255)
+
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
         """Hear one recording from a reset, in the set `start` or else in the first."""
         self.reset()
@@ -154,8 +160,6 @@ class ArenaChip(Chip):
             self._heard += used
             arena = self.arena
             if arena[abi.A_EVENT] != abi.EVENT_NONE:
-                best = self.rom.words[arena[abi.A_BEST]]
-                word = best if arena[abi.A_EVENT] == abi.EVENT_WORD else None
-                confidence = arena[abi.A_CONFIDENCE] / 255
-                events.append(Event(self._heard / abi.SAMPLE_RATE, word, best, confidence))
+                answer = arena[abi.A_EVENT], arena[abi.A_BEST], arena[abi.A_CONFIDENCE]
+                events.append(self._event(self._heard, *answer))
         return events

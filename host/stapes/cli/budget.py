@@ -3,18 +3,17 @@
 import argparse
 
 from stapes.board.overhead import outside_budget
+from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, print_json, table
 from stapes.engine.source import abi
 from stapes.report.budget import CLOCK_HZ, Measured, as_json, measure
-from stapes.rom import load, shipped
+from stapes.rom import load
 
 _BAR_WIDTH = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "rom", metavar="ROM", help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}"
-    )
+    add_rom_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
 
 

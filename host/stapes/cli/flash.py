@@ -10,12 +10,12 @@ from stapes.board.payload import Payload
 from stapes.board.prepare import User
 from stapes.board.profile import load_profile, shipped_boards
 from stapes.board.uf2 import whole_board
-from stapes.cli.options import add_tuning_arguments
+from stapes.cli.options import add_rom_argument, add_tuning_arguments
 from stapes.cli.output import err, out, warn
 from stapes.cli.ports import can_ask, choose, confirm
 from stapes.errors import StapesError
 from stapes.paths import write_whole
-from stapes.rom import load, shipped
+from stapes.rom import load
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = None) -> None:
     """What goes on a board. --board is required unless it has the default `board`."""
-    parser.add_argument(
-        "rom", metavar="ROM", help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}"
-    )
+    add_rom_argument(parser)
     parser.add_argument(
         "--board",
         metavar="NAME",

@@ -18,12 +18,7 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
 
     A command that can use a board's `microphone` does not always need the ROM.
     """
-    parser.add_argument(
-        "rom",
-        metavar="ROM",
-        nargs="?" if microphone else None,
-        help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}",
-    )
+    add_rom_argument(parser, optional=microphone)
     parser.add_argument(
         "--on",
         choices=(*PLACES, BOARD),
@@ -32,6 +27,15 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
     )
     add_tuning_arguments(parser)
     add_port_arguments(parser, microphone)
+
+
+def add_rom_argument(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    parser.add_argument(
+        "rom",
+        metavar="ROM",
+        nargs="?" if optional else None,
+        help=f"a ROM file, or a shipped ROM: {', '.join(shipped())}",
+    )
 
 
 def add_tuning_arguments(parser: argparse.ArgumentParser) -> None:

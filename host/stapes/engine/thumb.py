@@ -22,16 +22,21 @@ def engine_code() -> dict[str, bytes]:
     return compile_functions(joined("abi", "layout", "driver", "kernels", *VIPER_MODULES))
 
 
+def cross_compile(what: str, source: str, *options: str) -> bytes:
+    """A .mpy file for the Cortex-M0+. `what` names the source in an error."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "source.py").write_text(source, encoding="utf-8")
+        command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", *options, "source.py"]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        compiled = Path(folder, "source.mpy")
+        if not compiled.exists():
+            raise StapesError(f"mpy-cross cannot compile {what}: {result.stderr.strip()}")
+        return compiled.read_bytes()
+
+
 def compile_functions(source: str) -> dict[str, bytes]:
     """The code of a module's viper and assembler functions, each padded to 4 bytes."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "engine.py").write_text(expand(source), encoding="utf-8")
-        command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", "engine.py"]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        compiled = Path(folder, "engine.mpy")
-        if not compiled.exists():
-            raise StapesError(f"mpy-cross cannot compile the engine: {result.stderr.strip()}")
-        functions = _native_functions(io.BytesIO(compiled.read_bytes()))
+    functions = _native_functions(io.BytesIO(cross_compile("the engine", expand(source))))
     names = [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
     return {name: code + bytes(-len(code) % 4) for name, code in zip(names, functions, strict=True)}
 

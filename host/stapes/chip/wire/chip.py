@@ -71,9 +71,6 @@ class BoardChip(Chip):
         self._heard, self._active, self._entering = end, int(active), -1
         events = []
         for event in found:
-            sample, kind, index, confidence = map(int, event.split(","))
-            best = self.rom.words[index]
-            word = best if kind == abi.EVENT_WORD else None
-            time = (start + ((sample - start) & _COUNT_MASK)) / abi.SAMPLE_RATE
-            events.append(Event(time, word, best, confidence / 255))
+            sample, *answer = map(int, event.split(","))
+            events.append(self._event(start + ((sample - start) & _COUNT_MASK), *answer))
         return events
