@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from stapes.engine.graph import word_graph
 from stapes.engine.model import RSC164, Block, Model, Word, WordSet
+from stapes.engine.source import layout
 
 
 def random_block(random, kept, wide, outputs, gain_q16=4000):
@@ -23,11 +25,20 @@ def random_model(seed, wide=24, gain_q16=4000):
     shapes = [(2, 16), (int(random.integers(3)), 16), (4, int(random.choice([8, 16, 24, 32])))]
     blocks = tuple(random_block(random, kept, wide, outputs, gain_q16) for kept, outputs in shapes)
     weights = random.integers(-128, 128, (12, shapes[-1][1]))
-    words = tuple(
-        Word(name, tuple(random.integers(1, 12, random.integers(1, 6)).tolist()), 4, 12, 9)
-        for name in ["on", "off", "größer", "stop it"]
+    words = tuple(Word(name, 4, 12, 9) for name in ["on", "off", "größer", "stop it"])
+
+    def chain():
+        units = random.integers(1, 12, random.integers(1, 6))
+        return tuple((units + layout.STATE_BRIEF * random.integers(0, 2, len(units))).tolist())
+
+    sayings = [[tuple((chain(), chain()) for _ in range(1 + word % 2))] for word in range(4)]
+    sets = (
+        WordSet("main", word_graph({0: 0, 1: 1, 2: 1}, sayings), 2, 2),
+        WordSet("then", word_graph({3: 0, 1: 1}, sayings), 0, 2, 10, 0),
     )
-    sets = (WordSet("main", {0: 0, 1: 1, 2: 1}, 2), WordSet("then", {3: 0, 1: 1}, 0, 10, 0))
     mode = "spot" if seed % 4 >= 2 else "word"
     confidence = np.arange(128) * 2
-    return Model(blocks, weights, -50 * weights.sum(1), 9, words, sets, mode, 2, confidence, RSC164)
+    tokens = int(random.integers(3, 14))
+    return Model(
+        blocks, weights, -50 * weights.sum(1), 9, words, sets, mode, confidence, RSC164, tokens
+    )

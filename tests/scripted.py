@@ -6,6 +6,7 @@ import numpy as np
 
 from models import random_model
 from stapes.chip import Chip, Event
+from stapes.engine.graph import narrowed
 from stapes.engine.model import WordSet
 from stapes.rom import Rom
 from stapes.sound.files import RATE, wav_bytes
@@ -19,7 +20,7 @@ class ScriptedChip(Chip):
     def __init__(self):
         model = random_model(0)
         words = tuple(replace(model.words[0], name=name) for name in WORDS)
-        sets = (WordSet("main", dict.fromkeys(range(len(WORDS)), 0), 2),)
+        sets = (WordSet("main", narrowed(model.sets[0].graph, {0: 0, 1: 1, 2: 2}), 2, 2),)
         super().__init__(Rom("scripted", replace(model, words=words, sets=sets, mode="word")))
 
     def reset(self):

@@ -14,6 +14,7 @@ from micropython import const
 
 SAMPLE_RATE = const(16000)
 FRAME_SAMPLES = const(320)
+BANDS = const(16)
 STACK_LIMIT_BYTES = const(256)
 
 MAGIC = b"STAP"
@@ -27,27 +28,76 @@ H_ABI = const(14)  # u16: ABI_VERSION of the code that is linked in
 H_ENTRY = const(16)  # u32: offset of the entry point, with the Thumb bit set
 H_NAMES = const(20)  # u32: offset of the words' names and then the sets': a length byte and UTF-8
 H_ARENA_BYTES = const(24)  # u16: a multiple of 4
-H_WORDS = const(26)  # u16
+H_WORDS = const(26)  # u16: trained words; taught ones are numbered on from them
 H_SETS = const(28)  # u16
 H_MODE = const(30)  # u16: the mode that the ROM listens in unless told otherwise
-HEADER_BYTES = const(32)
+H_TEMPLATES = const(32)  # u32: offset of the table of templates, or 0 if nothing can be taught
+H_TABLE_BYTES = const(36)  # u16: the most that the table may take, for the budget to hold
+H_TAUGHT_WORDS = const(38)  # u8: how many can be taught
+H_PASSWORDS = const(39)  # u8
+H_LEGEND = const(40)  # u32: offset of a u16 length and JSON that names what sentences hold, or 0
+HEADER_BYTES = const(44)
 
 # Byte offsets in the arena.
 A_EVENT = const(0)  # u8: one of EVENT_*
 A_BEST = const(1)  # u8: index of the nearest word
 A_CONFIDENCE = const(2)  # u8: the chance that it was that word, in 255ths
+A_SPEECH = const(20)  # u8: 40 ms steps of speech in the utterance; 0 between utterances
 A_SET = const(25)  # u8: index of the active set; a reset makes it the first
+A_PAYLOAD = const(32)  # what an event has to say besides
+A_TEMPLATE = const(232)  # up to TEMPLATE_WORDS u32: the utterance, in the modes that teach
 
 # The caller may write these between calls.
 A_ENTER = const(26)  # u8: 1 more than the index of a set to make active, within 40 ms
 A_MODE = const(27)  # u8: one of MODE_*, or 0 for the ROM's own
 A_SENSITIVITY = const(28)  # i8, within MAX_SENSITIVITY of 0: higher hears more, rightly or wrongly
+A_PUPIL = const(28)  # u8, while teaching: the index that the word has, or is about to have
 
 MAX_SENSITIVITY = const(10)
 
 MODE_WORD = const(1)  # one event for each utterance between pauses
 MODE_SPOT = const(2)  # an event for each word, wherever it is said, and none for anything else
+# The rest are only for a ROM that can be taught, and the odd ones for one that holds passwords.
+MODE_VERIFY = const(3)  # an event for each saying; A_CONFIDENCE is how close it was, and no chance
+MODE_TEACH = const(4)  # EVENT_LEVELS for each frame, and EVENT_TAKE for each utterance
+MODE_ENROLL = const(5)
+MODE_REMAKE_WORD = const(6)  # no events: all speech since the reset goes into A_TEMPLATE
+MODE_REMAKE_PASSWORD = const(7)
 
 EVENT_NONE = const(0)
 EVENT_WORD = const(1)
 EVENT_NO_MATCH = const(2)
+# A_PAYLOAD has a frame's BANDS levels, and the next call starts by hearing them. So a caller can
+# play levels that it kept: reset, give 8 samples of silence, and then for each frame write the
+# levels and this event, and call with no samples.
+EVENT_LEVELS = const(3)
+EVENT_TAKE = const(4)  # A_CONFIDENCE is one of TAKE_*
+
+TAKE_GOOD = const(0)
+TAKE_QUIET = const(1)
+TAKE_LOUD = const(2)
+TAKE_NOISY = const(3)
+TAKE_LONG = const(4)
+TAKE_UNLIKE = const(5)  # the pupil's earlier takes
+TAKE_ALIKE = const(6)  # and A_BEST is the word that it is too like
+
+# The table of templates is its owner's to write, to check and to keep anywhere. The engine reads
+# records from H_TEMPLATES up to one whose word is NO_WORD, as erased flash is. A record is four
+# bytes and then min(length, TEMPLATE_WORDS) u32 from A_TEMPLATE. A word's records lie together.
+RECORD_WORD = const(0)  # index
+RECORD_SET = const(1)  # index of the set that listens for it, or PASSWORD_SET
+RECORD_LENGTH = const(2)  # A_SPEECH, plus VOICE_WORDS for a password; from 1 to 255
+RECORD_MARK = const(3)  # always 255, which no byte of a word's template is
+NO_WORD = const(255)
+PASSWORD_SET = const(255)
+TEMPLATE_WORDS = const(22)
+VOICE_WORDS = const(4)
+
+# When a grammar's sentence is the event's word, A_PAYLOAD has a count and then each word's index
+# in the legend. Its slots follow: each a u32 with the slot's index above a value of VALUE_BITS.
+P_WORDS = const(0)
+P_SLOT_COUNT = const(19)
+P_SLOTS = const(20)
+MAX_SENTENCE_WORDS = const(18)
+MAX_SLOTS = const(15)
+VALUE_BITS = const(24)

@@ -13,24 +13,27 @@ from .layout import *
 _STRAY_COST = const(SCORES_PER_NAT)
 _AFTER_ALLOWED = const(4)
 # A sound this brief, and this unlike any word, was a click or a breath and gets no answer.
-_CLICK_STEPS = const(4)
+CLICK_STEPS = const(4)
 _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
 # Long enough after a word for all of its evidence, and the wait for a better one.
 _SPOT_PAUSE_STEPS = const(10)
 # A set that times out is expecting one of its words, which makes each that much likelier.
 _EXPECTED_ODDS = const(2 * SCORES_PER_NAT)
-# A time-out waits this long for someone who is speaking to finish.
+# A time-out waits this long for someone who is speaking to finish: a word, or a sentence.
 _GRACE_STEPS = const(25)
+_SENTENCE_GRACE_STEPS = const(200)
 
 
 @micropython.viper
 def decide(arena: int, rom: int, margin: int) -> int:
-    """Word mode: after a pause, answer with the best word or with no match."""
+    """After a pause, answer with the best word or with no match."""
     byte = ptr8(arena)
     field = ptr32(rom)
-    if byte[A_QUIET] < field[R_PAUSE]:
+    active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
+    if byte[A_QUIET] < active[SET_PAUSE] or not byte[A_SPEECH]:
         return S_TICK
-    rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
+    word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
+    rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
     if byte[A_SPEECH] > rule[W_LONGEST]:
         margin -= _STRAY_COST * (byte[A_SPEECH] - rule[W_LONGEST])
     if byte[A_AFTER] > _AFTER_ALLOWED:
@@ -38,11 +41,10 @@ def decide(arena: int, rom: int, margin: int) -> int:
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
     if byte[A_TOP] and margin + eased >= rule[W_THRESHOLD] - THRESHOLD_ZERO:
         byte[A_EVENT] = EVENT_WORD
-    elif byte[A_SPEECH] > _CLICK_STEPS or margin > _CLICK_MARGIN:
+    elif byte[A_USE] == MODE_WORD and (byte[A_SPEECH] > CLICK_STEPS or margin > _CLICK_MARGIN):
         byte[A_EVENT] = EVENT_NO_MATCH
     byte[A_SPEECH] = 0
-    byte[A_QUIET] = 0
-    return S_ANSWER + (margin << STAGE_BITS)
+    return (S_RECITE if field[R_LINKS] else S_ANSWER) + (margin << STAGE_BITS)
 
 
 @micropython.viper
@@ -50,9 +52,12 @@ def spot(arena: int, rom: int, margin: int) -> int:
     """Spot mode: answer when a word's margin is enough, and no other has overtaken it."""
     byte = ptr8(arena)
     field = ptr32(rom)
-    active = ptr32(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
+    active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
+    if active[SET_SENTENCES]:
+        return S_DECIDE + (margin << STAGE_BITS)
     if byte[A_TOP] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
-        rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * byte[A_BEST])
+        word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
+        rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
         threshold = rule[W_SPOT_THRESHOLD]
         if active[SET_TIMEOUT]:
             threshold = rule[W_THRESHOLD] - _EXPECTED_ODDS
@@ -64,7 +69,6 @@ def spot(arena: int, rom: int, margin: int) -> int:
         byte[A_RIVAL] = 0
     if byte[A_QUIET] >= _SPOT_PAUSE_STEPS:
         byte[A_SPEECH] = 0
-        byte[A_QUIET] = 0
     return S_TICK
 
 
@@ -84,11 +88,11 @@ def answer(arena: int, rom: int, margin: int) -> int:
 def tick(arena: int, rom: int, value: int) -> int:
     """Leave a set whose time is up."""
     half = ptr16(arena)
-    active = ptr32(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
-    if active[SET_TIMEOUT]:
+    active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
+    if active[SET_TIMEOUT] and ptr8(arena)[A_USE] <= MODE_SPOT:
         half[A_TIMER >> 1] = half[A_TIMER >> 1] + 1
-        grace = _GRACE_STEPS if ptr8(arena)[A_SPEECH] else 0
-        if half[A_TIMER >> 1] >= active[SET_TIMEOUT] + grace:
+        value = _SENTENCE_GRACE_STEPS if active[SET_SENTENCES] else _GRACE_STEPS
+        if half[A_TIMER >> 1] >= active[SET_TIMEOUT] + (value if ptr8(arena)[A_SPEECH] else 0):
             return S_ENTER + (active[SET_THEN] << STAGE_BITS)
     return S_NEXT_FRAME
 
@@ -98,7 +102,8 @@ def enter(arena: int, rom: int, number: int) -> int:
     """Make a set active, and start its time."""
     byte = ptr8(arena)
     # No sound is kept to go back to, and the next word may have begun while this one was judged.
-    begun = PATH_START if byte[A_SPEECH] and byte[A_EVENT] and number != byte[A_SET] else 0
+    begun = 1 if byte[A_SPEECH] and byte[A_EVENT] and number != byte[A_SET] else 0
+    byte[A_SPEECH] = 1 if byte[A_SPEECH] and byte[A_USE] == MODE_SPOT else 0
     byte[A_SET] = number
     ptr16(arena)[A_TIMER >> 1] = 0
     return S_FORGET + (begun << STAGE_BITS)
@@ -106,13 +111,18 @@ def enter(arena: int, rom: int, number: int) -> int:
 
 @micropython.viper
 def forget(arena: int, rom: int, begun: int) -> int:
-    """End every path of the active set, but leave `begun` in each word's first state."""
-    byte = ptr8(arena)
-    active = ptr32(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
-    flags = ptr8(rom + active[SET_STATES] + 3)
-    paths = ptr8(arena + ptr32(rom)[R_PATHS])
-    for state in range(active[SET_STATE_COUNT]):
-        paths[state] = begun if flags[4 * state] & STATE_FIRST else 0
-    byte[A_TOP] = 0
-    byte[A_RIVAL] = 0
+    """End every path. If a word may have `begun`, put one in each word's first state."""
+    field = ptr32(rom)
+    tokens = ptr32(arena + A_PATHS)
+    for i in range((field[R_HISTORY] - A_PATHS) >> 2):
+        tokens[i] = 0
+    ptr8(arena)[A_TOP] = 0
+    ptr8(arena)[A_RIVAL] = 0
+    if begun:
+        begun = ptr16(rom + field[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])[SET_NODE]
+        node = ptr16(rom + field[R_NODES] + NODE_BYTES * begun)
+        for i in range(node[NODE_ARC + (NODE_BYTES >> 1)] - node[NODE_ARC]):
+            if i < field[R_TOKENS]:
+                tokens[i] = (node[NODE_ARC] + i) << PLACE_BITS
+                ptr8(arena + A_PATHS + TOKEN_SCORE)[4 * i] = PATH_START
     return S_NEXT_FRAME

@@ -3,13 +3,14 @@
 import micropython
 from micropython import const
 
+from .abi import *
 from .layout import *
 
 # Levels are in steps of 0.5 dB, which is 12 to an octave.
 _LEVEL_OFFSET = const(52)
 _LOWEST_REFERENCE = const(127)
 _RELEASE_Q8 = const(96)  # 9 dB a second
-_ROOM_RISE_Q8 = const(1024)
+_ROOM_RISE = const(4)
 _ROOM_HEADROOM = const(40)
 
 
@@ -22,8 +23,8 @@ def start(arena: int, rom: int, value: int) -> int:
     rest = ptr8(rom + field[R_REST])
     for i in range(3):
         half[(A_RECENT >> 1) + i] = half[A_CHUNK >> 1]
-    for i in range(field[R_PATHS] - A_HISTORY):
-        byte[A_HISTORY + i] = rest[i]
+    for i in range(ptr16(rom)[H_ARENA_BYTES >> 1] - field[R_HISTORY]):
+        byte[field[R_HISTORY] + i] = rest[i]
     byte[A_EXPONENT] = MAX_EXPONENT
     byte[A_STARTED] = 1
     return S_EMPHASISE
@@ -72,7 +73,7 @@ def measure(arena: int, rom: int, value: int) -> int:
             half[i] = half[i] << 1
     half[A_PEAK >> 1] = 0
     byte[A_CHUNKS] = 0
-    return S_FOLLOW
+    return S_TAP if byte[A_MODE] >> 1 == MODE_TEACH >> 1 else S_FOLLOW
 
 
 @micropython.viper
@@ -84,12 +85,12 @@ def follow(arena: int, rom: int, value: int) -> int:
     for i in range(A_NEW, A_NEW + BANDS):
         if byte[i] > loudest:
             loudest = byte[i]
-    room = half[A_ROOM >> 1] + _ROOM_RISE_Q8
-    if room > loudest << 8:
-        room = loudest << 8
-    half[A_ROOM >> 1] = room
-    if loudest < (room >> 8) + _ROOM_HEADROOM:
-        loudest = (room >> 8) + _ROOM_HEADROOM
+    room = byte[A_ROOM] + _ROOM_RISE
+    if room > loudest:
+        room = loudest
+    byte[A_ROOM] = room
+    if loudest < room + _ROOM_HEADROOM:
+        loudest = room + _ROOM_HEADROOM
     if loudest > 255:
         loudest = 255
     if loudest < _LOWEST_REFERENCE:
@@ -109,7 +110,7 @@ def follow(arena: int, rom: int, value: int) -> int:
 
     if byte[A_FRAMES] == STEP_FRAMES - 1:
         byte[A_FRAMES] = 0
-        return S_MIX + (ptr32(rom)[R_BLOCKS] << STAGE_BITS)
+        return S_MIX + (T_BLOCKS << STAGE_BITS)
     byte[A_FRAMES] = byte[A_FRAMES] + 1
     word = ptr32(arena)
     for i in range(BANDS >> 2):
@@ -119,9 +120,14 @@ def follow(arena: int, rom: int, value: int) -> int:
 
 
 @micropython.viper
-def next_frame(arena: int, rom: int, value: int) -> int:
-    """Hand the scratch back to the filters."""
-    sums = ptr16(arena + A_SUMS)
-    for i in range(POLES):
-        sums[i] = 0
+def next_frame(arena: int, rom: int, event: int) -> int:
+    """Hand the scratch back to the filters, once the caller has seen any event.
+
+    The call after an event starts here, with that `event`.
+    """
+    if event == EVENT_LEVELS:
+        return S_FOLLOW
+    if not ptr8(arena)[A_EVENT]:
+        for i in range((POLES + 1) >> 1):
+            ptr32(arena + A_SUMS)[i] = 0
     return S_DONE

@@ -8,6 +8,7 @@ that `asm_thumb` lacks.
 import micropython
 from micropython import const
 
+from .abi import *
 from .layout import *
 
 # Where `mix` keeps its scalars, from sp.
@@ -46,6 +47,16 @@ def emphasise(r0, r1, r2, r3):
         mov(r3, r2)
         mov(r2, r5)
     strh(r1, [r0, A_RECENT])
+    asr(r4, r1, 12)
+    add(r4, 7)
+    cmp(r4, 14)
+    bcc(unclipped)
+    mov(r4, A_CLIPPED)
+    add(r4, r4, r0)
+    ldrb(r5, [r4, 0])
+    add(r5, 1)
+    strb(r5, [r4, 0])
+    label(unclipped)
     sub(r1, r1, r2)
     strh(r1, [r0, A_RECENT + 2])
     sub(r1, r1, r3)

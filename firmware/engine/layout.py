@@ -2,9 +2,10 @@
 
 from micropython import const
 
+from .abi import *
+
 FORMAT_VERSION = const(1)
 
-BANDS = const(16)  # also the width of every frame that the network keeps
 POLES = const(17)  # a band is the difference of two neighbouring resonators
 CHUNK_SAMPLES = const(8)
 FRAME_CHUNKS = const(40)
@@ -22,8 +23,21 @@ NARROW_SHIFT = const(14)
 
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
+SKIP_COST = const(2 * SCORES_PER_NAT)
 SENSITIVITY_STEP = const(2)  # what a step of sensitivity takes off every threshold
 CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
+
+# A template's frame is a nibble from each sketch unit. A password's voice is a byte from each
+# voice unit. Both kinds follow unit 0, which tells speech from other sound.
+SKETCH_UNITS = const(8)
+MAX_SKETCH = const(14)
+VOICE_UNITS = const(4 * VOICE_WORDS)
+# Two frames cost the square of their nibbles' distance, shifted right, and no more than this.
+COST_SHIFT = const(4)
+MAX_COST = const(127)
+DETOUR_COST = const(4)  # for warping time by a frame
+MATCH_ZERO = const(64)  # a match network's first output at even odds
+RECIPROCALS = const(64)
 
 # Byte offsets in the arena, round those of `abi`.
 A_NEXT_SET = const(2)  # u8: where the best word leads, until an answer's confidence replaces it
@@ -35,32 +49,76 @@ A_EXPONENT = const(7)  # u8: the filters hold their values times 2^exponent
 A_PEAK = const(8)  # u16: the OR of this frame's steps from one sample to the next
 A_RECENT = const(10)  # 3 i16: the last samples, newest first
 A_REFERENCE = const(16)  # u16: the level that the network sees as MAX_INPUT, in 256ths
-A_ROOM = const(18)  # u16: the level between words, in 256ths
-A_SPEECH = const(20)  # u8: steps of speech in the utterance; 0 between utterances
+A_ROOM = const(18)  # u8: the level between words
+A_USE = const(19)  # u8: the mode that the paths are laid out for
 A_QUIET = const(21)  # u8: steps since the last one of speech
 A_AFTER = const(22)  # u8: steps of speech since the best word ended
 A_TOP = const(23)  # u8: the best word's score
 A_RIVAL = const(24)  # u8: the best score of any other word
 A_WAITED = const(29)  # u8: steps since the best word ended
 A_TIMER = const(30)  # u16: steps in the active set
-A_SCRATCH = const(32)  # 80 bytes, which the three overlays below take in turn
+A_SCRATCH = const(32)  # 80 bytes, which the overlays below take in turn
 A_POLES = const(112)  # 2 i16 for each resonator: its last two outputs
-A_HISTORY = const(180)  # each block's earlier frames, newest first; then a byte for each state
+A_HISTORY = const(180)  # the first block's two earlier frames, newest first
+A_PATHS = const(212)  # tokens and links, or an utterance; then the other blocks' earlier frames
 
 # The scratch while filtering,
 A_CHUNK = const(A_SCRATCH)  # 8 i32
 A_SUMS = const(A_SCRATCH + 32)  # a u16 for each resonator; the first belongs to no band
+A_CLIPPED = const(A_SUMS + 2 * POLES)  # u16: chunks that ended near full scale
 # while the network runs,
 A_NEW = const(A_SCRATCH)  # a block's newest input, and then its output
 A_LANES = const(A_SCRATCH + 16)  # a u16 accumulator for each output
-# and while decoding, when A_NEW holds up to 32 features.
-A_STATE = const(A_SCRATCH + 32)  # u16: the state being scored
-A_STATES = const(A_SCRATCH + 36)  # i32: the active set's SET_STATES
-A_THEN = const(A_SCRATCH + 34)  # u8: the stage that `score` hands its result to
+# while decoding, when A_NEW holds up to 32 features,
+A_BACK = const(A_SCRATCH + 32)  # i32: what `offer` returns
+A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this step's
+A_TOKEN = const(A_SCRATCH + 40)  # the token that is being extended
+A_FRAME = const(A_SCRATCH + 44)  # u32: this step as a template's frame
+A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `distances` compares others with
+A_THEN = const(A_SCRATCH + 52)  # u8: the stage that `score` and `distances` hand their result to
+A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `distances`
+A_FROM = const(A_SCRATCH + 54)  # u16: where in the arena they are
+A_COSTS = const(A_SCRATCH + 56)  # a u8 for each of them
+A_CURSOR = const(A_SCRATCH + 58)  # u16: tokens in lower states are still to be extended
+A_TO = const(A_SCRATCH + 60)  # u16: the state of the path on offer
+A_LINK = const(A_SCRATCH + 62)  # u8: its link
+A_HIGHEST = const(A_SCRATCH + 63)  # u8: the best score of this step
+A_FLOOR = const(A_SCRATCH + 64)  # u8: a path must score above this to live
+A_CEILING = const(A_SCRATCH + 65)  # u8
+A_INDEX = const(A_SCRATCH + 66)  # u8: a loop's counter
+# and while matching an utterance with a template, which needs A_PROBE to A_COSTS too.
+A_ROW = const(A_SCRATCH)  # a u16 for no frame of the utterance, and for each: the least cost so far
+A_ROWS = const(A_SCRATCH + 78)  # u8: frames of the template to go
+A_WORST = const(A_SCRATCH + 79)  # u8: the cost of the template's least matched frame
+
+# A token is a path: a u16 state, a u8 link and a u8 score, or all zeros. States are numbered so
+# that a path only ever moves to a higher one, or at a word's end to a node.
+TOKEN_LINK = const(2)
+TOKEN_SCORE = const(3)
+MAX_NODES = const(2048)  # from 1: resting at a node
+PLACE_BITS = const(5)  # from MAX_NODES: an arc's number, above a place in its chain
+FIRST_ARC = const(MAX_NODES >> PLACE_BITS)
+TAUGHT_STATES = const(0xC000)  # from here: a u32 in the table of templates
+# A link is a u16 for a sentence so far: its last arc, above the link for the words before. Link 0
+# stands for no words, and its place holds the best whole sentence.
+
+# The paths' bytes, when whole utterances are matched with templates. A_TEMPLATE follows.
+Q_RECORD = const(0)  # the four bytes that start the template being matched
+Q_CURSOR = const(4)  # u16: the next u32 of the table
+Q_LEAST = const(6)  # u16: the sum of each of the template's frames' least cost
+Q_QUOTA = const(8)  # u8: templates that this step still has time for
+Q_HIGH = const(9)  # u8: the best score among a word's templates
+Q_SECOND = const(10)  # u8
+Q_OWN = const(11)  # u8: the best among the pupil's
+Q_VOICE = const(12)  # u8: how unlike the template's the voice is
+Q_LOUDEST = const(13)  # u8: the highest level in the utterance
+Q_ROOM = const(14)  # u8: A_ROOM at its start
+Q_CLIPPED = const(15)  # u8
+UTTERANCE_BYTES = const(A_TEMPLATE + 4 * TEMPLATE_WORDS - A_PATHS)
 
 # A stage is called as stage(arena, rom, value), and returns the next stage to run plus the value
 # for it shifted left by STAGE_BITS. Each is named after its function.
-STAGE_BITS = const(5)
+STAGE_BITS = const(6)
 S_DONE = const(0)
 S_START = const(1)
 S_EMPHASISE = const(2)
@@ -68,42 +126,73 @@ S_TURN_DOWN = const(3)
 S_RESONATE = const(4)
 S_MEASURE = const(5)
 S_FOLLOW = const(6)
-S_MIX = const(7)
-S_NARROW = const(8)
-S_SCORE = const(9)
-S_LISTEN = const(10)
-S_GATE = const(11)
-S_ADVANCE = const(12)
-S_DECIDE = const(13)
-S_SPOT = const(14)
-S_ANSWER = const(15)
-S_TICK = const(16)
-S_ENTER = const(17)
-S_FORGET = const(18)
-S_NEXT_FRAME = const(19)
-STAGES = const(20)
+S_NEXT_FRAME = const(7)
+S_MIX = const(8)
+S_NARROW = const(9)
+S_SCORE = const(10)
+S_LISTEN = const(11)
+S_GATE = const(12)
+S_BEGIN = const(13)
+S_PICK = const(14)
+S_EXTEND = const(15)
+S_FAN = const(16)
+S_ARRIVE = const(17)
+S_OFFER = const(18)
+S_CLOSE = const(19)
+S_DECIDE = const(20)
+S_SPOT = const(21)
+S_ANSWER = const(22)
+S_TICK = const(23)
+S_ENTER = const(24)
+S_FORGET = const(25)
+# Linked only with a grammar:
+S_REMEMBER = const(26)
+S_RECITE = const(27)
+# Linked only if words can be taught:
+S_TAP = const(28)
+S_ROUTE = const(29)
+S_SKETCH = const(30)
+S_KEEP = const(31)
+S_DISTANCES = const(32)
+S_MATCH = const(33)
+S_WARP = const(34)
+S_WEIGH = const(35)
+S_RANK = const(36)
+S_JUDGE = const(37)
+S_RECALL = const(38)
+S_TRACE = const(39)
+S_LIKEN = const(40)
+STAGES = const(42)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
-R_ROM_LIMIT = const(8)  # the budget that the ROM was made for
-R_RAM_LIMIT = const(9)
-R_BLOCKS = const(10)  # offset of the first block's fields
-R_BLOCK_COUNT = const(11)
-R_REST = const(12)  # offset of the history that endless silence leaves
-R_PATHS = const(13)  # where the history ends in the arena, and the path scores start
-R_UNITS = const(14)  # offset of the output units, each an i32 bias and an i8 for each feature
-R_UNIT_COUNT = const(15)  # unit 0 tells speech from the rest
-R_FEATURES = const(16)
-R_SCORE_SHIFT = const(17)
-R_SETS = const(18)  # offset of the sets' fields
-R_WORDS = const(19)  # offset of the words' rules
-R_PAUSE = const(20)  # steps of quiet that end an utterance
-R_CONFIDENCE = const(21)  # offset of CONFIDENCE_STEPS u8
-R_STAGES = const(22)  # STAGES offsets, each with the Thumb bit set
+R_ROM_LIMIT = const(11)  # the budget that the ROM was made for
+R_RAM_LIMIT = const(12)
+R_BLOCK_COUNT = const(13)  # of the network; any match networks follow
+R_REST = const(14)  # offset of the history that endless silence leaves in the later blocks
+R_HISTORY = const(15)  # where that starts in the arena; it goes to the end
+R_UNITS = const(16)  # offset of the output units, each an i32 bias and an i8 for each feature
+R_UNIT_COUNT = const(17)
+R_FEATURES = const(18)
+R_SCORE_SHIFT = const(19)
+R_SETS = const(20)  # offset of the sets' fields
+R_NODES = const(21)  # offset of where node 0 would be
+R_ARCS = const(22)  # offset of where arc 0 would be
+R_WORDS = const(23)  # offset of the words' rules; one more serves every taught word
+R_CONFIDENCE = const(24)  # offset of CONFIDENCE_STEPS u8
+R_TOKENS = const(25)  # how many
+R_LINKS = const(26)  # how many, with link 0; they follow the tokens
+R_MATCHER = const(27)  # offset of the match network's block for words; that for passwords follows
+R_RECIPROCALS = const(28)  # offset of RECIPROCALS u16: 65535 / n
+R_LIMITS = const(29)  # four scores, a byte each:
+L_UNLIKE = const(4 * R_LIMITS)  # a take below this is unlike the others; next, that for passwords
+L_ALIKE = const(L_UNLIKE + 2)  # one above this is too like another word
+L_VERIFIED = const(L_UNLIKE + 3)  # the least that passes for a password
 
-# Byte offsets of the front end's tables.
-T_FILTERS = const(4 * (R_STAGES + STAGES))  # 3 i32 for each resonator: a1 and a2 in Q14, a gain
+# Byte offsets of the tables that are always in the same place.
+T_STAGES = const(120)  # a u16 offset for each, with the Thumb bit set
+T_FILTERS = const(T_STAGES + 2 * STAGES)  # 3 i32 for each resonator: a1 and a2 in Q14, a gain
 T_LOGS = const(T_FILTERS + 12 * POLES)  # 32 u8: 12 * log2 of 1 to 2
-TABLES_END = const(T_LOGS + 32)
+T_BLOCKS = const(T_LOGS + 32)
 
 # A block's fields, each an i32. Its weights are in groups of 8 wide units: 8 u16 biases, a u32 of
 # their nibbles for each input, then for each of the 8 units a u32 of nibbles for every 8 outputs.
@@ -117,20 +206,40 @@ B_GAIN = const(5)  # Q16, from a wide unit's sum to its activity
 B_SCALES = const(6)  # offset of, for each output, a u16 scale, a u16 carry and an i32 offset
 B_THEN = const(7)  # what `narrow` returns
 BLOCK_BYTES = const(32)
-BLOCK_OFFSET_BITS = const(12)
+BLOCK_OFFSET_BITS = const(11)
 
-# A set's fields, each an i32.
-SET_STATES = const(0)  # offset
-SET_STATE_COUNT = const(1)
-SET_WAIT = const(2)  # steps that spotting waits for a better word
+# A set's fields, each a u16.
+SET_NODE = const(0)  # where its graph starts; the next set's start is where it ends
+SET_WAIT = const(1)  # steps that spotting waits for a better word
+SET_PAUSE = const(2)  # steps of quiet that end an utterance
 SET_TIMEOUT = const(3)  # steps, or 0 for never
 SET_THEN = const(4)  # the set that a time-out leads to
-SET_BYTES = const(20)
+SET_TAUGHT_NEXT = const(5)  # the set that its taught words lead to
+SET_SENTENCES = const(6)  # 1 if its graph is a grammar
+SET_BYTES = const(16)
 
-# A state is a u16 unit, a u8 word, and a u8 with these flags below the set that the word leads to.
-STATE_FIRST = const(1)
-STATE_LAST = const(2)
-STATE_FLAG_BITS = const(2)
+# A node's and an arc's fields, each a u16. Chains and sums are given by half their offset.
+NODE_ARC = const(0)  # its first; the next node's first is past its last
+NODE_WORD = const(1)  # what is heard if a path ends here, or NO_WORD; above it, the set to go to
+NODE_SUMS = const(2)  # to work out if it does
+NODE_BYTES = const(6)
+ARC_CHAIN = const(0)
+ARC_NODE = const(1)  # where it leads
+ARC_COST = const(2)  # in the low byte; above it, its word's index in the legend
+ARC_SUMS = const(3)
+ARC_BYTES = const(8)
+
+# A chain is a u16 for each state: its output unit, and these.
+STATE_LAST = const(0x8000)
+STATE_BRIEF = const(0x4000)  # a path may skip it
+STATE_UNIT = const(0x3FFF)
+
+# Sums make slots' values. Each is a u16 with one of these above its operand, and 0 ends them.
+SUM_BITS = const(14)
+SUM_ADD = const(0)  # to the number
+SUM_TIMES = const(1)  # the number
+SUM_BANK = const(2)  # add the number to the bank, and start it again from 0
+SUM_GIVE = const(3)  # the bank plus the number to a slot, and start both again
 
 # A word's rule: byte offsets.
 W_THRESHOLD = const(0)  # u8: the least margin that is accepted, plus THRESHOLD_ZERO

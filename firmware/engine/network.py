@@ -2,6 +2,7 @@
 
 import micropython
 
+from .abi import *
 from .layout import *
 
 

@@ -34,7 +34,12 @@ def run_until(last: int, step: int, arena: int, rom: int) -> int:
 @micropython.viper
 def entry(arena: int, rom: int, samples: int, count: int) -> int:
     """The twin of the ROM's entry point."""
+    event = ptr8(arena)[A_EVENT]
     ptr8(arena)[A_EVENT] = EVENT_NONE
+    if event != EVENT_NONE:
+        run_until(S_DONE, S_NEXT_FRAME + (event << STAGE_BITS), arena, rom)
+        if ptr8(arena)[A_EVENT] != EVENT_NONE:
+            return 0
     for i in range(count):
         step = hear(arena, ptr16(samples)[i])
         if step != S_DONE:

@@ -2,6 +2,7 @@
 
 import micropython
 
+from .abi import *
 from .layout import *
 
 
@@ -25,6 +26,8 @@ def emphasise(arena: int, rom: int, value: int) -> int:
         chunk[i] = step - (x2 - x3)
         peak |= step ^ (step >> 31)
         x1, x2, x3 = x, x1, x2
+    if not -7 <= x1 >> 12 < 7:
+        ptr8(arena)[A_CLIPPED] = ptr8(arena)[A_CLIPPED] + 1
     recent[0] = x1
     recent[1] = x2
     recent[2] = x3

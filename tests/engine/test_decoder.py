@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -106,10 +108,16 @@ def test_a_set_number_past_the_last_is_ignored():
     assert [event.word for event in chip.feed(play(".dad.."))] == ["dad"]
 
 
-def test_only_the_largest_set_costs_ram():
-    both = Vocabulary((Set("one", {"abcd": "two", "dcba": "two"}), Set("two", {"badc": "one"})))
-    assert tone_rom(both).arena_bytes == tone_rom(["abcd", "dcba"]).arena_bytes
-    assert tone_rom(both).arena_bytes < tone_rom(both.words).arena_bytes
+def test_words_cost_no_ram_and_are_heard_with_far_fewer_tokens_than_states(kind):
+    words = ["".join(tune) for tune in permutations("abcd")]
+    rom = tone_rom(words)
+    assert rom.arena_bytes == tone_rom(["abcd"]).arena_bytes
+    assert heard(kind(rom), "...".join(words[::5])) == words[::5]
+
+
+def test_a_phrase_may_have_a_pause_between_its_words_but_no_other_speech():
+    chip = PcChip(tone_rom(["ab cd", "ab dc", "cb dc"]))
+    assert heard(chip, "abcd...ab.dc...abacacacdc") == ["ab cd", "ab dc", None]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from stapes.chip.wire.module import START_MODULE
 from stapes.chip.wire.source import constants, folded
 from stapes.engine.thumb import cross_compile
 from stapes.errors import StapesError
-from stapes.paths import FIRMWARE, cache_folder, write_whole
+from stapes.paths import FIRMWARE
 from stapes.rom import Rom
 
 layout = constants("flash")
@@ -72,19 +72,12 @@ class Payload:
 def firmware_files() -> dict[str, bytes]:
     """The compiled firmware, by its paths on the board."""
     modules = sorted(path.stem for path in (FIRMWARE / "stapes").glob("*.py"))
-    return {f"{FOLDER}/{module}.mpy": _compiled(module, folded(module)) for module in modules}
+    return {
+        f"{FOLDER}/{name}.mpy": cross_compile(f"{name}.py", folded(name), "-s", f"stapes/{name}.py")
+        for name in modules
+    }
 
 
 def firmware_name() -> str:
     """Tells this build of the firmware from any other."""
     return hashlib.sha256(b"".join(firmware_files().values())).hexdigest()[:8]
-
-
-def _compiled(module: str, source: str) -> bytes:
-    digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-    kept = cache_folder() / "firmware" / f"{module}-{digest}.mpy"
-    if not kept.exists():
-        compiled = cross_compile(f"{module}.py", source, "-s", f"stapes/{module}.py")
-        kept.parent.mkdir(exist_ok=True)
-        write_whole(kept, compiled)
-    return kept.read_bytes()

@@ -6,6 +6,7 @@ import unicorn as uc
 from unicorn import arm_const as arm
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
+from stapes.engine.link import EMPTY_TABLE, TEMPLATES_AT
 from stapes.engine.source import abi
 from stapes.errors import StapesError
 
@@ -29,7 +30,7 @@ class GuardError(StapesError):
 
 
 class GuardedCore:
-    def __init__(self, image: bytes, arena_bytes: int) -> None:
+    def __init__(self, image: bytes, arena_bytes: int, table: bytes = EMPTY_TABLE) -> None:
         self._arena_bytes = arena_bytes
         self._fault: str | None = None
         self.cpu = cpu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
@@ -41,7 +42,9 @@ class GuardedCore:
         self._fence("the arena", _ARENA_AT, arena_bytes, writable)
         self._stack_at = _STACK_TOP - abi.STACK_LIMIT_BYTES
         self._fence("the stack", self._stack_at, abi.STACK_LIMIT_BYTES, writable)
+        self._fence("the templates", ROM_AT + TEMPLATES_AT, len(table), uc.UC_PROT_READ)
         cpu.mem_write(ROM_AT, image)
+        cpu.mem_write(ROM_AT + TEMPLATES_AT, table)
         cpu.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_invalid)
         cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
         self.stack_bytes = 0  # the most that any call has used
@@ -88,7 +91,7 @@ class GuardedCore:
 
     def _fence(self, name: str, start: int, size: int, rights: int) -> None:
         """Map whole pages, and watch the parts of them that are outside the region."""
-        first, end = start - start % _PAGE, start + size + _PAGE - (start + size) % _PAGE
+        first, end = start - start % _PAGE, start + size + -(start + size) % _PAGE
         self.cpu.mem_map(first, end - first, rights)
 
         def trespass(_: object, access: int, address: int, *__: object) -> None:
@@ -96,7 +99,8 @@ class GuardedCore:
             self._stop(f"{verb} outside {name}'s {size} bytes, at offset {address - start}")
 
         watched = uc.UC_HOOK_MEM_READ | uc.UC_HOOK_MEM_WRITE
-        self.cpu.hook_add(watched, trespass, begin=start + size, end=end - 1)
+        if start + size < end:
+            self.cpu.hook_add(watched, trespass, begin=start + size, end=end - 1)
         if first < start:
             self.cpu.hook_add(watched, trespass, begin=first, end=start - 1)
 

@@ -25,6 +25,7 @@ def _multiple(opcode: int) -> Callable[[int, set[int]], int]:
 
 _ENCODINGS: dict[str, Callable[..., int]] = {
     "ldr_at": _indexed(0x5800),
+    "ldrh_at": _indexed(0x5A00),
     "ldrb_at": _indexed(0x5C00),
     "ldrsb_at": _indexed(0x5600),
     "ldrsh_at": _indexed(0x5E00),

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from stapes.engine.source import STAGES, VIPER_MODULES, joined
+from stapes.engine.source import MODULES, STAGES, TWINS, joined
 from stapes.paths import cache_folder, write_whole
 
 _PRELUDE = """\
@@ -34,7 +34,8 @@ def _dispatcher() -> str:
 @cache
 def compiled() -> ModuleType:
     """A module with the engine's functions. They take addresses, as they do on the chip."""
-    source = _PRELUDE + joined("abi", "layout", "twins", "pc", *VIPER_MODULES) + _dispatcher()
+    modules = (TWINS.get(module, module) for module in MODULES)
+    source = _PRELUDE + joined("abi", "layout", *modules) + _dispatcher()
     pointers = Path(__file__).with_name("pointers.py").read_bytes()
     digest = hashlib.sha256(source.encode() + pointers).hexdigest()
     name = f"stapes_engine_{digest[:16]}"

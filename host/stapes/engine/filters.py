@@ -36,7 +36,7 @@ def impulse_responses() -> NDArray[np.float64]:
 
 @cache
 def tables() -> bytes:
-    """The ROM's bytes from T_FILTERS to TABLES_END."""
+    """The ROM's bytes from T_FILTERS to T_BLOCKS."""
     # Steps are below 2^16, and a frame sums 160 values, so with these gains no sum can overflow.
     worst = 2**16 * np.abs(np.diff(impulse_responses(), axis=0)).sum(axis=1) * 160
     gains = np.floor(0.9 * 2**16 / worst * 2**layout.SUM_SHIFT)

@@ -7,8 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from stapes.engine import filters, thumb, weights
-from stapes.engine.model import MODES, Model, Word, WordSet
-from stapes.engine.source import STAGES, abi, layout
+from stapes.engine.graph import MAX_ARCS, MAX_NODES, Sums
+from stapes.engine.model import MAX_ROM_BYTES, MODES, Block, Model, Teaching, Word
+from stapes.engine.source import (
+    CORE_MODULES,
+    GRAMMAR_MODULES,
+    STAGES,
+    TEACHING_MODULES,
+    abi,
+    layout,
+)
+from stapes.errors import StapesError
+
+# Past any ROM's end, and on a board in sectors of their own.
+TEMPLATES_AT = MAX_ROM_BYTES
+EMPTY_TABLE = b"\xff" * 4
+
+_ARC_ZERO = layout.ARC_BYTES * layout.FIRST_ARC
 
 
 @dataclass(frozen=True)
@@ -16,106 +31,99 @@ class Linked:
     """An image, and where everything is in it and in its arena."""
 
     image: bytes
-    arena_bytes: int
     rom_map: dict[str, int]  # bytes for each part
     ram_map: dict[str, int]
     code: dict[str, range]  # each function's place in the image
+
+    @property
+    def arena_bytes(self) -> int:
+        return sum(self.ram_map.values())
 
 
 def unit_type(features: int) -> np.dtype:
     return np.dtype([("bias", "<i4"), ("weights", "i1", features)])
 
 
-STATE_TYPE = np.dtype([("unit", "<u2"), ("word", "u1"), ("flags", "u1")])
-
-
-def ram_map(kept_frames: int, states: int) -> dict[str, int]:
-    """The arena's parts, in order. They add up to a multiple of 4."""
+def ram_map(kept_frames: int, tokens: int, links: int, teaches: bool) -> dict[str, int]:
+    """The arena's parts. They add up to a multiple of 4."""
     return {
         "event, levels and counters": layout.A_SCRATCH,
         "scratch": layout.A_POLES - layout.A_SCRATCH,
         "filter states": layout.A_HISTORY - layout.A_POLES,
         "network history": kept_frames * layout.BANDS,
-        "path scores": states + -states % 4,
+        "paths": max(4 * tokens + 2 * (links + links % 2), layout.UTTERANCE_BYTES * teaches),
     }
 
 
-def link(model: Model) -> Linked:
-    blocks_end = layout.TABLES_END + layout.BLOCK_BYTES * len(model.blocks)
-    image = bytearray(layout.T_FILTERS) + filters.tables()
-    image += bytes(blocks_end - len(image))
-    rom_map = {"header and tables": len(image)}
+class _Image(bytearray):
+    def __init__(self, start: bytes) -> None:
+        super().__init__(start)
+        self.parts = {"header and tables": len(self)}
 
-    def add(part: str, content: bytes) -> int:
-        start = len(image)
-        image.extend(content + bytes(-len(content) % 4))
-        rom_map[part] = rom_map.get(part, 0) + len(image) - start
+    def add(self, part: str, content: bytes) -> int:
+        start = len(self)
+        self.extend(content + bytes(-len(content) % 4))
+        self.parts[part] = self.parts.get(part, 0) + len(self) - start
         return start
 
-    def put(at: int, fields: dict[int, int]) -> None:
+    def put(self, at: int, fields: dict[int, int], form: str = "<i") -> None:
         for index, value in fields.items():
-            struct.pack_into("<i", image, at + 4 * index, value)
+            struct.pack_into(form, self, at + struct.calcsize(form) * index, value)
 
+
+def link(model: Model) -> Linked:
+    teaching = model.teaching
+    matchers = teaching.matchers if teaching else ()
+    fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + len(matchers))
+    image = _Image(bytes(layout.T_FILTERS) + filters.tables() + bytes(fields_bytes))
+    kept = sum(block.kept_frames for block in model.blocks)
+    arena = ram_map(kept, model.tokens, model.links, bool(teaching))
+
+    modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
     code = {}
-    for name, machine_code in thumb.engine_code().items():
-        code[name] = range(add("code", machine_code), len(image))
-    put(0, {layout.R_STAGES + number: code[name].start | 1 for number, name in STAGES.items()})
+    for name, machine_code in thumb.engine_code(modules).items():
+        code[name] = range(image.add("code", machine_code), len(image))
+    # A mode that the ROM lacks must not send the driver into the header.
+    stages = {number: code.get(name, code["next_frame"]) for number, name in STAGES.items()}
+    image.put(layout.T_STAGES, {number: place.start | 1 for number, place in stages.items()}, "<H")
+    _add_sets(image, model)
 
-    history = layout.A_HISTORY
+    at, history = layout.T_BLOCKS, layout.A_PATHS + arena["paths"]
+    image.put(0, {layout.R_HISTORY: history})
     for number, block in enumerate(model.blocks, 1):
-        at = layout.TABLES_END + layout.BLOCK_BYTES * (number - 1)
-        following = at + layout.BLOCK_BYTES
-        then = layout.S_MIX + (following << layout.STAGE_BITS)
-        fields = {
-            layout.B_WEIGHTS: add(f"block {number} weights", weights.pack_weights(block)),
-            layout.B_GROUPS: len(block.wide) // weights.GROUP,
-            layout.B_HISTORY: history,
-            layout.B_KEPT: block.kept_frames,
-            layout.B_OUTPUTS: block.narrow.shape[1],
-            layout.B_GAIN: block.gain_q16,
-            layout.B_SCALES: add(f"block {number} weights", weights.pack_scales(block)),
-            layout.B_THEN: then if following < blocks_end else layout.S_LISTEN,
-        }
-        put(at, fields)
-        history += block.kept_frames * layout.BANDS
+        following = layout.S_MIX + ((at + layout.BLOCK_BYTES) << layout.STAGE_BITS)
+        then = following if number < len(model.blocks) else layout.S_LISTEN
+        own = history if number > 1 else layout.A_HISTORY
+        _add_block(image, f"block {number} weights", at, block, own, then)
+        history += block.kept_frames * layout.BANDS * (number > 1)
+        at += layout.BLOCK_BYTES
+    if teaching:
+        _add_teaching(image, teaching, at)
 
     count, features = model.unit_weights.shape
     units = np.zeros(count, unit_type(features))
     units["bias"], units["weights"] = model.unit_bias, model.unit_weights
-    sets_at = add("words", bytes(layout.SET_BYTES * len(model.sets)))
-    most_states = 0
-    for number, word_set in enumerate(model.sets):
-        states = _states(model, word_set)
-        most_states = max(most_states, len(states))
-        fields = {
-            layout.SET_STATES: add("words", states.tobytes()),
-            layout.SET_STATE_COUNT: len(states),
-            layout.SET_WAIT: word_set.wait_steps,
-            layout.SET_TIMEOUT: word_set.timeout_steps,
-            layout.SET_THEN: word_set.then,
-        }
-        put(sets_at + layout.SET_BYTES * number, fields)
+    ruled = (*model.words, teaching) if teaching else model.words
     fields = {
         layout.R_ROM_LIMIT: model.budget.rom_bytes,
         layout.R_RAM_LIMIT: model.budget.ram_bytes,
-        layout.R_BLOCKS: layout.TABLES_END,
         layout.R_BLOCK_COUNT: len(model.blocks),
-        layout.R_REST: add("header and tables", model.resting_history()),
-        layout.R_PATHS: history,
-        layout.R_UNITS: add("output units", units.tobytes()),
+        layout.R_REST: image.add("header and tables", model.resting_history()),
+        layout.R_UNITS: image.add("output units", units.tobytes()),
         layout.R_UNIT_COUNT: count,
         layout.R_FEATURES: features,
         layout.R_SCORE_SHIFT: model.score_shift,
-        layout.R_SETS: sets_at,
-        layout.R_WORDS: add("words", b"".join(map(_rule, model.words))),
-        layout.R_PAUSE: model.pause_steps,
-        layout.R_CONFIDENCE: add("header and tables", bytes(model.confidence.tolist())),
+        layout.R_WORDS: image.add("words", b"".join(map(_rule, ruled))),
+        layout.R_CONFIDENCE: image.add("header and tables", bytes(model.confidence.tolist())),
+        layout.R_TOKENS: model.tokens,
+        layout.R_LINKS: model.links,
     }
-    put(0, fields)
+    image.put(0, fields)
     names = [named.name.encode() for named in (*model.words, *model.sets)]
-    names_at = add("words", b"".join(bytes([len(name)]) + name for name in names))
+    names_at = image.add("words", b"".join(bytes([len(name)]) + name for name in names))
+    legend = model.legend.encode()
+    legend_at = image.add("words", struct.pack("<H", len(legend)) + legend) if legend else 0
 
-    arena = ram_map(sum(block.kept_frames for block in model.blocks), most_states)
     image[: len(abi.MAGIC)] = abi.MAGIC
     for form, at, value in [
         ("<I", abi.H_SIZE, len(image)),
@@ -127,23 +135,101 @@ def link(model: Model) -> Linked:
         ("<H", abi.H_WORDS, len(model.words)),
         ("<H", abi.H_SETS, len(model.sets)),
         ("<H", abi.H_MODE, MODES[model.mode]),
+        ("<I", abi.H_LEGEND, legend_at),
     ]:
         struct.pack_into(form, image, at, value)
     struct.pack_into("<I", image, abi.H_CRC, zlib.crc32(image[abi.H_SIZE :]))
-    return Linked(bytes(image), sum(arena.values()), rom_map, arena, code)
+    return Linked(bytes(image), image.parts, arena, code)
 
 
-def _states(model: Model, word_set: WordSet) -> np.ndarray:
-    rows = []
-    for word, following in word_set.leads.items():
-        units = model.words[word].units
-        for place, unit in enumerate(units, 1):
-            flags = layout.STATE_FIRST * (place == 1) | layout.STATE_LAST * (place == len(units))
-            rows.append((unit, word, following << layout.STATE_FLAG_BITS | flags))
-    return np.array(rows, STATE_TYPE)
+def _add_block(image: _Image, part: str, at: int, block: Block, history: int, then: int) -> None:
+    fields = {
+        layout.B_WEIGHTS: image.add(part, weights.pack_weights(block)),
+        layout.B_GROUPS: len(block.wide) // weights.GROUP,
+        layout.B_HISTORY: history,
+        layout.B_KEPT: block.kept_frames,
+        layout.B_OUTPUTS: block.narrow.shape[1],
+        layout.B_GAIN: block.gain_q16,
+        layout.B_SCALES: image.add(part, weights.pack_scales(block)),
+        layout.B_THEN: then,
+    }
+    image.put(at, fields)
 
 
-def _rule(word: Word) -> bytes:
+def _add_teaching(image: _Image, teaching: Teaching, at: int) -> None:
+    for number, block in enumerate(teaching.matchers):
+        place = at + layout.BLOCK_BYTES * number
+        _add_block(image, "match networks", place, block, layout.A_HISTORY, layout.S_RANK)
+    reciprocals = (65535 // np.maximum(np.arange(layout.RECIPROCALS), 1)).astype("<u2")
+    reciprocals_at = image.add("header and tables", reciprocals.tobytes())
+    image.put(0, {layout.R_MATCHER: at, layout.R_RECIPROCALS: reciprocals_at})
+    image.put(abi.H_TEMPLATES, {0: TEMPLATES_AT})
+    image.put(abi.H_TABLE_BYTES, {0: teaching.table_bytes}, "<H")
+    single_bytes = {
+        abi.H_TAUGHT_WORDS: teaching.words,
+        abi.H_PASSWORDS: teaching.passwords,
+        layout.L_UNLIKE: teaching.unlike,
+        layout.L_UNLIKE + 1: teaching.unlike_password,
+        layout.L_ALIKE: teaching.alike,
+        layout.L_VERIFIED: teaching.verified,
+    }
+    image.put(0, single_bytes, "B")
+
+
+def _add_sets(image: _Image, model: Model) -> None:
+    """Chains and sums that are the same are stored once."""
+    nodes = [node for word_set in model.sets for node in word_set.graph]
+    arc_count = sum(len(node.arcs) for node in nodes)
+    if len(nodes) > MAX_NODES or arc_count > MAX_ARCS:
+        raise StapesError(
+            f"the words need {arc_count:,} arcs between {len(nodes):,} nodes, and no ROM holds "
+            f"more than {MAX_ARCS:,} and {MAX_NODES:,}: use fewer words, or shorter ones"
+        )
+    pool: list[int] = []
+    places: dict[tuple[int, ...], int] = {}
+    pool_at = len(image) // 2
+
+    def stored(*halves: int) -> int:
+        if halves not in places:
+            places[halves] = pool_at + len(pool)
+            pool.extend(halves)
+        return places[halves]
+
+    def sums_at(sums: Sums) -> int:
+        steps = (kind << layout.SUM_BITS | operand for kind, operand in sums)
+        return stored(*filter(None, steps), 0)  # adding 0 would end them
+
+    set_rows, node_rows, arc_rows = [], [], []
+    for word_set in model.sets:
+        first = 1 + len(node_rows)
+        timing = word_set.wait_steps, word_set.pause_steps, word_set.timeout_steps
+        set_rows.append(
+            (first, *timing, word_set.then, word_set.taught_next, word_set.sentences, 0)
+        )
+        for node in word_set.graph:
+            ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
+            node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))
+            for arc in node.arcs:
+                chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
+                arc_rows.append(
+                    (chain, first + arc.to, arc.cost | arc.label << 8, sums_at(arc.sums))
+                )
+    node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
+    set_rows.append((len(node_rows),))
+
+    def add(rows: list) -> int:
+        return image.add("words", np.hstack([[], *rows]).astype("<u2").tobytes())
+
+    add(pool)
+    fields = {
+        layout.R_SETS: add(set_rows),
+        layout.R_NODES: add(node_rows) - layout.NODE_BYTES,
+        layout.R_ARCS: add(arc_rows) - _ARC_ZERO,
+    }
+    image.put(0, fields)
+
+
+def _rule(word: Word | Teaching) -> bytes:
     rule = bytearray(layout.WORD_BYTES)
     rule[layout.W_THRESHOLD] = word.threshold + layout.THRESHOLD_ZERO
     rule[layout.W_SPOT_THRESHOLD] = word.spot_threshold + layout.THRESHOLD_ZERO

@@ -1,10 +1,12 @@
 """Everything in a ROM but its code: integers, in the engine's own number formats."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stapes.engine.graph import Graph
 from stapes.engine.source import abi, layout
 
 Integers = NDArray[np.int64]
@@ -12,8 +14,10 @@ Integers = NDArray[np.int64]
 # The most that --rom and --ram may allow. A board sets aside this much flash.
 MAX_ROM_BYTES = 128 * 1024
 MAX_RAM_BYTES = 16 * 1024
-MAX_WORDS = 255
-MAX_SETS = 256 >> layout.STATE_FLAG_BITS
+MAX_WORDS = 240  # which leaves numbers for taught ones
+MAX_SETS = 64
+MAX_LINKS = 1 << layout.PLACE_BITS
+MAX_TABLE_BYTES = 2**16 - 4
 MAX_TIMEOUT_STEPS = 60_000
 
 MODES = {"word": abi.MODE_WORD, "spot": abi.MODE_SPOT}
@@ -67,7 +71,6 @@ class Block:
 @dataclass(frozen=True)
 class Word:
     name: str
-    units: tuple[int, ...]  # the output unit of each state in its chain
     threshold: int  # the least margin that is accepted
     spot_threshold: int  # the same, in spot mode when the word is not expected
     longest_steps: int
@@ -78,10 +81,35 @@ class WordSet:
     """Words that are listened for together. Sets and words go by their numbers in the model."""
 
     name: str
-    leads: dict[int, int]  # its words, each with the set that it leads to
+    graph: Graph
     wait_steps: int  # how long spotting waits for a better word
+    pause_steps: int  # the quiet that ends an utterance
     timeout_steps: int = 0  # 0 is never
     then: int = 0  # where a time-out leads
+    taught_next: int = 0  # where its taught words lead
+    sentences: bool = False  # its graph is a grammar, which counts as one word
+
+    @property
+    def leads(self) -> dict[int, int]:
+        """Its words, each with the set that it leads to."""
+        return {node.word: node.next_set for node in self.graph if node.word is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    """What lets a ROM learn words. The limits are on the scale of a path's score."""
+
+    matchers: tuple[Block, ...]  # the match network for words, and any for passwords
+    threshold: int  # as a word's
+    spot_threshold: int
+    longest_steps: int
+    unlike: int  # a take that matches none of its word's better than this is refused
+    unlike_password: int
+    alike: int  # so is one that matches another word better than this
+    verified: int  # the least that passes for a password
+    table_bytes: int
+    words: int  # how many it holds
+    passwords: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +121,18 @@ class Model:
     words: tuple[Word, ...]
     sets: tuple[WordSet, ...]  # the first is active after a reset
     mode: str  # one of MODES
-    pause_steps: int
     confidence: Integers  # 255ths, for each of CONFIDENCE_STEPS margins
     budget: Budget
+    tokens: int  # paths that are followed at once
+    links: int = 0  # words that those paths can remember between them, plus 1; only for a grammar
+    legend: str = ""  # JSON that names a grammar's words and slots
+    teaching: Teaching | None = None
 
     def resting_history(self) -> bytes:
-        """Every block's earlier frames after endless silence."""
+        """The earlier frames of every block but the first, after endless silence."""
         frame = np.zeros(layout.BANDS, np.int64)
         history = b""
-        for block in self.blocks:
-            history += frame.astype(np.uint8).tobytes() * block.kept_frames
+        for block, following in pairwise(self.blocks):
             frame = block.outputs(np.tile(frame, block.kept_frames + 1))
+            history += frame.astype(np.uint8).tobytes() * following.kept_frames
         return history

@@ -4,17 +4,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stapes.engine.fast import compiled
-from stapes.engine.link import Linked
+from stapes.engine.link import EMPTY_TABLE, TEMPLATES_AT, Linked
+from stapes.engine.model import MAX_TABLE_BYTES
 
 
 class Runner:
     """One arena and one ROM. The engine checks no bounds: the image must come from `link`."""
 
-    def __init__(self, linked: Linked) -> None:
+    def __init__(self, linked: Linked, table: bytes = EMPTY_TABLE) -> None:
         self.arena = np.zeros(linked.arena_bytes, np.uint8)
-        self._image = np.frombuffer(linked.image, np.uint8)
-        self._addresses = self.arena.ctypes.data, self._image.ctypes.data
+        self._memory = np.zeros(TEMPLATES_AT + MAX_TABLE_BYTES, np.uint8)
+        self._memory[: len(linked.image)] = np.frombuffer(linked.image, np.uint8)
+        self._addresses = self.arena.ctypes.data, self._memory.ctypes.data
         self._entry = compiled().entry
+        self.put_table(table)
+
+    def put_table(self, table: bytes) -> None:
+        """Replace the records of taught words. Reset before the next call."""
+        self._memory[TEMPLATES_AT:][: len(table)] = np.frombuffer(table, np.uint8)
 
     def enter(self, samples: NDArray[np.int16]) -> int:
         """Call the entry point on contiguous samples, and return how many it used."""

@@ -6,7 +6,13 @@ from types import SimpleNamespace
 from stapes.paths import FIRMWARE
 
 ENGINE = FIRMWARE / "engine"
-VIPER_MODULES = ("front_end", "network", "decoder", "answers")
+# A ROM has the first of these, and the others only if it has a grammar, or can be taught.
+CORE_MODULES = ("driver", "kernels", "search", "front_end", "network", "decoder", "answers")
+GRAMMAR_MODULES = ("sentences",)
+TEACHING_MODULES = ("likeness", "templates", "matcher")
+MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
+# What a PC runs in the place of each module of assembler.
+TWINS = {"driver": "pc", "kernels": "twins", "search": "search_twins", "likeness": "likeness_twins"}
 
 
 def joined(*modules: str) -> str:
@@ -21,6 +27,10 @@ def joined(*modules: str) -> str:
     return ast.unparse(ast.Module(body, type_ignores=[])) + "\n"
 
 
+def functions(*modules: str) -> list[str]:
+    return [n.name for n in ast.parse(joined(*modules)).body if isinstance(n, ast.FunctionDef)]
+
+
 def declarations(*modules: str) -> SimpleNamespace:
     """The upper-case names that engine modules declare."""
     names: dict[str, object] = {"const": int}
@@ -29,7 +39,7 @@ def declarations(*modules: str) -> SimpleNamespace:
 
 
 abi = declarations("abi")
-layout = declarations("layout")
+layout = declarations("abi", "layout")
 
 # Each stage's function, by its number.
 STAGES: dict[int, str] = {

@@ -1,44 +1,53 @@
 """Compiles the engine with mpy-cross, and cuts each function's machine code out of the result."""
 
 import ast
+import hashlib
 import io
 import subprocess
 import sys
 import tempfile
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from stapes.engine.assembler import expand
-from stapes.engine.source import VIPER_MODULES, joined
+from stapes.engine.source import MODULES, functions, joined
 from stapes.errors import StapesError
+from stapes.paths import cache_folder, write_whole
 
 _VIPER, _ASSEMBLER = 2, 3
 _HELPER_TABLE = b"\0"
 
 
 @cache
-def engine_code() -> dict[str, bytes]:
-    """The entry point's and the stages' Thumb code, by name."""
-    return compile_functions(joined("abi", "layout", "driver", "kernels", *VIPER_MODULES))
+def engine_code(modules: tuple[str, ...] = MODULES) -> dict[str, bytes]:
+    """The Thumb code of the functions in some of the engine's modules, by name."""
+    if modules == MODULES:
+        return compile_functions(joined("abi", "layout", *MODULES))
+    return {name: engine_code()[name] for name in functions(*modules)}
 
 
 def cross_compile(what: str, source: str, *options: str) -> bytes:
-    """A .mpy file for the Cortex-M0+. `what` names the source in an error."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "source.py").write_text(source, encoding="utf-8")
-        command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", *options, "source.py"]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        compiled = Path(folder, "source.mpy")
-        if not compiled.exists():
-            raise StapesError(f"mpy-cross cannot compile {what}: {result.stderr.strip()}")
-        return compiled.read_bytes()
+    """A .mpy file for the Cortex-M0+, kept in the cache. `what` names the source in an error."""
+    digest = hashlib.sha256(repr((source, options, version("mpy-cross"))).encode()).hexdigest()
+    kept = cache_folder() / f"{digest[:16]}.mpy"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "source.py").write_text(source, encoding="utf-8")
+            command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", *options, "source.py"]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            compiled = Path(folder, "source.mpy")
+            if not compiled.exists():
+                raise StapesError(f"mpy-cross cannot compile {what}: {done.stderr.strip()}")
+            write_whole(kept, compiled.read_bytes())
+    return kept.read_bytes()
 
 
 def compile_functions(source: str) -> dict[str, bytes]:
     """The code of a module's viper and assembler functions, each padded to 4 bytes."""
-    functions = _native_functions(io.BytesIO(cross_compile("the engine", expand(source))))
+    found = _native_functions(io.BytesIO(cross_compile("the engine", expand(source))))
     names = [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
-    return {name: code + bytes(-len(code) % 4) for name, code in zip(names, functions, strict=True)}
+    return {name: code + bytes(-len(code) % 4) for name, code in zip(names, found, strict=True)}
 
 
 def _native_functions(mpy: io.BytesIO) -> list[bytes]:
@@ -61,10 +70,10 @@ def _native_functions(mpy: io.BytesIO) -> list[bytes]:
     if mpy.read(objects) not in (b"", _HELPER_TABLE):
         raise ValueError("the driver expects the table of helpers to be the module's only object")
     mpy.read(number() >> 3)  # the module's own bytecode
-    functions = []
+    found = []
     for _ in range(number()):
         header = number()
-        functions.append(mpy.read(header >> 3))
+        found.append(mpy.read(header >> 3))
         for _ in range({_VIPER: 1, _ASSEMBLER: 3}[header & 7]):
             number()
-    return functions
+    return found

@@ -2,22 +2,27 @@
 
 import struct
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from stapes.engine import weights
-from stapes.engine.link import STATE_TYPE, unit_type
+from stapes.engine.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Node, Sums
+from stapes.engine.link import unit_type
 from stapes.engine.model import (
+    MAX_LINKS,
     MAX_RAM_BYTES,
     MAX_ROM_BYTES,
     MAX_SETS,
+    MAX_TABLE_BYTES,
     MAX_TIMEOUT_STEPS,
     MAX_WORDS,
     MODES,
     Block,
     Budget,
     Model,
+    Teaching,
     Word,
     WordSet,
 )
@@ -25,6 +30,7 @@ from stapes.engine.source import abi, layout
 
 _MAX_BLOCKS = 16
 _MAX_KEPT_FRAMES = 15
+_MAX_SUMS = 256
 _AGAIN = "copy or train it again"
 
 
@@ -34,26 +40,35 @@ class BadRomError(Exception):
 
 def parse(image: bytes) -> Model:
     _check_whole(image)
-    fields = _array(image, 0, "<i4", layout.R_STAGES).tolist()
+    fields = _array(image, 0, "<i4", layout.T_STAGES // 4).tolist()
     _require(1 <= fields[layout.R_BLOCK_COUNT] <= _MAX_BLOCKS, "number of blocks")
     blocks = tuple(
-        _block(image, fields[layout.R_BLOCKS] + layout.BLOCK_BYTES * number)
+        _block(image, layout.T_BLOCKS + layout.BLOCK_BYTES * number)
         for number in range(fields[layout.R_BLOCK_COUNT])
     )
     features = blocks[-1].narrow.shape[1]
     _require(blocks[0].kept_frames == layout.WINDOW_FRAMES - 1, "first block")
     _require(all(block.narrow.shape[1] == layout.BANDS for block in blocks[:-1]), "block widths")
     units = _array(image, fields[layout.R_UNITS], unit_type(features), fields[layout.R_UNIT_COUNT])
-    # A score travels in the 27 bits beside a stage's number.
-    _require(np.abs(units["bias"].astype(np.int64)).max() < 2**25, "output units")
+    # A score travels in the 26 bits beside a stage's number.
+    _require(np.abs(units["bias"].astype(np.int64)).max() < 2**24, "output units")
     _require(0 <= fields[layout.R_SCORE_SHIFT] < 32, "score scale")
-    _require(1 <= fields[layout.R_PAUSE] <= 255, "pause")
+    _require(1 <= fields[layout.R_TOKENS] <= MAX_RAM_BYTES // 4, "number of paths")
+    _require(0 <= fields[layout.R_LINKS] <= MAX_LINKS, "number of links")
     confidence = _array(image, fields[layout.R_CONFIDENCE], "u1", layout.CONFIDENCE_STEPS)
     budget = Budget(fields[layout.R_ROM_LIMIT], fields[layout.R_RAM_LIMIT])
     _require(
         0 < budget.rom_bytes <= MAX_ROM_BYTES and 0 < budget.ram_bytes <= MAX_RAM_BYTES, "budget"
     )
-    words, sets = _vocabulary(image, fields)
+    word_count, set_count = _half(image, abi.H_WORDS), _half(image, abi.H_SETS)
+    _require(word_count <= MAX_WORDS and 1 <= set_count <= MAX_SETS, "number of words")
+    names = _names(image, word_count + set_count)
+    words = tuple(Word(names[n], *_rule(image, fields, n)) for n in range(word_count))
+    sets = _sets(image, fields, names[word_count:])
+    _require({w for own in sets for w in own.leads} == set(range(word_count)), "words")
+    teaching = _teaching(image, fields) if fields[abi.H_TEMPLATES // 4] else None
+    _require(teaching or all(own.leads for own in sets), "sets")
+    _require(fields[layout.R_LINKS] or not any(own.sentences for own in sets), "sets")
     modes = [name for name, number in MODES.items() if number == _half(image, abi.H_MODE)]
     _require(modes, "mode")
     return Model(
@@ -64,9 +79,12 @@ def parse(image: bytes) -> Model:
         words=words,
         sets=sets,
         mode=modes[0],
-        pause_steps=fields[layout.R_PAUSE],
         confidence=confidence.astype(np.int64),
         budget=budget,
+        tokens=fields[layout.R_TOKENS],
+        links=fields[layout.R_LINKS],
+        legend=_legend(image, fields[abi.H_LEGEND // 4]),
+        teaching=teaching,
     )
 
 
@@ -125,42 +143,91 @@ def _names(image: bytes, count: int) -> list[str]:
     names = []
     for _ in range(count):
         length = int(_array(image, at, "u1", 1)[0])
-        stored = _array(image, at + 1, "u1", length).tobytes()
-        names.append(stored.decode(errors="replace"))
-        _require(names[-1].encode() == stored, "names")
+        names.append(_text(image, at + 1, length))
         at += 1 + length
     return names
 
 
-def _vocabulary(image: bytes, fields: list[int]) -> tuple[tuple[Word, ...], tuple[WordSet, ...]]:
-    word_count, set_count = _half(image, abi.H_WORDS), _half(image, abi.H_SETS)
-    _require(word_count <= MAX_WORDS and set_count <= MAX_SETS, "number of words")
-    names = _names(image, word_count + set_count)
-    chains: dict[int, tuple[int, ...]] = {}
-    sets = []
-    rows = _array(image, fields[layout.R_SETS], ("<i4", layout.SET_BYTES // 4), set_count).tolist()
-    for name, row in zip(names[word_count:], rows, strict=True):
-        _require(row[layout.SET_STATE_COUNT] <= MAX_RAM_BYTES, "sets")
-        states = _array(image, row[layout.SET_STATES], STATE_TYPE, row[layout.SET_STATE_COUNT])
-        _require(states["unit"].max() < fields[layout.R_UNIT_COUNT], "states")
-        leads = {word: flags >> layout.STATE_FLAG_BITS for _, word, flags in states.tolist()}
-        for word in leads:
-            units = tuple(states["unit"][states["word"] == word].tolist())
-            _require(chains.setdefault(word, units) == units, "states")
-        wait, timeout, then = row[layout.SET_WAIT], row[layout.SET_TIMEOUT], row[layout.SET_THEN]
-        _require(0 <= wait <= 255 and 0 <= timeout <= MAX_TIMEOUT_STEPS, "sets")
-        _require(then >= 0 and max(then, *leads.values()) < set_count, "sets")
-        sets.append(WordSet(name, leads, wait, timeout, then))
-    _require(sorted(chains) == list(range(word_count)), "words")
-    rules = _array(image, fields[layout.R_WORDS], ("u1", layout.WORD_BYTES), word_count).tolist()
-    words = (
-        Word(
-            names[number],
-            chains[number],
-            rule[layout.W_THRESHOLD] - layout.THRESHOLD_ZERO,
-            rule[layout.W_SPOT_THRESHOLD] - layout.THRESHOLD_ZERO,
-            rule[layout.W_LONGEST],
-        )
-        for number, rule in enumerate(rules)
+def _text(image: bytes, at: int, length: int) -> str:
+    stored = _array(image, at, "u1", length).tobytes()
+    text = stored.decode(errors="replace")
+    _require(text.encode() == stored, "names")
+    return text
+
+
+def _legend(image: bytes, at: int) -> str:
+    return _text(image, at + 2, int(_array(image, at, "<u2", 1)[0])) if at else ""
+
+
+def _rule(image: bytes, fields: list[int], number: int) -> tuple[int, int, int]:
+    at = fields[layout.R_WORDS] + layout.WORD_BYTES * number
+    rule = _array(image, at, "u1", layout.WORD_BYTES).tolist()
+    return (
+        rule[layout.W_THRESHOLD] - layout.THRESHOLD_ZERO,
+        rule[layout.W_SPOT_THRESHOLD] - layout.THRESHOLD_ZERO,
+        rule[layout.W_LONGEST],
     )
-    return tuple(words), tuple(sets)
+
+
+def _teaching(image: bytes, fields: list[int]) -> Teaching:
+    words, passwords = image[abi.H_TAUGHT_WORDS], image[abi.H_PASSWORDS]
+    trained, table_bytes = _half(image, abi.H_WORDS), _half(image, abi.H_TABLE_BYTES)
+    _require(trained + words + passwords <= abi.NO_WORD, "number of words")
+    _require(table_bytes <= MAX_TABLE_BYTES, "room for templates")
+    units = layout.SKETCH_UNITS + layout.VOICE_UNITS * bool(passwords)
+    _require(fields[layout.R_UNIT_COUNT] > units, "output units")
+    matchers = tuple(
+        _block(image, fields[layout.R_MATCHER] + layout.BLOCK_BYTES * number)
+        for number in range(1 + bool(passwords))
+    )
+    _require(not any(block.kept_frames for block in matchers), "match network")
+    unlike, unlike_password, alike, verified = image[layout.L_UNLIKE : layout.L_VERIFIED + 1]
+    limits = unlike, unlike_password, alike, verified
+    return Teaching(
+        matchers, *_rule(image, fields, trained), *limits, table_bytes, words, passwords
+    )
+
+
+def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, ...]:
+    halves: list[int] = np.frombuffer(image, "<u2", len(image) // 2).tolist()
+
+    def row(table: int, size: int, number: int) -> list[int]:
+        return _array(image, fields[table] + size * number, "<u2", size // 2).tolist()
+
+    def run(at: int, most: int, ends: Callable[[int], object]) -> list[int]:
+        lengths = (n for n, half in enumerate(halves[at : at + most], 1) if ends(half))
+        _require(length := next(lengths, 0), "words")
+        return halves[at : at + length]
+
+    def sums(at: int) -> Sums:
+        steps = run(at, _MAX_SUMS, lambda half: not half)[:-1]
+        return tuple(divmod(step, 1 << layout.SUM_BITS) for step in steps)
+
+    def arc(number: int, nodes: range) -> Arc:
+        at, to, packed, sums_at = row(layout.R_ARCS, layout.ARC_BYTES, number)
+        states = run(at, MAX_CHAIN_STATES, lambda half: half & layout.STATE_LAST)
+        highest = max(state & layout.STATE_UNIT for state in states)
+        _require(highest < fields[layout.R_UNIT_COUNT] and to in nodes, "words")
+        chain = tuple(state & ~layout.STATE_LAST for state in states)
+        return Arc(chain, to - nodes.start, packed & 255, packed >> 8, sums(sums_at))
+
+    def node(number: int, nodes: range) -> Node:
+        first, ending, sums_at = row(layout.R_NODES, layout.NODE_BYTES, number)
+        end = row(layout.R_NODES, layout.NODE_BYTES, number + 1)[layout.NODE_ARC]
+        _require(first <= end <= layout.FIRST_ARC + MAX_ARCS and ending >> 8 < len(names), "words")
+        arcs = tuple(arc(own, nodes) for own in range(max(first, layout.FIRST_ARC), end))
+        word = None if ending & 255 == abi.NO_WORD else ending & 255
+        return Node(arcs, word, ending >> 8, sums(sums_at))
+
+    sets = []
+    for number, name in enumerate(names):
+        first, wait, pause, timeout, then, taught_next, sentences, _ = row(
+            layout.R_SETS, layout.SET_BYTES, number
+        )
+        nodes = range(first, row(layout.R_SETS, layout.SET_BYTES, number + 1)[layout.SET_NODE])
+        _require(0 < nodes.start < nodes.stop <= MAX_NODES + 1, "sets")
+        _require(wait <= 255 and 1 <= pause <= 200 and timeout <= MAX_TIMEOUT_STEPS, "sets")
+        _require(max(then, taught_next) < len(names), "sets")
+        graph = tuple(node(own, nodes) for own in nodes)
+        sets.append(WordSet(name, graph, wait, pause, timeout, then, taught_next, bool(sentences)))
+    return tuple(sets)

@@ -2,53 +2,63 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from stapes.training.lessons import Lesson, Lessons
-from stapes.training.loss import judge
-from stapes.training.network import Floats, Pass, Shape, Weights, initial_weights, rounded
+from stapes.training.network import Floats, Pass, Shape, Weights, rounded
 from stapes.training.optimiser import Optimiser
-from stapes.training.pool import Indices
 
 # Always two halves, each with its own random numbers, so the result is the same on any core count.
 _HALVES = 2
-_SCENES = 64
-_PEAK_RATE = 0.02
 _ROUNDED_FROM = 0.8  # of the way through
+
+
+@dataclass(frozen=True)
+class Marks:
+    slopes: Floats  # of the loss, for each score
+    review: Callable[[], object]  # called between lessons, in order
+
+
+class Course(Protocol):
+    def draw(
+        self, random: np.random.Generator
+    ) -> tuple[NDArray[np.uint8], Callable[[Floats], Marks]]:
+        """Half a lesson's inputs, and what marks the network's scores for them."""
+        ...
 
 
 def fit(
     shape: Shape,
-    chains: Indices,
-    lessons: Lessons,
+    weights: Weights,
+    course: Course,
     count: int,
+    peak_rate: float,
     random: np.random.Generator,
     advance: Callable[[], object],
-) -> Weights:
-    """Train a network on `count` lessons."""
-    weights = initial_weights(shape, int(chains[-1]), random)
-    optimiser = Optimiser(weights, decay=min(4.5 / np.sqrt(count), 0.15))
+    norms: Floats | None = None,
+) -> None:
+    """Train `weights` on `count` lessons."""
+    optimiser = Optimiser(weights, decay=min(4.5 / np.sqrt(count), 0.15) * (norms is None))
     randoms = random.spawn(_HALVES)
 
-    def study(used: Weights, random: np.random.Generator) -> tuple[Lesson, Floats, Weights]:
-        lesson = lessons.draw(_SCENES, random)
-        run = Pass(shape, used, lesson.inputs)
-        slopes, errors = judge(run.scores, chains, lesson)
-        return lesson, errors, run.gradients(slopes)
+    def study(used: Weights, random: np.random.Generator) -> tuple[Marks, Weights]:
+        inputs, mark = course.draw(random)
+        run = Pass(shape, used, inputs, norms)
+        marks = mark(run.scores)
+        return marks, run.gradients(marks.slopes)
 
     with threadpool_limits(1), ThreadPoolExecutor(_HALVES) as threads:
         for number in range(count):
             done = number / count
             used = rounded(weights) if done >= _ROUNDED_FROM else weights
             halves = list(threads.map(partial(study, used), randoms))
-            for lesson, errors, _ in halves:
-                lessons.note(lesson, errors)
-            if number % 20 == 0:
-                lessons.refresh()
-            total = {name: np.sum([half[2][name] for half in halves], 0) for name in weights}
-            optimiser.step(total, _PEAK_RATE * min((number + 1) / 50, 1 - done))
+            for marks, _ in halves:
+                marks.review()
+            total = {name: np.sum([half[name] for _, half in halves], 0) for name in weights}
+            optimiser.step(total, peak_rate * min((number + 1) / 50, 1 - done))
             advance()
-    return weights

@@ -95,10 +95,17 @@ def stack(frames: NDArray, kept: int) -> NDArray:
 
 
 class Pass:
-    """One run of the network over a lesson. Narrow layers are normalised over the lesson."""
+    """One run of the network over a lesson.
 
-    def __init__(self, shape: Shape, weights: Weights, inputs: NDArray[np.uint8]) -> None:
-        self._shape, self._weights = shape, weights
+    Narrow layers are normalised by `norms`, or else over the lesson.
+    """
+
+    def __init__(
+        self, shape: Shape, weights: Weights, inputs: NDArray[np.uint8], norms: Floats | None = None
+    ) -> None:
+        self._shape, self._weights, self._fixed = shape, weights, norms is not None
+        # For each block, the means and then the spreads of its outputs before they are normalised.
+        self.norms = np.ones((len(shape.kept_frames), 2, shape.features), np.float32)
         self._saved = []
         self._scenes = inputs.shape[1]
         frames = LEVELS.decode(inputs)
@@ -115,8 +122,12 @@ class Pass:
                 np.matmul(wide[tile], weights[f"narrow {block}"], out=sums[tile])
             if shape.carries(block):
                 sums += rows[:, : layout.BANDS]
-            sums -= _column_means(sums)
-            spread = np.sqrt(_column_means(np.square(sums)) + _EPSILON)
+            mean = _column_means(sums)
+            spread = np.sqrt(_column_means(np.square(sums - mean)) + _EPSILON)
+            self.norms[block, :, : len(mean)] = mean, spread
+            if norms is not None:
+                mean, spread = norms[block, :, : len(mean)]
+            sums -= mean
             sums /= spread
             shifted = sums + weights[f"shift {block}"]
             clipped = np.clip(shifted, *NARROW.range)
@@ -139,7 +150,9 @@ class Pass:
             slope *= unclipped
             mean = _column_means(slope)
             found[f"shift {block}"] = mean * len(slope)
-            slope = (slope - mean - normal * _column_means(slope * normal)) / spread
+            if not self._fixed:
+                slope -= mean + normal * _column_means(slope * normal)
+            slope /= spread
             of_narrow = np.zeros((slope.shape[1], wide.shape[1]), np.float32)
             of_into = np.zeros((rows.shape[1], wide.shape[1]), np.float32)
             of_rows = np.empty((len(rows), shape.inputs(block)), np.float32)
@@ -165,6 +178,18 @@ class Pass:
             start = (kept - age) * self._scenes
             of_frames[start : start + len(part)] += part
         return of_frames
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Trained weights, with the norms that they were trained under."""
+
+    shape: Shape
+    weights: Weights
+    norms: Floats
+
+    def run(self, inputs: NDArray[np.uint8]) -> Pass:
+        return Pass(self.shape, self.weights, inputs, self.norms)
 
 
 def _column_means(rows: Floats) -> Floats:

@@ -191,13 +191,42 @@ def compose(
         spans[number] = _compose(
             scene, speech[number], pool, kinds[number], pieces[number], room, random
         )
-        # The filters' own rounding, which is all there is in a digital silence.
-        floor = random.uniform(-30, 36)
-        die = random.integers(0, len(_DICE))
-        unsteady = random.uniform(0, 4)
-        for frame in range(frames):
-            for band in range(16):
-                die = (die + 1) & (len(_DICE) - 1)
-                level = max(scene[frame, band], floor - band + unsteady * _DICE[die])
-                levels[number, frame, band] = min(max(level + 0.5, 0), 255)
+        _finish(scene, levels[number], random)
     return levels, speech, spans
+
+
+@njit(nogil=True, cache=True)
+def render(
+    pool: Pool, places: Frames, tones: Frames, noise: Indices, noise_levels: Frames, random: Random
+) -> NDArray[np.uint8]:
+    """Scenes whose frames the caller has placed, each with a piece of noise unless that is -1."""
+    levels = np.empty((*places.shape, 16), np.uint8)
+    for number in range(len(places)):
+        scene = np.full(levels.shape[1:], _NOTHING, np.float32)
+        _lay(scene, pool, places[number], tones[number], random)
+        if noise[number] >= 0:
+            _add_noise(scene, pool, pool.pieces[noise[number]], noise_levels[number], random)
+        _finish(scene, levels[number], random)
+    return levels
+
+
+@njit(nogil=True, cache=True)
+def tones(count: int, random: Random) -> Frames:
+    """The responses of some microphones."""
+    found = np.empty((count, 16), np.float32)
+    for number in range(count):
+        found[number] = _tone(0.0, random)
+    return found
+
+
+@njit(nogil=True, cache=True)
+def _finish(scene: Frames, levels: NDArray[np.uint8], random: Random) -> None:
+    """Add the filters' own rounding, which is all there is in a digital silence."""
+    floor = random.uniform(-30, 36)
+    die = random.integers(0, len(_DICE))
+    unsteady = random.uniform(0, 4)
+    for frame in range(len(scene)):
+        for band in range(16):
+            die = (die + 1) & (len(_DICE) - 1)
+            level = max(scene[frame, band], floor - band + unsteady * _DICE[die])
+            levels[frame, band] = min(max(level + 0.5, 0), 255)

@@ -11,7 +11,12 @@ from stapes.engine.source import abi
 from stapes.sound.augment import to_samples, vary
 from stapes.sound.files import Samples
 
+Flags = NDArray[np.bool_]
+
 FRAME = abi.FRAME_SAMPLES
+
+# Each makes another voice of a person. The last has a child's pitch and formants.
+SPEEDS = (1, 0.85, 0.925, 1.075, 1.175, 1.3)
 
 _MARGIN_FRAMES = 15
 # Parts of a word may be this far apart; the loud parts of a phrase, much further.
@@ -22,14 +27,14 @@ _GAP_FRAMES, _LOUD_GAP_FRAMES = 8, 30
 class Take:
     levels: Levels
     power: NDArray[np.float32]  # of each frame's samples
-    speech: NDArray[np.bool_]
+    speech: Flags
 
 
 def _loudness(frames: Levels) -> NDArray[np.float64]:
     return 20 * np.log10((10 ** (frames / 20)).sum(1))
 
 
-def speech_frames(frames: Levels) -> NDArray[np.bool_]:
+def speech_frames(frames: Levels) -> Flags:
     """Frames that stand out from the quietest and are within 30 dB of the loudest."""
     loudness = _loudness(frames)
     peak = ndimage.median_filter(loudness, 5, mode="constant").max()
@@ -52,19 +57,12 @@ def word_frames(frames: Levels) -> slice:
 
 def word_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
     """A recording of one word, cut close, and then variants of it."""
-    samples = _full_scale(samples)
-    frames = levels(samples)
-    word = word_frames(frames)
-    speech = np.zeros(len(frames), bool)
-    speech[word] = True
-    start, stop = max(word.start - _MARGIN_FRAMES, 0), word.stop + _MARGIN_FRAMES
-    return _variants(samples[start * FRAME : stop * FRAME], speech[start:stop], count, random)
+    return _variants(*_cut_close(_full_scale(samples)), count, random)
 
 
 def talk_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
     """A recording of running speech, and then variants of it."""
-    samples = _full_scale(samples)
-    return _variants(samples, speech_frames(levels(samples)), count, random)
+    return _variants(_full_scale(samples), None, count, random)
 
 
 def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> list[Take]:
@@ -72,18 +70,39 @@ def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> li
     return _variants(_full_scale(samples), np.zeros(len(samples) // FRAME, bool), count, random)
 
 
+def voice_takes(samples: Samples, is_word: bool, random: np.random.Generator) -> list[Take]:
+    """A recording of a word or of running speech, at each of SPEEDS."""
+    samples, speech = _cut_close(_full_scale(samples)) if is_word else (_full_scale(samples), None)
+    first = _take(samples, speech, 1)
+    varied = (vary(samples, random, speed, harm=0.1) for speed in SPEEDS[1:])
+    return [first, *(_take(sound, first.speech, stretch) for sound, stretch in varied)]
+
+
 def _full_scale(samples: Samples) -> Samples:
     return to_samples(samples - np.float32(samples.mean()), peak=16000)
 
 
+def _cut_close(samples: Samples) -> tuple[Samples, Flags]:
+    frames = levels(samples)
+    word = word_frames(frames)
+    speech = np.zeros(len(frames), bool)
+    speech[word] = True
+    start, stop = max(word.start - _MARGIN_FRAMES, 0), word.stop + _MARGIN_FRAMES
+    return samples[start * FRAME : stop * FRAME], speech[start:stop]
+
+
 def _variants(
-    samples: Samples, speech: NDArray[np.bool_], count: int, random: np.random.Generator
+    samples: Samples, speech: Flags | None, count: int, random: np.random.Generator
 ) -> list[Take]:
-    takes = []
-    for number in range(count):
-        varied, stretch = vary(samples, random) if number else (samples, 1.0)
-        frames = levels(varied)
-        power = np.square(varied[: len(frames) * FRAME].reshape(-1, FRAME), dtype=np.float32)
-        original = ((np.arange(len(frames)) + 0.5) / stretch).astype(int)
-        takes.append(Take(frames, power.mean(1), speech[np.minimum(original, len(speech) - 1)]))
-    return takes
+    first = _take(samples, speech, 1)
+    varied = (vary(samples, random) for _ in range(count - 1))
+    return [first, *(_take(sound, first.speech, stretch) for sound, stretch in varied)]
+
+
+def _take(samples: Samples, speech: Flags | None, stretch: float) -> Take:
+    """`speech` is that of the sound before it was stretched, or None to find it by loudness."""
+    frames = levels(samples)
+    speech = speech_frames(frames) if speech is None else speech
+    power = np.square(samples[: len(frames) * FRAME].reshape(-1, FRAME), dtype=np.float32)
+    original = ((np.arange(len(frames)) + 0.5) / stretch).astype(int)
+    return Take(frames, power.mean(1), speech[np.minimum(original, len(speech) - 1)])

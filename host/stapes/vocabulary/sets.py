@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from stapes.engine.graph import Saying, word_graph
 from stapes.engine.model import STEP_SECONDS, WordSet
 
 DEFAULT_ALARMS_PER_HOUR = 0.2
@@ -17,6 +18,13 @@ class Set:
     leads: dict[str, str]  # its words, each with the set that it leads to
     timeout_s: float = 0  # 0 is never
     then: str | None = None  # where a time-out leads; None is the first set
+    next: str | None = None  # where a word leads that `leads` lacks
+
+    @property
+    def taught_next(self) -> str:
+        """Where a word leads that is taught into this set: where its other words do."""
+        places = set(self.leads.values())
+        return self.next or (places.pop() if len(places) == 1 else self.name)
 
 
 @dataclass(frozen=True)
@@ -44,17 +52,24 @@ class Vocabulary:
     def rate(self, word: str) -> float:
         return self.word_alarms_per_hour.get(word, self.alarms_per_hour)
 
-    def numbered(self) -> tuple[WordSet, ...]:
-        """The sets as a ROM holds them."""
+    def numbered(
+        self, sayings: Sequence[Sequence[Saying]], pause_steps: int
+    ) -> tuple[WordSet, ...]:
+        """The sets as a ROM holds them, given the ways to say each word."""
         words, names = self.words, [group.name for group in self.sets]
         return tuple(
             WordSet(
                 group.name,
-                {words.index(word): names.index(to) for word, to in group.leads.items()},
+                word_graph(
+                    {words.index(word): names.index(to) for word, to in group.leads.items()},
+                    sayings,
+                ),
                 # A wake word answers at once, so that the command straight after it is heard.
                 WAIT_STEPS if len(group.leads) > 1 else 0,
+                pause_steps,
                 round(group.timeout_s / STEP_SECONDS),
                 names.index(group.then or names[0]),
+                names.index(group.taught_next),
             )
             for group in self.sets
         )

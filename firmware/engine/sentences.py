@@ -1,0 +1,95 @@
+"""The words that a path has been through, and the slots that they fill."""
+
+import micropython
+from micropython import const
+
+from .abi import *
+from .layout import *
+
+_LINK_MASK = const((1 << PLACE_BITS) - 1)
+
+
+@micropython.viper
+def remember(arena: int, rom: int, value: int) -> int:
+    """Give a path that is leaving an arc a link for its words so far.
+
+    Paths share the links of the words that they agree on. If none is free, the worst path goes.
+    """
+    byte = ptr8(arena)
+    end = A_PATHS + 4 * ptr32(rom)[R_TOKENS]
+    links = ptr16(arena + end)
+    entry = (ptr16(arena)[A_TOKEN >> 1] >> PLACE_BITS << PLACE_BITS) + byte[A_LINK]
+    used = 1
+    worst = A_TOKEN
+    # The two places past the last token stand for this path, and for the best whole sentence.
+    for at in range(A_PATHS, end + 8, 4):
+        link = byte[A_LINK] if at == end else links[0] & _LINK_MASK
+        if at < end:
+            link = byte[at + TOKEN_LINK]
+            if link and byte[at + TOKEN_SCORE] < byte[worst + TOKEN_SCORE]:
+                worst = at
+        while not used >> link & 1:
+            used |= 1 << link
+            link = links[link] & _LINK_MASK
+    for link in range(1, ptr32(rom)[R_LINKS]):
+        if links[link] == entry or not (value or used >> link & 1):
+            value = link
+    if value:
+        links[value] = entry
+        byte[A_LINK] = value
+        return S_OFFER
+    if worst == A_TOKEN:
+        return S_PICK
+    ptr32(arena + worst)[0] = 0
+    return S_REMEMBER
+
+
+@micropython.viper
+def recite(arena: int, rom: int, margin: int) -> int:
+    """Put the best sentence's words and slots in the payload. One that overflows is no match."""
+    byte = ptr8(arena)
+    field = ptr32(rom)
+    links = ptr16(arena + A_PATHS + 4 * field[R_TOKENS])
+    count = 0
+    entry = links[0] if byte[A_TOP] else 0
+    while entry and entry < TAUGHT_STATES:
+        count += 1
+        entry = links[entry & _LINK_MASK] if entry & _LINK_MASK else 0
+    slots = number = bank = node = 0
+    if count > MAX_SENTENCE_WORDS:
+        slots = MAX_SLOTS + 1
+        count = 0
+    for place in range(count + 1 if count else 0):
+        at = ptr16(rom + field[R_NODES] + NODE_BYTES * node)[NODE_SUMS]
+        if place < count:
+            entry = links[0]
+            for _ in range(count - 1 - place):
+                entry = links[entry & _LINK_MASK]
+            arc = ptr16(rom + field[R_ARCS] + ARC_BYTES * (entry >> PLACE_BITS))
+            byte[A_PAYLOAD + P_WORDS + 1 + place] = arc[ARC_COST] >> 8
+            node = arc[ARC_NODE]
+            at = arc[ARC_SUMS]
+        while ptr16(rom)[at]:
+            kind = ptr16(rom)[at] >> SUM_BITS
+            entry = ptr16(rom)[at] & ((1 << SUM_BITS) - 1)
+            at += 1
+            if kind == SUM_ADD:
+                number += entry
+            elif kind == SUM_TIMES:
+                number *= entry
+            else:
+                bank += number
+                number = 0
+            if kind == SUM_GIVE:
+                if slots < MAX_SLOTS:
+                    given = (entry << VALUE_BITS) + (bank & ((1 << VALUE_BITS) - 1))
+                    ptr32(arena + A_PAYLOAD + P_SLOTS)[slots] = given
+                slots += 1
+                bank = 0
+    if slots > MAX_SLOTS:
+        slots = 0
+        if byte[A_EVENT]:
+            byte[A_EVENT] = EVENT_NO_MATCH
+    byte[A_PAYLOAD + P_WORDS] = count
+    byte[A_PAYLOAD + P_SLOT_COUNT] = slots
+    return S_ANSWER + (margin << STAGE_BITS)

@@ -1,0 +1,81 @@
+"""Every recording that the pretrained networks learn from, as levels. Kept in the cache folder."""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from recipes.voices import TRAINING_VOICES, say
+from stapes.paths import cache_folder, write_whole
+from stapes.sound import synthetic
+from stapes.sound.dataset import scan, transcripts
+from stapes.sound.files import RATE, Samples, find_sounds, read
+from stapes.training.takes import Take, noise_takes, voice_takes
+
+ENGLISH_WORDS = ("commands", "others", "phrases")
+FOREIGN_WORDS = ("arabic", "takes")
+SENTENCES = ("reading", "connected")
+
+_SYNTHETIC_PHRASES = 3000
+_SYNTHETIC_NOISES = 250
+_NOISE_SAMPLES = 5 * RATE
+
+
+@dataclass(frozen=True)
+class Recording:
+    source: str  # a folder of the corpus, "bank" or "synthetic"
+    speaker: str
+    text: str
+    takes: list[Take]  # at each of SPEEDS
+
+
+def gather(corpus: Path) -> tuple[list[Recording], list[list[Take]]]:
+    """The speech, and the noise."""
+    kept = cache_folder() / "pretraining.pickle"
+    if not kept.exists():
+        jobs = (delayed(_recording)(*job, seed) for seed, job in enumerate(_jobs(corpus)))
+        speech = list(Parallel(-1, max_nbytes=None)(jobs))
+        write_whole(kept, pickle.dumps((speech, _noises(corpus))))
+    return pickle.loads(kept.read_bytes())
+
+
+def _jobs(corpus: Path) -> Iterator[tuple[str, str, str, Path | Samples | None]]:
+    for source in (*ENGLISH_WORDS, *FOREIGN_WORDS):
+        for clip in scan(corpus / source / "train").clips:
+            yield source, clip.speaker or clip.path.stem, clip.word, clip.path
+    for source in SENTENCES:
+        for path, text in transcripts(corpus / source / "train").items():
+            yield source, path.parent.name, text, path
+    for word, sound in synthetic.word_bank().items():
+        yield "bank", word, word, sound
+    random = np.random.default_rng(0)
+    sentences = [text.split() for text in transcripts(corpus / "reading" / "train").values()]
+    for number in random.integers(len(sentences), size=_SYNTHETIC_PHRASES):
+        start = random.integers(len(sentences[number]))
+        text = " ".join(sentences[number][start : start + random.integers(1, 5)])
+        yield "synthetic", str(random.choice(TRAINING_VOICES)), text, None
+
+
+def _recording(
+    source: str, speaker: str, text: str, sound: Path | Samples | None, seed: int
+) -> Recording:
+    random = np.random.default_rng(seed)
+    if isinstance(sound, Path):
+        sound = read(sound)
+    elif sound is None:
+        sound = say(text, speaker, random)
+    if source in ("bank", "synthetic"):
+        sound = np.pad(sound, RATE // 10)
+    return Recording(source, speaker, text, voice_takes(sound, source not in SENTENCES, random))
+
+
+def _noises(corpus: Path) -> list[list[Take]]:
+    random = np.random.default_rng(0)
+    sounds = [synthetic.noise(random) for _ in range(_SYNTHETIC_NOISES)]
+    for path in find_sounds(corpus / "noise" / "train"):
+        samples = read(path)
+        sounds += np.array_split(samples, max(len(samples) // _NOISE_SAMPLES, 1))
+    return [noise_takes(sound, 2, random) for sound in sounds if sound.std() > 0.5]

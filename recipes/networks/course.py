@@ -1,0 +1,189 @@
+"""What a pretrained network's lessons hold: sounds to name, and words and voices to tell apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recipes.networks.contrast import judge_voices, judge_words
+from recipes.networks.corpus import SENTENCES, Recording
+from stapes.training import scenes
+from stapes.training.align import Alignment
+from stapes.training.fit import Marks
+from stapes.training.network import Floats
+from stapes.training.spoken import (
+    CAST,
+    PHONES,
+    SKETCH,
+    SKETCH_GAIN,
+    STEPS,
+    VOICE,
+    Spoken,
+    judge_halves,
+    judge_speech,
+)
+from stapes.training.takes import SPEEDS, Take
+
+Random = np.random.Generator
+
+_LONGEST_FRAMES = 2 * STEPS - 8
+_SHORTEST_WORD_FRAMES = 14
+_GROUP = 16  # pairs from one speaker, or of one word
+_VARIANT_CHANCES = (0.3, 0.13, 0.16, 0.16, 0.15, 0.1)
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """Scenes in half a lesson, and each source's share of them."""
+
+    sounds: int
+    sound_shares: dict[str, float]
+    words: int
+    word_shares: dict[str, float]
+    voices: int
+    voice_shares: dict[str, float]
+    weights: tuple[float, float, float]  # of the three losses
+
+
+class Pretraining:
+    def __init__(
+        self,
+        recordings: Sequence[Recording],
+        alignments: Sequence[Alignment],
+        noise: Sequence[Sequence[Take]],
+        syllabus: Syllabus,
+        memory_steps: int,
+    ) -> None:
+        self._syllabus, self._memory_steps = syllabus, memory_steps
+        self._spoken = Spoken([r.takes for r in recordings], [a.halves for a in alignments], noise)
+        self.errors = np.zeros(3)  # lately: the sounds' loss, and the words' and voices' errors
+        # Each is rows of a recording, a first frame and the one past the last.
+        stretches, sayings = defaultdict(list), defaultdict(list)
+        for number, (recording, aligned) in enumerate(zip(recordings, alignments, strict=True)):
+            source, spans = recording.source, aligned.words.tolist()
+            if source in SENTENCES:
+                stretches[source] += [(number, *_run(spans[at:])) for at in range(len(spans))]
+                for word, (start, stop) in zip(recording.text.split(), spans, strict=True):
+                    if _SHORTEST_WORD_FRAMES <= stop - start <= _LONGEST_FRAMES:
+                        sayings[source, recording.speaker, word].append((number, start, stop))
+            else:
+                stretches[source].append((number, spans[0][0], spans[-1][1]))
+                sayings[source, recording.speaker, recording.text].append(stretches[source][-1])
+        self._stretches = {source: np.array(rows) for source, rows in stretches.items()}
+        self._by_speaker = defaultdict(lambda: defaultdict(dict))
+        self._by_word = defaultdict(lambda: defaultdict(dict))
+        self._voices = defaultdict(lambda: defaultdict(list))
+        for (source, speaker, word), rows in sayings.items():
+            self._voices[source][speaker] += rows
+            if len(rows) > 1:
+                self._by_speaker[source][speaker][word] = rows
+                self._by_word[source][word][speaker] = rows
+
+    def draw(self, random: Random) -> tuple[NDArray[np.uint8], Callable[[Floats], Marks]]:
+        plan = self._syllabus
+        pairs, pair_tones, words = self._word_pairs(random)
+        voiced, voice_tones, speakers = self._voice_pairs(random)
+        cast = np.array([*self._sounds(random), *pairs, *voiced], CAST)
+        tones = np.vstack([1.4 * scenes.tones(plan.sounds, random), *pair_tones, *voice_tones])
+        staged = self._spoken.stage(cast, tones, self._memory_steps, random)
+        of_words = slice(plan.sounds, plan.sounds + plan.words)
+        of_voices = slice(of_words.stop, None)
+
+        def mark(scores: Floats) -> Marks:
+            slopes, errors = np.zeros_like(scores), np.zeros(3)
+            slopes[..., 0] = 0.03 * judge_speech(scores[..., 0], staged.speech)
+            found, errors[0] = judge_halves(scores[..., PHONES], staged.halves)
+            slopes[..., PHONES] = plan.weights[0] * found
+            if plan.words:
+                sketches = SKETCH_GAIN * scores[:, of_words, SKETCH]
+                found, errors[1] = judge_words(sketches, staged.speech[:, of_words], words, random)
+                slopes[:, of_words, SKETCH] = plan.weights[1] * SKETCH_GAIN * found
+            if plan.voices:
+                heard = staged.speech[:, of_voices]
+                found, errors[2] = judge_voices(scores[:, of_voices, VOICE], heard, speakers)
+                slopes[:, of_voices, VOICE] = plan.weights[2] * found
+            return Marks(slopes / len(cast), lambda: self._note(errors))
+
+        return staged.inputs, mark
+
+    def _note(self, errors: NDArray[np.float64]) -> None:
+        self.errors += 0.01 * (errors - self.errors)
+
+    def _sounds(self, random: Random) -> list[tuple]:
+        cast = []
+        for source in _sources(self._syllabus.sound_shares, self._syllabus.sounds, random):
+            rows = self._stretches[source]
+            row = rows[random.integers(len(rows))]
+            # People give commands more slowly than they read, and with nothing on either side.
+            alone = source in SENTENCES and random.random() < 0.4
+            slower = (0.3 if alone else 0.1) if source == "reading" else 0.03
+            pace = np.exp(random.normal(-slower, 0.15))
+            cast.append(self._part(row, _variant(random), alone, pace, 0.7))
+            if random.random() < 0.05:  # noise alone
+                cast[-1] = (*cast[-1][:4], 0, 0, 1, 1)
+        return cast
+
+    def _word_pairs(self, random: Random) -> tuple[list[tuple], list[Floats], NDArray[np.int64]]:
+        cast, tones, names = [], [], []
+        while (lacking := (self._syllabus.words - len(cast)) // 2) > 0:
+            (source,) = _sources(self._syllabus.word_shares, 1, random)
+            (words,) = _some(self._by_speaker[source], 1, random).values()
+            variant, tone = _variant(random), scenes.tones(1, random)
+            for word, rows in _some(words, min(lacking, _GROUP), random).items():
+                cast += self._pair(source, rows, variant, random)
+                tones.append(tone + 0.6 * scenes.tones(2, random))
+                names += [word] * 2
+        return cast, tones, np.unique(names, return_inverse=True)[1]
+
+    def _voice_pairs(self, random: Random) -> tuple[list[tuple], list[Floats], NDArray[np.int64]]:
+        """An impostor uses the owner's microphone, so a group of speakers shares one."""
+        cast, tones, names = [], [], []
+        while (lacking := (self._syllabus.voices - len(cast)) // 2) > 0:
+            (source,) = _sources(self._syllabus.voice_shares, 1, random)
+            speakers = self._voices[source]
+            if source != "reading" and (source != "commands" or random.random() < 0.5):
+                (speakers,) = _some(self._by_word[source], 1, random).values()
+            variant, tone = _variant(random), scenes.tones(1, random)
+            for speaker, rows in _some(speakers, min(lacking, _GROUP), random).items():
+                if len(rows) > 1:
+                    cast += self._pair(source, rows, variant, random)
+                    tones.append(tone + 0.4 * scenes.tones(2, random))
+                    names += [speaker] * 2
+        return cast, tones, np.unique(names, return_inverse=True)[1]
+
+    def _pair(self, source: str, rows: list, variant: int, random: Random) -> list[tuple]:
+        """What is taught in quiet, and what is said later."""
+        pace = SPEEDS[variant] ** 0.3 * (0.8 if source == "reading" else 1)
+        return [
+            self._part(rows[at], variant, source in SENTENCES, pace * random.normal(1, 0.05), noisy)
+            for at, noisy in zip(random.permutation(len(rows))[:2], (0.15, 0.6), strict=True)
+        ]
+
+    def _part(
+        self, row: Sequence[int], variant: int, alone: bool, pace: float, noisy: float
+    ) -> tuple:
+        recording, start, stop = row
+        heard = (start, stop) if alone else (0, self._spoken.lengths[recording])
+        return recording, variant, start, stop, *heard, pace, noisy
+
+
+def _run(spans: list[list[int]]) -> tuple[int, int]:
+    """As many of the words as fit a scene, even when they are said slowly."""
+    start, stop = spans[0]
+    return start, max(end for _, end in spans[:6] if end == stop or end - start <= 34)
+
+
+def _variant(random: Random) -> int:
+    return int(np.searchsorted(np.cumsum(_VARIANT_CHANCES)[:-1], random.random()))
+
+
+def _sources(shares: dict[str, float], count: int, random: Random) -> list[str]:
+    names, edges = list(shares), np.cumsum(list(shares.values()))
+    return [names[at] for at in np.searchsorted(edges, random.random(count) * edges[-1])]
+
+
+def _some(table: dict, count: int, random: Random) -> dict:
+    keys = list(table)
+    return {keys[at]: table[keys[at]] for at in random.permutation(len(keys))[:count]}
