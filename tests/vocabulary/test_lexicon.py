@@ -1,6 +1,6 @@
 import pytest
 
-from stapes.vocabulary.lexicon import sound_alike, times_said
+from stapes.vocabulary.lexicon import pronunciations, times_said
 
 
 @pytest.mark.parametrize(
@@ -17,17 +17,7 @@ def test_a_word_is_counted_by_its_sound(text, word, count):
     assert times_said(text, word) == count
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "alike"),
-    [
-        ("no", "go", True),
-        ("stop", "top", True),
-        ("lights", "lights on", True),
-        ("right", "write", True),
-        ("computer", "jarvis", False),
-        ("up", "stop", False),
-        ("größer", "zxqv", False),
-    ],
-)
-def test_words_that_sound_alike(one, other, alike):
-    assert sound_alike(one, other) == sound_alike(other, one) == alike
+def test_the_dictionary_gives_every_way_with_the_usual_one_first():
+    assert pronunciations("The") == [("DH", "AX"), ("DH", "AH"), ("DH", "IY")]
+    assert pronunciations("aalborg")[0] == ("AO", "L", "B", "AO", "R", "G")  # has a comment
+    assert pronunciations("zxqv") == []

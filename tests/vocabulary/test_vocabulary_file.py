@@ -44,7 +44,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "lamp.toml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_vocabulary(path, ["Lights_On", "größer", "stop", "computer"])
+        return read_vocabulary(path)
 
     return read
 
@@ -67,6 +67,28 @@ def test_one_plain_set_listens_in_word_mode(read):
     assert read('[sets.main]\nwords = ["stop"]') == Vocabulary.of(["stop"])
 
 
+def test_a_word_or_a_part_of_a_phrase_can_be_given_more_ways_to_be_said(read):
+    said = read(GOOD + 'say = "come pewter"\n[words.Lights]\nsay = ["l ay1 t z"]').said
+    assert said == {"computer": ("come pewter",), "lights": ("l ay1 t z",)}
+
+
+def test_an_empty_set_waits_for_taught_words_and_spots_them(read):
+    vocabulary = read('[sets.asleep]\nwords = []\nnext = "awake"\n[sets.awake]\nwords = ["go"]')
+    assert vocabulary.mode == "spot"
+    assert [own.taught_next for own in vocabulary.numbered([[(((1,),),)]], 5)] == [1, 1]
+
+
+def test_a_grammar_is_found_beside_the_file_and_counts_as_one_word(read, tmp_path):
+    (tmp_path / "t.jsgf").touch()
+    text = '[sets.a]\nwords = ["go"]\nnext = "timer"\n[sets.timer]\ngrammar = "t.jsgf"\nnext = "a"'
+    vocabulary = read(text)
+    assert vocabulary.words == ("go", "timer")
+    assert vocabulary.grammars == {"timer": str(tmp_path / "t.jsgf")}
+    assert vocabulary.sets[1].leads == {"timer": "a"}
+    with pytest.raises(StapesError, match=r"line 4: .* also a word"):
+        read(text.replace('"go"', '"Timer"'))
+
+
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
@@ -74,7 +96,6 @@ def test_one_plain_set_listens_in_word_mode(read):
         ('start = "asleep"', 'start = "aslep"', 2, 'Is it "asleep"'),
         ("# A lamp", 'mode = "shout"', 1, "no mode"),
         ("0.5", "0", 3, "number from 0.001"),
-        ('"größer"', '"smaller"', 8, "no folder"),
         ('"größer"', '"Lights-On"', 8, "twice"),
         ('"größer"', '""', 8, "cannot be a name"),
         ('"größer"', "7", 6, "list of words"),
@@ -92,6 +113,10 @@ def test_one_plain_set_listens_in_word_mode(read):
         ('next = "awake"', "timeout = 5", 16, "times out to itself"),
         ('next = "awake"', 'next = ["awake"]', 16, "name in quotes"),
         ("[words.computer]", "[words.komputer]", 18, 'Is it "computer"'),
+        ("false_alarms_per_hour = 2", 'say = ["K AX M P Y OO T ER"]', 19, "OO in"),
+        ("false_alarms_per_hour = 2", "say = []", 19, "say needs a list"),
+        ('words = ["computer"]', 'grammar = "gone.jsgf"', 15, "no file"),
+        ('next = "awake"', 'grammar = "digits"', 16, "not both"),
         ("[words.computer]", "[word.computer]", 18, 'no setting "word"'),
     ],
 )
@@ -125,7 +150,8 @@ def test_no_slip_of_the_keyboard_gives_anything_but_a_vocabulary_or_a_message(re
         at = random.integers(len(GOOD))
         typed = random.choice(["", "\n", "[", '"', "=", ".", "{", "1", "#", "x"])
         try:
-            outcomes.add(type(read(GOOD[:at] + typed + GOOD[at + random.integers(3) :]).numbered()))
+            vocabulary = read(GOOD[:at] + typed + GOOD[at + random.integers(3) :])
+            outcomes.add(type(vocabulary.numbered([[(((1,),),)]] * len(vocabulary.words), 5)))
         except StapesError:
             outcomes.add(StapesError)
     assert outcomes == {tuple, StapesError}

@@ -1,16 +1,17 @@
 """Reads a vocabulary file, and gives the line of any mistake in it."""
 
-import difflib
 import tomllib
-import unicodedata
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from stapes.engine.model import MAX_SETS, MAX_TIMEOUT_STEPS, MAX_WORDS, MODES, STEP_SECONDS
 from stapes.errors import StapesError
 from stapes.vocabulary.names import name_problem, spelling
+from stapes.vocabulary.pronounce import sounded
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Set, Vocabulary
+from stapes.vocabulary.text_files import hint, read_text, ready_grammars
 from stapes.vocabulary.toml_lines import Key, line_of
 
 MAX_FILE_BYTES = 32 * 1024
@@ -21,25 +22,10 @@ _RATE = "false_alarms_per_hour"
 _TIMEOUTS = (0.5, MAX_TIMEOUT_STEPS * STEP_SECONDS)
 
 
-def read_vocabulary(path: Path, recorded: Collection[str] | None = None) -> Vocabulary:
-    """With `recorded`, the names of the words' folders, a word that has none is a mistake."""
+def read_vocabulary(path: Path) -> Vocabulary:
+    text = read_text(path, "vocabulary file", MAX_FILE_BYTES, MAX_LINES)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES or len(content.splitlines()) > MAX_LINES:
-            raise StapesError(
-                f"{path} is too large for a vocabulary file, which may have "
-                f"{MAX_FILE_BYTES:,} bytes and {MAX_LINES:,} lines"
-            )
-        # Text that is pasted from a web page has spaces that do not break.
-        lines = content.decode("utf-8-sig").replace("\xa0", " ").splitlines()
-        text = unicodedata.normalize("NFC", "\n".join(lines))
-        return _Reader(path, text, recorded).vocabulary(tomllib.loads(text))
-    except OSError as error:
-        raise StapesError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise StapesError(f"{path}, line {line}: not UTF-8 text. Save it again as UTF-8") from error
+        return _Reader(path, text).vocabulary(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise StapesError(
             f'{path} is not TOML: {error}. Text goes in straight quotes, as in words = ["go", '
@@ -50,9 +36,8 @@ def read_vocabulary(path: Path, recorded: Collection[str] | None = None) -> Voca
 
 
 class _Reader:
-    def __init__(self, path: Path, text: str, recorded: Collection[str] | None) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self._path, self._text = path, text
-        self._recorded = None if recorded is None else {spelling(w): w for w in recorded}
         self._words: dict[str, str] = {}  # each word as it was first written, by its spelling
 
     def vocabulary(self, top: dict[str, Any]) -> Vocabulary:
@@ -66,60 +51,106 @@ class _Reader:
         if len(self._words) > MAX_WORDS:
             self._fail(("sets",), f"a ROM holds {MAX_WORDS} words, not {len(self._words):,}")
 
-        leading = any(to != group.name for group in sets for to in group.leads.values())
+        for group in sets:
+            own = spelling(group.name)
+            if group.grammar and sum(own in map(spelling, other.leads) for other in sets) > 1:
+                problem = (
+                    f'a grammar is heard as its set\'s name, and "{group.name}" is also a word'
+                )
+                self._fail(("sets", group.name), f"{problem}: rename the set")
+
+        leading = any(to != s.name for s in sets for to in (*s.leads.values(), s.taught_next))
         mode = self._choice(
             ("mode",), top.get("mode", "spot" if leading else "word"), MODES, "mode"
         )
-        rates = {}
+        rates, said = self._word_tables(top, any(group.grammar for group in sets))
+        rate = self._number((_RATE,), top.get(_RATE, DEFAULT_ALARMS_PER_HOUR), *ALARM_RATES)
+        ordered = tuple(sorted(sets, key=lambda s: s.name != start))
+        return Vocabulary(ordered, mode, rate, rates, said)
+
+    def _word_tables(
+        self, top: dict[str, Any], has_grammar: bool
+    ) -> tuple[dict[str, float], dict[str, tuple[str, ...]]]:
+        """`say` may also be for one word of a phrase, or of a grammar."""
+        rates, said = {}, {}
+        parts = {part: part for word in self._words for part in word.split()} | self._words
         for word, table in self._table(("words",), top.get("words", {})).items():
             key = ("words", word)
-            known = self._choice(key, word, list(self._words.values()), "word")
-            if _RATE in self._table(key, table, [_RATE]):
+            if _RATE in self._table(key, table, [_RATE, "say"]):
+                known = self._choice(key, word, list(self._words.values()), "word")
                 rates[known] = self._number((*key, _RATE), table[_RATE], *ALARM_RATES)
-        rate = self._number((_RATE,), top.get(_RATE, DEFAULT_ALARMS_PER_HOUR), *ALARM_RATES)
-        return Vocabulary(tuple(sorted(sets, key=lambda s: s.name != start)), mode, rate, rates)
+            known = word if has_grammar else self._choice(key, word, list(parts.values()), "word")
+            if "say" in table:
+                said[known] = self._ways((*key, "say"), table["say"])
+        return rates, said
+
+    def _ways(self, key: Key, value: object) -> tuple[str, ...]:
+        ways = [value] if isinstance(value, str) else value
+        if not (isinstance(ways, list) and ways and all(isinstance(way, str) for way in ways)):
+            self._fail(key, 'say needs a list, such as say = ["kett ul", "K EH T AX L"]')
+        for way in ways:
+            try:
+                sounded(way)
+            except StapesError as error:
+                self._fail(key, str(error), way)
+        return tuple(ways)
 
     def _set(self, name: str, value: object, names: list[str], start: str) -> Set:
         key = ("sets", name)
         if problem := name_problem(name):
             self._fail(key, problem)
-        table = self._table(key, value, ["words", "next", "timeout", "after_timeout"])
-        leads = dict.fromkeys(self._listed(key, table), name)
+        table = self._table(key, value, ["words", "grammar", "next", "timeout", "after_timeout"])
+        grammar = self._grammar((*key, "grammar"), table) if "grammar" in table else None
+        if grammar:
+            self._words.setdefault(spelling(name), name)
+        leads = dict.fromkeys([name] if grammar else self._listed(key, table), name)
         following = table.get("next", name)
-        if isinstance(following, dict):
+        if isinstance(following, dict) and leads and not grammar:
             for word, to in following.items():
                 here = (*key, "next", word)
                 leads[self._choice(here, word, leads, "word in this set")] = self._choice(
                     here, to, names, "set"
                 )
+            group = Set(name, leads)
         else:
-            leads = dict.fromkeys(leads, self._choice((*key, "next"), following, names, "set"))
+            to = self._choice((*key, "next"), following, names, "set")
+            group = Set(name, dict.fromkeys(leads, to), next=None if leads else to, grammar=grammar)
 
         if "timeout" not in table:
             if "after_timeout" in table:
                 self._fail((*key, "after_timeout"), "after_timeout needs a timeout, in seconds")
-            return Set(name, leads)
+            return group
         timeout = self._number((*key, "timeout"), table["timeout"], *_TIMEOUTS)
         then = self._choice(
             (*key, "after_timeout"), table.get("after_timeout", start), names, "set"
         )
         if then == name:
             self._fail((*key, "timeout"), f'"{name}" times out to itself: set after_timeout')
-        return Set(name, leads, timeout, then)
+        return replace(group, timeout_s=timeout, then=then)
+
+    def _grammar(self, key: Key, table: dict[str, Any]) -> str:
+        named = table["grammar"]
+        if "words" in table:
+            self._fail(key, "a set has words or a grammar, not both: put the words in the grammar")
+        if not (isinstance(named, str) and named.strip() and named.isprintable()):
+            self._fail(key, 'grammar must name a file, as in grammar = "grammars/timer.jsgf"')
+        if (path := self._path.parent / named).is_file():
+            return str(path.absolute())
+        if named not in ready_grammars():
+            ready = ", ".join(ready_grammars())
+            self._fail(key, f"there is no file {path}. The ready grammars are: {ready}")
+        return named
 
     def _listed(self, set_key: Key, table: dict[str, Any]) -> list[str]:
         key = (*set_key, "words") if "words" in table else set_key
         written = table.get("words")
-        if not (written and isinstance(written, list) and all(isinstance(w, str) for w in written)):
+        if not (isinstance(written, list) and all(isinstance(w, str) for w in written)):
             self._fail(key, 'a set needs a list of words, such as words = ["go", "stop"]')
         words: list[str] = []
         for text in written:
             word = " ".join(text.split())
             if problem := name_problem(word):
                 self._fail(key, problem, text)
-            if self._recorded is not None and spelling(word) not in self._recorded:
-                hint = _hint(word, self._recorded.values())
-                self._fail(key, f'there is no folder of recordings for "{word}"{hint}', text)
             word = self._words.setdefault(spelling(word), word)
             if word in words:
                 self._fail(key, f'"{word}" is in this set twice', text)
@@ -132,7 +163,7 @@ class _Reader:
             self._fail(key, f"{key[-1]} cannot be set like this: start a table with [{wanted}]")
         for name in value:
             if allowed and name not in allowed:
-                self._fail((*key, name), f'there is no setting "{name}" here{_hint(name, allowed)}')
+                self._fail((*key, name), f'there is no setting "{name}" here{hint(name, allowed)}')
         return value
 
     def _choice(self, key: Key, value: object, choices: Collection[str], kind: str) -> str:
@@ -140,7 +171,7 @@ class _Reader:
             self._fail(key, f"{key[-1]} must be a name in quotes")
         alike = [choice for choice in choices if spelling(choice) == spelling(value)]
         if value not in choices and len(alike) != 1:
-            self._fail(key, f'"{value}" is no {kind}{_hint(value, choices)}')
+            self._fail(key, f'"{value}" is no {kind}{hint(value, choices)}')
         return value if value in choices else alike[0]
 
     def _number(self, key: Key, value: object, least: float, most: float) -> float:
@@ -154,9 +185,3 @@ class _Reader:
 
     def _fail(self, key: Key, problem: str, holding: str = "") -> NoReturn:
         raise StapesError(f"{self._path}, line {line_of(self._text, key, holding)}: {problem}")
-
-
-def _hint(name: str, choices: Collection[str]) -> str:
-    if close := difflib.get_close_matches(name, choices, 1):
-        return f'. Is it "{close[0]}"?'
-    return f". There are: {', '.join(list(choices)[:20])}"

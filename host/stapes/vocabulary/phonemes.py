@@ -1,5 +1,7 @@
 """The sounds of English that the base network knows."""
 
+from itertools import pairwise
+
 # cmudict's, without stress. AX is its AH0: the weak vowel of "about", unlike that of "up".
 VOWELS = (
     *("AA", "AE", "AH", "AO", "AW", "AX", "AY", "EH"),
@@ -13,7 +15,25 @@ PHONEMES = VOWELS + CONSONANTS
 
 Pronunciation = tuple[str, ...]
 
+# How a dictionary for lay readers writes the sounds that are not just their own letters.
+_RESPELT = {
+    **{"AA": "ah", "AE": "a", "AH": "u", "AO": "aw", "AW": "ow", "AX": "uh", "AY": "igh"},
+    **{"EH": "e", "ER": "er", "EY": "ay", "IH": "i", "IY": "ee", "OW": "oh", "OY": "oy"},
+    **{"UH": "uu", "UW": "oo", "DH": "th", "HH": "h", "JH": "j"},
+}
+
 
 def unstressed(marked: list[str]) -> Pronunciation:
     """From cmudict's spelling of a pronunciation."""
     return tuple("AX" if sound == "AH0" else sound.rstrip("012") for sound in marked)
+
+
+def spelt(pronunciation: Pronunciation) -> str:
+    """For a reader to check, and then to correct: `ke-tuhl (K EH T AX L)`."""
+    vowels = [at for at, sound in enumerate(pronunciation) if sound in VOWELS]
+    breaks = {max(after - 1, before + 1) for before, after in pairwise(vowels)}
+    plain = "".join(
+        "-" * (at in breaks) + _RESPELT.get(sound, sound.lower())
+        for at, sound in enumerate(pronunciation)
+    )
+    return f"{plain} ({' '.join(pronunciation)})"

@@ -1,15 +1,17 @@
 """Which words are listened for when."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stapes.engine.graph import Saying, word_graph
+from stapes.engine.graph import Graph, Saying, word_graph
 from stapes.engine.model import STEP_SECONDS, WordSet
 
 DEFAULT_ALARMS_PER_HOUR = 0.2
 
 # Where a set has several words, the first to score may not be the one that was said.
 WAIT_STEPS = 2
+# People stop to think between the words of a sentence.
+SENTENCE_PAUSE_STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Set:
     timeout_s: float = 0  # 0 is never
     then: str | None = None  # where a time-out leads; None is the first set
     next: str | None = None  # where a word leads that `leads` lacks
+    grammar: str | None = None  # a file or a ready name; `leads` then has just the set's own name
 
     @property
     def taught_next(self) -> str:
@@ -33,11 +36,22 @@ class Vocabulary:
     mode: str = "word"
     alarms_per_hour: float = DEFAULT_ALARMS_PER_HOUR  # for each word, in spot mode
     word_alarms_per_hour: dict[str, float] = field(default_factory=dict)
+    said: dict[str, tuple[str, ...]] = field(default_factory=dict)  # for `pronounce`
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Vocabulary":
         """One set."""
         return cls((Set("main", dict.fromkeys(words, "main")),))
+
+    @classmethod
+    def of_grammar(cls, grammar: str, name: str) -> "Vocabulary":
+        """One set, whose sentences are all heard as the word `name`."""
+        return cls((Set(name, {name: name}, grammar=grammar),))
+
+    @property
+    def grammars(self) -> dict[str, str]:
+        """The words that stand for grammars, each with its file or ready name."""
+        return {group.name: group.grammar for group in self.sets if group.grammar}
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -53,23 +67,30 @@ class Vocabulary:
         return self.word_alarms_per_hour.get(word, self.alarms_per_hour)
 
     def numbered(
-        self, sayings: Sequence[Sequence[Saying]], pause_steps: int
+        self,
+        sayings: Sequence[Sequence[Saying]],
+        pause_steps: int,
+        graphs: Mapping[str, Graph] | None = None,
+        sentence_pause_steps: int = SENTENCE_PAUSE_STEPS,
     ) -> tuple[WordSet, ...]:
-        """The sets as a ROM holds them, given the ways to say each word."""
+        """The sets as in a ROM, given the ways to say each word and each grammar's graph."""
         words, names = self.words, [group.name for group in self.sets]
         return tuple(
             WordSet(
                 group.name,
-                word_graph(
+                (graphs or {})[group.name]
+                if group.grammar
+                else word_graph(
                     {words.index(word): names.index(to) for word, to in group.leads.items()},
                     sayings,
                 ),
                 # A wake word answers at once, so that the command straight after it is heard.
                 WAIT_STEPS if len(group.leads) > 1 else 0,
-                pause_steps,
+                sentence_pause_steps if group.grammar else pause_steps,
                 round(group.timeout_s / STEP_SECONDS),
                 names.index(group.then or names[0]),
                 names.index(group.taught_next),
+                bool(group.grammar),
             )
             for group in self.sets
         )
