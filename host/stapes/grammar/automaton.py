@@ -1,0 +1,184 @@
+"""Makes the smallest automaton with one path for each sentence.
+
+A chip follows few paths, so two that have heard the same words must be one. Steps and costs that
+the words so far leave in doubt are put off until they are decided.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from stapes.engine.source import layout
+from stapes.grammar.expand import END, State
+from stapes.grammar.steps import Steps
+from stapes.grammar.syntax import GrammarError
+
+MAX_PLACES = 10_000
+MAX_DEPTH = 64  # words
+MAX_WORK = 1_000_000
+# A path that has paid this much is as good as lost.
+MAX_COST = 12 * layout.SCORES_PER_NAT
+
+
+class Move(NamedTuple):
+    to: int
+    cost: int
+    steps: Steps
+
+
+class Place(NamedTuple):
+    moves: dict[str, Move]  # by word
+    ending: Steps | None  # None if no sentence ends here
+
+
+Automaton = list[Place]  # sentences start at the first, to which no move leads
+
+
+def automaton(states: list[State], start: int) -> Automaton:
+    places = _determined(states, start)
+    if not places[0].moves:
+        raise GrammarError(None, "it has no sentence with a word in it")
+    return _merged(_hastened(places))
+
+
+def sources(onward: Sequence[Iterator[int]]) -> list[set[int]]:
+    """For each place, those that lead to it."""
+    found: list[set[int]] = [set() for _ in onward]
+    for at, targets in enumerate(onward):
+        for to in targets:
+            found[to].add(at)
+    return found
+
+
+def _shared(all_steps: list[Steps]) -> Steps:
+    """What they all start with."""
+    first = min(all_steps, key=len)
+    parted = (at for at, step in enumerate(first) if any(own[at] != step for own in all_steps))
+    return first[: next(parted, len(first))]
+
+
+def _determined(states: list[State], start: int) -> Automaton:
+    """A place stands for the states that its words can reach, each with what is still owed.
+
+    They are in order of preference, and of two parses that meet in a state the first is kept.
+    """
+    before = sources([(to for to, _ in state.ways) for state in states])
+    live, fresh = {END}, {END}
+    while fresh := {source for at in fresh for source in before[at]} - live:
+        live |= fresh
+    work, depths = 0, [0]
+
+    def spend(amount: int) -> None:
+        nonlocal work
+        work += amount
+        if work > MAX_WORK or len(owing) > MAX_PLACES or depths[-1] > MAX_DEPTH:
+            raise GrammarError(
+                None,
+                "it grows too large to compile. Use fewer and shorter rules, and let no long "
+                "run of words have two meanings until a later word decides",
+            )
+
+    @cache
+    def ahead(first: int) -> list[Move]:
+        """The states with a word, or the end, that come next."""
+        found, seen, stack = [], set(), [Move(first, 0, ())]
+        while stack:
+            at, cost, steps = move = stack.pop()
+            spend(1 + len(steps))
+            if at in live and at not in seen:
+                seen.add(at)
+                if at == END or states[at].word:
+                    found.append(move)
+                else:
+                    steps += states[at].steps
+                    stack += [Move(to, cost + more, steps) for to, more in states[at].ways[::-1]]
+        return found
+
+    owing: list[tuple[Move, ...]] = []
+    owing.append(tuple(move for move in ahead(start) if move.to != END))
+    numbers: dict[tuple[Move, ...], int] = {}
+    places = []
+    for owed, depth in zip(owing, depths, strict=True):
+        reached: dict[str, dict[int, Move]] = {}
+        for at, cost, steps in owed:
+            if word := states[at].word:
+                own = reached.setdefault(word, {})
+                following = ahead(states[at].ways[0][0])
+                spend(len(following) * (1 + len(steps) // 4))
+                for to, more, further in following:
+                    own.setdefault(to, Move(to, cost + more, steps + further))
+        moves = {}
+        for word, own in reached.items():
+            paid = min(move.cost for move in own.values())
+            done = _shared([move.steps for move in own.values()])
+            rest = tuple(
+                Move(to, min(cost - paid, MAX_COST), steps[len(done) :])
+                for to, cost, steps in own.values()
+            )
+            if numbers.setdefault(rest, len(owing)) == len(owing):
+                owing.append(rest)
+                depths.append(depth + 1)
+            moves[word] = Move(numbers[rest], paid, done)
+        places.append(Place(moves, next((move.steps for move in owed if move.to == END), None)))
+    return places
+
+
+def _hastened(places: Automaton) -> Automaton:
+    """With each cost and step as early as it is certain, so that like places are equal.
+
+    The engine has no cost for ending, so that is free.
+    """
+    before = sources([(move.to for move in place.moves.values()) for place in places])
+    certain: dict[int, tuple[int, Steps]] = {}
+    waiting = {at for at, place in enumerate(places) if place.ending is not None}
+    while waiting:
+        moves, ending = places[at := waiting.pop()]
+        ways = [(0, ending)] if ending is not None else []
+        ways += [
+            (cost + certain[to][0], steps + certain[to][1])
+            for to, cost, steps in moves.values()
+            if to in certain
+        ]
+        found = min(cost for cost, _ in ways), _shared([steps for _, steps in ways]) if at else ()
+        if certain.get(at) != found:
+            certain[at] = found
+            waiting |= before[at]
+
+    def hastened(place: Place, paid: int, done: Steps) -> Place:
+        moves = {
+            word: Move(
+                to,
+                min(cost + certain[to][0] - paid, MAX_COST),
+                (steps + certain[to][1])[len(done) :],
+            )
+            for word, (to, cost, steps) in place.moves.items()
+        }
+        return Place(moves, place.ending and place.ending[len(done) :])
+
+    return [hastened(place, *certain[at]) for at, place in enumerate(places)]
+
+
+def _merged(places: Automaton) -> Automaton:
+    """Places start in classes by what they do, which split until their moves agree too."""
+
+    def numbered(keys: Iterator[object]) -> list[int]:
+        numbers: dict[object, int] = {}
+        return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+    ordered = [sorted(place.moves.items()) for place in places]
+    classes = numbered(
+        (at == 0, places[at].ending, *((word, *move[1:]) for word, move in moves))
+        for at, moves in enumerate(ordered)
+    )
+    while True:
+        finer = numbered(
+            (own, *(classes[move.to] for _, move in moves))
+            for own, moves in zip(classes, ordered, strict=True)
+        )
+        if finer == classes:
+            break
+        classes = finer
+    return [
+        Place({word: move._replace(to=classes[move.to]) for word, move in moves.items()}, ending)
+        for moves, ending in dict(zip(classes, places, strict=True)).values()
+    ]

@@ -1,0 +1,218 @@
+"""Writes a grammar's rules out in full, as states that each say a word, take steps or branch."""
+
+import json
+import math
+from typing import NamedTuple
+
+from stapes.engine.source import layout
+from stapes.errors import StapesError
+from stapes.grammar.rules import SLOTS, VALUES, Rules
+from stapes.grammar.steps import SLOT, SUM, VALUE, Step, Steps, sentence
+from stapes.grammar.syntax import (
+    Choice,
+    GrammarError,
+    Part,
+    Reference,
+    Repeat,
+    Series,
+    Tagged,
+    Token,
+    walk,
+)
+from stapes.grammar.tags import constant, meaning
+from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
+
+MAX_PARTS = 100_000
+END = 0
+
+# What becomes of the words and values in a part.
+_TO_SLOTS, _KEPT, _SUMMED, _DROPPED = range(4)
+
+
+class State(NamedTuple):
+    ways: list[tuple[int, int]]  # each next state and its cost, in order of preference
+    word: str | None = None
+    steps: Steps = ()
+
+
+class _Place(NamedTuple):
+    """What surrounds a part."""
+
+    use: int = _TO_SLOTS
+    depth: int = 0  # how many slots its own are inside
+    shared: bool = False  # with other words or values, in one slot
+    ready: bool = False
+    rule: str = ""
+
+    @property
+    def kept(self) -> "_Place":
+        """Inside a tag that names a slot."""
+        return self._replace(use=_KEPT, shared=False)
+
+
+class Expansion:
+    """Each part is built backwards: given the state after it, its method returns its first."""
+
+    def __init__(self, rules: Rules, own: Own) -> None:
+        self.states = [State([])]
+        self.words: dict[str, Spoken] = {}
+        self.guesses: dict[str, Pronunciation] = {}
+        self._rules, self._own, self._parts = rules, own, 0
+        self._said: dict[str, Pronounced] = {}
+        self._open: dict[str, int] = {}  # the rules under way, each with the state after it
+        self._built: dict[tuple[Part, int, _Place], int] = {}
+        self.start = self._branch([self._part(rule, END, _Place()) for rule in rules.public])
+
+    def _part(self, part: Part, then: int, place: _Place) -> int:
+        self._parts += 1
+        if self._parts > MAX_PARTS:
+            raise GrammarError(
+                None, f"its rules, written out in full, have more than {MAX_PARTS:,} parts"
+            )
+        match part:
+            case Token():
+                return self._token(part, then, place)
+            case Reference():
+                return self._reference(part, then, place)
+            case Choice(parts, weights):
+                best = max(weights, default=1)
+                ways = [
+                    (self._part(inner, then, place), _cost(weight, best))
+                    for inner, weight in zip(parts, weights, strict=True)
+                    if weight
+                ]
+                return self._add(State(ways))
+        if place.use == _KEPT and SLOTS in self._holds(part, place):
+            return self._group(part, then, place)
+        match part:
+            case Series(parts):
+                return self._series(parts, then, place)
+            case Repeat(inner):
+                again = self._branch([then])
+                first = self._part(inner, again, place._replace(shared=True))
+                self.states[again].ways.insert(0, (first, 0))
+                return first
+            case Tagged():
+                return self._tagged(part, then, place)
+
+    def _token(self, token: Token, then: int, place: _Place) -> int:
+        text = " ".join(token.text.split())
+        if text not in self._said:
+            try:
+                self._said[text] = pronounce(text, self._own)
+            except StapesError as error:
+                raise GrammarError(token.line, str(error)) from error
+        said, firsts = self._said[text], []
+        self.guesses |= said.guesses
+        if place.use == _KEPT:
+            then = self._do(_as_written(text, said, place.shared), then)
+        for spellings, reading in zip(said.spellings, said.readings, strict=True):
+            first = then
+            for spelling, spoken in zip(spellings[::-1], reading[::-1], strict=True):
+                word = spelling.replace(" ", "_")
+                self.words[word] = tuple(dict.fromkeys(self.words.get(word, ()) + spoken))
+                first = self._add(State([(first, 0)], word))
+            firsts.append(first)
+        return self._branch(firsts) if firsts[1:] else firsts[0]
+
+    def _reference(self, reference: Reference, then: int, place: _Place) -> int:
+        name, body, ready = self._rules.find(reference, place.ready)
+        if ready and not place.ready and place.use == _TO_SLOTS:
+            then, place = self._fill(name, then, place), place.kept
+        if ready:
+            return self._part(body, then, place._replace(ready=True))
+        outermost = name not in self._open
+        if self._open.setdefault(name, then) != then:
+            raise GrammarError(
+                reference.line,
+                f"<{name}> is used inside itself with more words or a tag to come, as in left "
+                "recursion, and a chip cannot follow that: repeat with + or *",
+            )
+        key = body, then, place._replace(rule=name)
+        if key not in self._built:
+            self._built[key] = self._branch([])
+            self.states[self._built[key]].ways.append((self._part(*key), 0))
+        if outermost:
+            del self._open[name]
+        return self._built[key]
+
+    def _series(self, parts: tuple[Part, ...], then: int, place: _Place) -> int:
+        """Where some parts have values, the words of the others are not kept."""
+        valued = [place.use == _KEPT and VALUES in self._holds(part, place) for part in parts]
+        kept = place._replace(shared=place.shared or sum(valued) > 1)
+        other = place._replace(use=_DROPPED) if any(valued) else place._replace(shared=True)
+        for part, has_value in zip(parts[::-1], valued[::-1], strict=True):
+            then = self._part(part, then, kept if has_value else other)
+        return then
+
+    def _group(self, part: Part, then: int, place: _Place) -> int:
+        """Slots inside a slot."""
+        if place.shared:
+            problem = "a date or a group of slots shares a slot with other values: give it its own"
+            raise GrammarError(self._rules.line(place.rule), f"in <{place.rule}>, {problem}")
+        depth = place.depth + 1
+        gather = Step(SUM, layout.SUM_ADD, depth), Step(VALUE, sentence.KIND_GROUP, 0)
+        return self._part(part, self._do(gather, then), place._replace(use=_TO_SLOTS, depth=depth))
+
+    def _tagged(self, tagged: Tagged, then: int, place: _Place) -> int:
+        if place.use == _DROPPED:
+            return self._part(tagged.part, then, place)
+        if place.ready and (step := _arithmetic(tagged.tag)):
+            if step.does == SUM or place.use != _SUMMED:
+                then = self._do((step,), then)
+            return self._part(tagged.part, then, place._replace(use=_SUMMED))
+        slot, value = meaning(tagged)
+        if place.use == _TO_SLOTS:
+            then = self._fill(slot or place.rule, then, place)
+        if not value:
+            return self._part(tagged.part, then, place.kept)
+        inner = place._replace(use=_DROPPED) if place.use == _KEPT else place
+        return self._part(tagged.part, self._do(_constant(value), then), inner)
+
+    def _holds(self, part: Part, place: _Place) -> frozenset[str]:
+        if not place.ready:
+            return self._rules.holds(part)
+        tags = (inner for inner in walk(part) if isinstance(inner, Tagged))
+        slots = any(not _arithmetic(inner.tag) and meaning(inner).slot for inner in tags)
+        return frozenset([SLOTS if slots else VALUES])
+
+    def _fill(self, slot: str, then: int, place: _Place) -> int:
+        name = "_".join(slot.replace(".", " ").replace("+", " ").split()) or "value"
+        return self._do((Step(SLOT, 0, "." * place.depth + name),), then)
+
+    def _do(self, steps: Steps, then: int) -> int:
+        return self._add(State([(then, 0)], None, steps))
+
+    def _branch(self, firsts: list[int]) -> int:
+        return self._add(State([(first, 0) for first in firsts]))
+
+    def _add(self, state: State) -> int:
+        self.states.append(state)
+        return len(self.states) - 1
+
+
+def _cost(weight: float, best: float) -> int:
+    return round(layout.SCORES_PER_NAT * (math.log(best) - math.log(weight)))
+
+
+def _arithmetic(tag: str) -> Step | None:
+    if tag.startswith("as "):
+        return Step(VALUE, getattr(sentence, f"KIND_{tag[3:].upper()}"), 0)
+    if tag[0] in "+*":
+        return Step(SUM, layout.SUM_ADD if tag[0] == "+" else layout.SUM_TIMES, int(tag[1:]))
+    return Step(SUM, layout.SUM_BANK, 0) if tag == "bank" else None
+
+
+def _constant(value: str) -> Steps:
+    if value.isdigit() and int(value) < 1 << layout.SUM_BITS:
+        return Step(SUM, layout.SUM_ADD, int(value)), Step(VALUE, sentence.KIND_NUMBER, 0)
+    return (Step(VALUE, sentence.KIND_CONSTANT, value),)
+
+
+def _as_written(text: str, said: Pronounced, shared: bool) -> Steps:
+    if not shared and text[-1].isdigit() and constant(text) == text:
+        return _constant(text)
+    if said.spellings == ((text,),) and " " not in text:
+        return (Step(VALUE, sentence.KIND_WORD, text),)
+    return (Step(VALUE, sentence.KIND_TEXT, json.dumps(text)),)

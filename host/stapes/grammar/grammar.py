@@ -1,0 +1,240 @@
+"""A compiled grammar."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from stapes.engine.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
+from stapes.engine.source import abi, layout
+from stapes.errors import StapesError
+from stapes.grammar.automaton import automaton
+from stapes.grammar.expand import Expansion
+from stapes.grammar.legend import Legend
+from stapes.grammar.lists import list_slots
+from stapes.grammar.rules import Rules
+from stapes.grammar.steps import SLOT, Steps
+from stapes.grammar.syntax import GrammarError, parse
+from stapes.vocabulary.aloud import read_aloud
+from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
+from stapes.vocabulary.pronounce import Own
+from stapes.vocabulary.sets import Vocabulary
+from stapes.vocabulary.text_files import read_text, ready_grammars
+
+MAX_FILE_BYTES = 64 * 1024
+MAX_LINES = 4000
+
+Chains = Callable[[Pronunciation], Chain]
+
+_TRIES_A_SAMPLE = 30
+# A sample goes on to each next place this much more often than it ends.
+_GOING_ON = 2
+
+
+class Sentence(NamedTuple):
+    words: str
+    slots: dict
+
+
+class Grammar:
+    def __init__(self, text: str, name: str = "grammar", own: Own | None = None) -> None:
+        """From JSGF. `own` is as for `pronounce`."""
+        self.name = name
+        expansion = Expansion(Rules(parse(text)), own or {})
+        self.places = automaton(expansion.states, expansion.start)
+        moves = [pair for place in self.places for pair in place.moves.items()]
+        self.words = {word: expansion.words[word] for word, _ in moves}
+        self.guesses = {word: way for word, way in expansion.guesses.items() if word in self.words}
+        arcs = sum(len(self.words[word]) for word, _ in moves)
+        if arcs > MAX_ARCS or len(self.places) > MAX_NODES:
+            raise GrammarError(
+                None,
+                f"it needs {arcs:,} arcs between {len(self.places):,} nodes, and no ROM holds more "
+                f"than {MAX_ARCS:,} and {MAX_NODES:,}: use fewer rules, or ranges such as <1-60>",
+            )
+        steps = chain(*(move.steps for _, move in moves), *(p.ending or () for p in self.places))
+        slots = list(dict.fromkeys(str(step.what) for step in steps if step.does == SLOT))
+        self.slots = tuple(slot for slot in slots if "." not in slot)
+        self._lists = list_slots(self.places, slots)
+        self._legend = Legend()
+        self._plain = self.graph(lambda _: (0,), 0, 0, self._legend)  # an arc for each move
+        if not any(self._ends(reach) for reach in self._reaches()[: self.fitting() + 1]) or any(
+            _given(part.sums) > abi.MAX_SLOTS for node in self._plain for part in (node, *node.arcs)
+        ):
+            raise GrammarError(
+                None,
+                f"its sentences are too long: a chip holds {abi.MAX_SENTENCE_WORDS} words, and "
+                f"{abi.MAX_SLOTS} values and slots",
+            )
+
+    def graph(
+        self, chains: Chains, word: int, next_set: int, legend: Legend, word_cost: int = 0
+    ) -> Graph:
+        """For a set in which every sentence is heard as `word`. Adds to `legend`."""
+        ways = {said: dict.fromkeys(map(chains, spoken)) for said, spoken in self.words.items()}
+        for said, own in ways.items():
+            if max(map(len, own)) > MAX_CHAIN_STATES:
+                raise StapesError(f'"{said}" is too long for one word: put a space in it')
+        legend.grammars.append(word)
+        return tuple(
+            Node(
+                tuple(
+                    Arc(way, to, cost + word_cost, legend.word(said), self._sums(steps, legend))
+                    for said, (to, cost, steps) in moves.items()
+                    for way in ways[said]
+                ),
+                None if ending is None else word,
+                0 if ending is None else next_set,
+                self._sums(ending or (), legend),
+            )
+            for moves, ending in self.places
+        )
+
+    def rom_bytes(self, chains: Chains | None = None) -> int:
+        """Of its graph and legend. With no `chains`, at two states for each phoneme."""
+        legend = Legend()
+        graph = self.graph(chains or _two_states_each, 0, 0, legend)
+        arcs = [arc for node in graph for arc in node.arcs]
+        halves = sum(map(len, {arc.chain for arc in arcs}))
+        halves += sum(len(sums) + 1 for sums in {part.sums for part in (*graph, *arcs)})
+        tables = layout.NODE_BYTES * len(graph) + layout.ARC_BYTES * len(arcs)
+        return tables + 2 * halves + len(legend.text.encode())
+
+    @cached_property
+    def longest(self) -> int | None:
+        """The most words in a sentence, or None if something repeats."""
+        reached = {0}
+        for count in range(len(self.places)):
+            reached = {move.to for at in reached for move in self.places[at].moves.values()}
+            if not reached:
+                return count
+        return None
+
+    def fitting(self, links: int = abi.MAX_SENTENCE_WORDS) -> int:
+        """A chip with so many links holds every sentence of up to this many words."""
+        most = min(links, abi.MAX_SENTENCE_WORDS, self.longest or links)
+        reaches = enumerate(self._reaches()[: most + 1])
+        full = (n for n, reach in reaches if max(self._ends(reach), default=0) > abi.MAX_SLOTS)
+        return next(full, most + 1) - 1
+
+    def lengths(self, links: int = abi.MAX_SENTENCE_WORDS) -> str:
+        """How long its sentences are and may be, for a user."""
+        fitting = self.fitting(links)
+        if fitting == self.longest:
+            return f"Its longest sentence has {fitting} word{'s' * (fitting > 1)}, and fits."
+        longest = f"have up to {self.longest} words" if self.longest else "can be of any length"
+        return (
+            f"Its sentences {longest}. All of up to {fitting} words fit; longer may give no match."
+        )
+
+    def parse(self, words: str | Sequence[str]) -> dict | None:
+        """The slots of a sentence, which is read as typed text is. None if it is not one."""
+        for reading in read_aloud(words) if isinstance(words, str) else [words]:
+            # The letter A and the word "a" look the same in a transcript.
+            paths: dict[int, Steps] = {0: ()}
+            for word in reading:
+                paths = {
+                    move.to: steps + move.steps
+                    for at, steps in paths.items()
+                    for spelling in (word.upper(), word.lower(), word)
+                    if (move := self.places[at].moves.get(spelling))
+                }
+            for at, steps in reversed(paths.items()):
+                if (ending := self.places[at].ending) is not None:
+                    return self._legend.slots(self._sums(steps + ending, self._legend))
+        return None
+
+    def samples(self, count: int, seed: int = 0) -> list[Sentence]:
+        """Different sentences that fit, drawn by weight: fewer than `count` if it has few."""
+        chance, most, found = random.Random(seed), self.fitting(), {}
+        for _ in range(_TRIES_A_SAMPLE * count):
+            words = tuple(self._wander(chance, most))
+            if words not in found and (slots := self.parse(words)) is not None:
+                found[words] = Sentence(" ".join(words), slots)
+            if len(found) == count:
+                break
+        return list(found.values())
+
+    def _wander(self, chance: random.Random, most: int) -> Iterator[str]:
+        """Each next place is as likely as another, or numbers would crowd out all else."""
+        moves, ending = self.places[0]
+        for _ in range(most):
+            crowds = Counter(move.to for move in moves.values())
+            odds = [
+                _GOING_ON * math.exp(-cost / layout.SCORES_PER_NAT) / crowds[to]
+                for to, cost, _ in moves.values()
+            ]
+            (word,) = chance.choices([*moves, None], [*odds, ending is not None])
+            if word is None:
+                return
+            yield word
+            moves, ending = self.places[moves[word].to]
+
+    def _sums(self, steps: Steps, legend: Legend) -> Sums:
+        return legend.sums(steps, self._lists)
+
+    def _reaches(self) -> list[dict[int, int]]:
+        """For each number of words, the nodes that they reach and the most that they give."""
+        reaches = [{0: 0}]
+        for _ in range(abi.MAX_SENTENCE_WORDS):
+            reach: dict[int, int] = {}
+            for at, given in reaches[-1].items():
+                for arc in self._plain[at].arcs:
+                    reach[arc.to] = max(reach.get(arc.to, 0), given + _given(arc.sums))
+            reaches.append(reach)
+        return reaches
+
+    def _ends(self, reach: dict[int, int]) -> list[int]:
+        """What the sentences that end there give in all."""
+        nodes = ((self._plain[at], given) for at, given in reach.items())
+        return [given + _given(node.sums) for node, given in nodes if node.word is not None]
+
+
+def read_grammar(source: Path | str, own: Own | None = None) -> Grammar:
+    """From a file, or by the name of a ready grammar."""
+    path, ready = Path(source), ready_grammars()
+    if not path.is_file():
+        if str(source) not in ready:
+            raise StapesError(
+                f"there is no file {path}. The ready grammars are: {', '.join(ready)}"
+            )
+        path = ready[str(source)]
+    text = read_text(path, "grammar", MAX_FILE_BYTES, MAX_LINES)
+    try:
+        return Grammar(text, path.stem, own)
+    except GrammarError as error:
+        raise StapesError(f"{path}{error}") from error
+    except StapesError as error:
+        raise StapesError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise StapesError(f"{path} has rules inside rules too deeply") from error
+
+
+def read_grammars(vocabulary: Vocabulary) -> dict[str, Grammar]:
+    """By the names of their sets."""
+    return {name: read_grammar(at, vocabulary.said) for name, at in vocabulary.grammars.items()}
+
+
+def graphs_of(
+    vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
+) -> tuple[dict[str, Graph], str]:
+    """The graphs for `Vocabulary.numbered`, and the ROM's legend."""
+    legend, names, graphs = Legend(), [group.name for group in vocabulary.sets], {}
+    for group in vocabulary.sets:
+        if group.grammar:
+            word, to = vocabulary.words.index(group.name), names.index(group.leads[group.name])
+            graphs[group.name] = grammars[group.name].graph(chains, word, to, legend, word_cost)
+    return graphs, legend.text
+
+
+def _given(sums: Sums) -> int:
+    return sum(kind == layout.SUM_GIVE for kind, _ in sums)
+
+
+def _two_states_each(way: Pronunciation) -> Chain:
+    states = tuple(2 * PHONEMES.index(sound) + half for sound in way for half in (0, 1))
+    return states[:MAX_CHAIN_STATES]
