@@ -7,15 +7,15 @@ from stapes.engine.source import layout
 from stapes.grammar import Grammar
 
 
-def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str]:
+def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
     """Returns the arguments for `pocketsphinx.Decoder`. `grammar.parse` takes what it hears."""
     end = len(grammar.places)
     fsg = ["FSG_BEGIN grammar", f"NUM_STATES {end + 1}", "START_STATE 0", f"FINAL_STATE {end}"]
     for at, (moves, ending) in enumerate(grammar.places):
-        fsg += [
-            f"TRANSITION {at} {to} {math.exp(-cost / layout.SCORES_PER_NAT):.8f} {word}"
-            for word, (to, cost, _) in moves.items()
-        ]
+        # A ROM has a cost for each word where PocketSphinx needs chances that add up to 1.
+        odds = {word: math.exp(-move.cost / layout.SCORES_PER_NAT) for word, move in moves.items()}
+        total = sum(odds.values())
+        fsg += [f"TRANSITION {at} {moves[w].to} {odds[w] / total:.8f} {w}" for w in moves]
         fsg += [f"TRANSITION {at} {end} 1.0"] * (ending is not None)
     fsg.append("FSG_END")
     # Its model has no AX.
@@ -26,4 +26,5 @@ def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str]:
     ]
     for name, lines in ("fsg", fsg), ("dict", dictionary):
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
-    return {name: str(folder / name) for name in ("fsg", "dict")}
+    # Its second pass makes more errors under a grammar.
+    return {"fsg": str(folder / "fsg"), "dict": str(folder / "dict"), "bestpath": False}

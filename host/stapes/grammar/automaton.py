@@ -13,9 +13,9 @@ from stapes.grammar.expand import END, State
 from stapes.grammar.steps import Steps
 from stapes.grammar.syntax import GrammarError
 
-MAX_PLACES = 10_000
+MAX_PLACES = 5000
 MAX_DEPTH = 64  # words
-MAX_WORK = 1_000_000
+MAX_WORK = 400_000
 # A path that has paid this much is as good as lost.
 MAX_COST = 12 * layout.SCORES_PER_NAT
 

@@ -23,7 +23,7 @@ from stapes.grammar.tags import constant, meaning
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
 
-MAX_PARTS = 100_000
+MAX_PARTS = 50_000
 END = 0
 
 # What becomes of the words and values in a part.

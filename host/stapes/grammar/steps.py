@@ -1,24 +1,10 @@
 """The steps that make a sentence's slots, before a legend has numbered what they name."""
 
-import ast
-import struct
-from types import SimpleNamespace
 from typing import NamedTuple
 
-from stapes.engine.source import abi
-from stapes.paths import FIRMWARE
+from stapes.firmware import portable
 
-
-def _firmware() -> SimpleNamespace:
-    """The board's reader of sentences, given what it imports."""
-    tree = ast.parse((FIRMWARE / "stapes" / "sentence.py").read_text(encoding="utf-8"))
-    tree.body = [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
-    names = {"const": int, "struct": struct, **vars(abi)}
-    exec(ast.unparse(tree), names)
-    return SimpleNamespace(**names)
-
-
-sentence = _firmware()
+sentence = portable("sentence")
 
 SUM, VALUE, SLOT = "sum", "value", "slot"
 

@@ -44,6 +44,8 @@ def _within(one: Pronunciation, other: Pronunciation, spare: float) -> bool:
     """Whether edits that cost no more than `spare` make one of the other."""
     if spare < _DROPPED * abs(len(one) - len(other)):
         return False
+    while one and other and one[0] == other[0]:
+        one, other = one[1:], other[1:]
     return not (one and other) or (
         _within(one[1:], other[1:], spare - _difference(one[0], other[0]))
         or _within(one[1:], other, spare - _DROPPED)
@@ -53,8 +55,6 @@ def _within(one: Pronunciation, other: Pronunciation, spare: float) -> bool:
 
 @cache
 def _difference(one: str, other: str) -> float:
-    if one == other:
-        return 0
     if one in _TONGUE and other in _TONGUE:
         return 2 * math.dist(_TONGUE[one], _TONGUE[other])
     if one in _TONGUE or other in _TONGUE:
