@@ -8,14 +8,13 @@ import pytest
 from models import random_model
 from stapes.chip.core import GuardError
 from stapes.chip.emulator import EmulatorChip
-from stapes.engine import thumb, weights
+from stapes.engine import weights
 from stapes.engine.model import RSC164, Budget
 from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.paths import DATA
 from stapes.rom import Rom, load, save, shipped
 from stapes.rom.parse import BadRomError, parse
-from stapes.training.plan import CODE_BYTES
 
 
 def resealed(image):
@@ -36,12 +35,8 @@ def test_a_shipped_rom_holds_todays_code_and_fits_the_budget(name):
     rom = load(name)
     assert rom.image == (DATA / f"{name}.rom").read_bytes(), "run `invoke relink`"
     assert rom.model.budget == RSC164 == Budget(65536, 384)
-    assert len(rom.image) <= 65536
+    assert len(rom.image) + (rom.model.teaching.table_bytes if rom.table else 0) <= 65536
     assert rom.arena_bytes <= 384
-
-
-def test_the_code_fits_what_training_allows_for_it():
-    assert sum(map(len, thumb.engine_code().values())) <= CODE_BYTES
 
 
 @pytest.mark.parametrize(
@@ -50,7 +45,7 @@ def test_the_code_fits_what_training_allows_for_it():
         (lambda image: b"", "is empty"),
         (lambda image: image[:10], "is truncated"),
         (lambda image: image[:-1], "is truncated"),
-        (lambda image: image + b"\n", "checksum"),
+        (lambda image: image + b"\n", "is damaged"),
         (lambda image: image[:900] + bytes([image[900] ^ 1]) + image[901:], "checksum"),
         (lambda image: b"RIFF" + image[4:], "not a Stapes ROM"),
         (lambda image: resealed(image[:12] + b"\x63\0" + image[14:]), "format 99.*upgrade"),
@@ -77,9 +72,9 @@ def test_the_code_in_a_file_is_replaced_by_todays():
 
 def test_any_value_in_any_field_is_refused_or_runs_inside_the_guards():
     rom, random = Rom("", random_model(2)), np.random.default_rng(0)
-    blocks = range(layout.TABLES_END, layout.TABLES_END + 3 * layout.BLOCK_BYTES, 4)
+    blocks = range(layout.T_BLOCKS, layout.T_BLOCKS + 3 * layout.BLOCK_BYTES, 4)
     tail = range(len(rom.image) - 4 * 100, len(rom.image), 4)
-    places = [*range(abi.H_ENTRY, 4 * layout.R_STAGES, 4), *blocks, *tail]
+    places = [*range(abi.H_ENTRY, layout.T_STAGES, 4), *blocks, *tail]
     sound = random.integers(-9000, 9000, 1400, np.int16)
     ran = refused = 0
     for at in places:

@@ -6,7 +6,7 @@ for word in stapes.Listener():
     print(word)
 """
 
-from stapes.errors import StapesError
+from stapes.errors import Refused, StapesError
 from stapes.listener import Event, Listener
 
-__all__ = ("Event", "Listener", "StapesError")
+__all__ = ("Event", "Listener", "Refused", "StapesError")

@@ -2,6 +2,7 @@
 
 import binascii
 import time
+from collections.abc import Callable
 
 from micropython import const
 
@@ -10,7 +11,10 @@ from stapes.feed import Feed
 from stapes.link import Link
 from stapes.listener import Listener
 from stapes.protocol import (
+    ENROLL,
+    ENTRY,
     FEED,
+    FORGET,
     HELP,
     INFO,
     LEVEL,
@@ -24,12 +28,19 @@ from stapes.protocol import (
     PING,
     PROTOCOL_VERSION,
     RAW,
+    RENAME,
     SENSITIVITY,
     SET,
     SETS,
     SOUND,
+    SPEAK,
+    STRICTNESS_COMMAND,
+    TAUGHT,
+    TEACH,
+    VERIFY_COMMAND,
     WORDS,
 )
+from stapes.tuning import VERIFY
 
 _FEED_QUIET_MS = const(2000)
 
@@ -48,8 +59,15 @@ class Commands:
             WORDS: (self._words, ""),
             SETS: (self._sets, ""),
             SET: (self._set, "[NAME]"),
-            MODE: (self._mode, "[word|spot]"),
+            MODE: (self._mode, "[word|spot|verify]"),
             SENSITIVITY: (self._sensitivity, "[NUMBER]"),
+            STRICTNESS_COMMAND: (self._strictness, "[LEVEL]"),
+            TEACH: (self._teach, "NAME"),
+            ENROLL: (self._enroll, "NAME"),
+            VERIFY_COMMAND: (self._verify, "[LEVEL]"),
+            TAUGHT: (self._taught, ""),
+            RENAME: (self._rename, "NAME = NEW NAME"),
+            FORGET: (self._forget, "NAME"),
             PAUSE: (self._pause, ""),
             LISTEN: (self._listen, ""),
             LEVEL: (self._level, "on|off"),
@@ -68,6 +86,10 @@ class Commands:
         link.sealed = link.metering = False
         if self.streaming_to is link:
             self._sound(link, OFF)
+
+    def end_feed(self) -> None:
+        """Its paths may lie in a table that has been written again."""
+        self._fed = None
 
     def resume_if_free(self) -> None:
         """Listen, unless a command has the microphone or the processor."""
@@ -89,7 +111,7 @@ class Commands:
         facts = (
             ("protocol", PROTOCOL_VERSION),
             ("firmware", self._settings["firmware"]),
-            ("rom", f"{listener.recogniser.crc:08x}"),
+            ("rom", f"{listener.recogniser.header.crc:08x}"),
             ("microphone", wiring["part"]),
             ("channel", "right" if wiring.get("right") else "left"),
             ("gain_db", 6 * wiring["gain_steps"]),
@@ -100,13 +122,13 @@ class Commands:
         return [f"{name}={value}" for name, value in facts]
 
     def _words(self, link: Link) -> list:
-        return _send_names(link, self._listener.words)
+        return _send_names(link, self._listener.recogniser.names)
 
     def _sets(self, link: Link) -> list:
         return _send_names(link, self._listener.sets)
 
     def _set(self, link: Link, *parts: str) -> list:
-        """By name or, since a line is ASCII and a name need not be, by number."""
+        """By name or, for a sender that has only ASCII, by number."""
         sets, name = self._listener.sets, " ".join(parts)
         if name not in sets and name.isdigit() and int(name) < len(sets):
             name = sets[int(name)]
@@ -121,6 +143,44 @@ class Commands:
     def _sensitivity(self, link: Link, number: str = "") -> list:
         self._listener.tune(sensitivity=int(number) if number else None)
         return [self._listener.sensitivity]
+
+    def _strictness(self, link: Link, level: str = "") -> list:
+        self._listener.tune(strictness=level.lower() or None)
+        return [self._listener.strictness]
+
+    def _teach(self, link: Link, *parts: str) -> list:
+        name = _name(parts)
+        return [self._listener.teach(name, None, self._prompt(link)), name]
+
+    def _enroll(self, link: Link, *parts: str) -> list:
+        name = _name(parts)
+        return [self._listener.enroll(name, self._prompt(link)), name]
+
+    def _verify(self, link: Link, level: str = "") -> list:
+        name = self._listener.verify(level.lower() or None, self._prompt(link))
+        return ["accepted", name] if name else ["refused"]
+
+    def _taught(self, link: Link) -> list:
+        self.streaming_to = None
+        listed = self._listener.taught()
+        for one in listed:
+            link.send(ENTRY, "password" if one.password else "word", one.used, one.kept, one.name)
+        return [len(listed)]
+
+    def _rename(self, link: Link, *parts: str) -> list:
+        name, new_name = _name(parts).split("=")
+        self.streaming_to = None
+        self._listener.rename(name.strip(), new_name.strip())
+        return []
+
+    def _forget(self, link: Link, *parts: str) -> list:
+        self.streaming_to = None
+        self._listener.forget(_name(parts))
+        return []
+
+    def _prompt(self, link: Link) -> Callable[[], None]:
+        self.streaming_to = None
+        return lambda: link.send(SPEAK)
 
     def _pause(self, link: Link) -> list:
         self._paused = True
@@ -156,7 +216,10 @@ class Commands:
         self._listener.pause()
         self._fed_ms = time.ticks_ms()
         self._fed = self._fed or Feed()
-        self._fed.recogniser.tune(mode, int(sensitivity))
+        if mode == VERIFY:
+            self._fed.recogniser.tune(mode, None, sensitivity)
+        else:
+            self._fed.recogniser.tune(mode, int(sensitivity))
         samples = binascii.a2b_base64(text.encode())
         return self._fed.hear(int(start), int(repeats), int(enter), samples)
 
@@ -170,6 +233,12 @@ def _send_names(link: Link, names: list[str]) -> list:
     for index, name in enumerate(names):
         link.send(NAME, index, printable(name))
     return [len(names)]
+
+
+def _name(parts: tuple[str, ...]) -> str:
+    if not parts:
+        raise ValueError
+    return " ".join(parts)
 
 
 def _one_of(choice: str, *choices: str) -> str:

@@ -1,6 +1,6 @@
-"""The unused flash between the interpreter and the file system, where the ROM lives.
+"""The unused flash between the interpreter and the file system: the ROM and its table.
 
-    interpreter | free | ROM | taught words | file system
+    interpreter | free | ROM | table of templates | file system
 
 `rp2.Flash` reaches it through negative block numbers and checks no bounds, so every write to it
 goes through this module.
@@ -38,11 +38,24 @@ def interpreter_end() -> int:
     raise StapesError("this MicroPython does not say where it ends: install a stock build")
 
 
-def write_rom_sector(number: int, content: bytes) -> None:
-    """Erase and write one sector of the ROM's slot."""
-    if not 0 <= number < ROM_SLOT_BYTES // SECTOR_BYTES or len(content) != SECTOR_BYTES:
-        raise ValueError("not a sector of the ROM's slot")
+def table() -> bytearray:
+    """The table's slot, in place."""
+    return uctypes.bytearray_at(rom_address() + ROM_SLOT_BYTES, TAUGHT_BYTES)
+
+
+def write_table(content: memoryview) -> None:
+    for at in range(0, len(content), SECTOR_BYTES):
+        part = bytes(content[at : at + SECTOR_BYTES])
+        if table()[at : at + len(part)] != part:
+            write_sector((ROM_SLOT_BYTES + at) // SECTOR_BYTES, part)
+
+
+def write_sector(number: int, content: bytes) -> None:
+    """Erase and write one sector, counted from the ROM's first."""
+    if not 0 <= number < ROM_BELOW_FILES // SECTOR_BYTES or len(content) > SECTOR_BYTES:
+        raise ValueError("not a sector of the ROM's slot or the table's")
     if interpreter_end() > rom_address():
         raise StapesError("this MicroPython leaves no room for a ROM: install a stock build")
     # The copy is in RAM: flash cannot be read while it is written.
-    rp2.Flash().writeblocks(number - ROM_BELOW_FILES // SECTOR_BYTES, bytearray(content))
+    sector = content + b"\xff" * (SECTOR_BYTES - len(content))
+    rp2.Flash().writeblocks(number - ROM_BELOW_FILES // SECTOR_BYTES, bytearray(sector))

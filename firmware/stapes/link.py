@@ -20,7 +20,7 @@ def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
     """Add what has arrived to `line`. Returns its length, negated if the line has ended.
 
     Standard input has no read that takes just what is there, so this polls for every byte. A line
-    keeps only printable ASCII, so noise before it does no harm.
+    starts at printable ASCII, so noise before it does no harm, and may go on in UTF-8.
     """
     text = ptr8(line)
     arrived = bytearray(1)
@@ -38,7 +38,7 @@ def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
         elif byte[0] == 8 or byte[0] == 127:  # backspace
             if length:
                 length -= 1
-        elif byte[0] >= 32 and byte[0] < 127 and length < LINE_BYTES:
+        elif byte[0] >= 32 and (byte[0] < 127 or length > 0) and length < LINE_BYTES:
             text[length] = byte[0]
             length += 1
     return length

@@ -3,6 +3,8 @@
 import math
 import time
 from array import array
+from collections.abc import Callable
+from typing import Any
 
 import micropython
 from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, EVENT_WORD, FRAME_SAMPLES, SAMPLE_RATE
@@ -13,6 +15,7 @@ from stapes import settings
 from stapes.errors import StapesError
 from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
 from stapes.recogniser import Recogniser
+from stapes.tuning import VERIFY
 
 _PERIOD_MS = const(1000 * FRAME_SAMPLES // SAMPLE_RATE)
 _WAIT_MS = const(10)
@@ -22,11 +25,11 @@ _BLOCKS_PER_TURN = const(4)
 
 
 class Event:
-    """One decision. `word` is None for no match; `best` is the nearest word either way."""
+    """One decision. `word` is None for no match; `best` is the nearest word, if any is."""
 
     def __init__(self, words: list[str], kind: int, index: int, chance: int, sample: int) -> None:
         self.index = index
-        self.best = words[index]
+        self.best = words[index] if index < len(words) else ""
         self.word = self.best if kind == EVENT_WORD else None
         self.confidence_255 = chance
         self.confidence = chance / 255
@@ -39,27 +42,43 @@ class Event:
 class Listener:
     """Hears the microphone from the moment it is made, whatever the application does meanwhile.
 
-    There is one microphone, so a new listener closes the one before it.
+    There is one microphone, so a new listener closes the one before it. `warn` is told of damage
+    to taught words, and of any that this ROM cannot hold.
     """
 
     # Neither a timer nor DMA keeps an object from being collected.
     _open: "Listener | None" = None
 
-    def __init__(self, buffer_ms: int = BUFFER_MS) -> None:
+    def __init__(
+        self, buffer_ms: int = BUFFER_MS, warn: Callable[[str], None] | None = None
+    ) -> None:
         if Listener._open:
             Listener._open.close()
         stored = settings.load()
         self.recogniser = Recogniser()
-        self.recogniser.tune(stored["mode"], stored["sensitivity"])
-        self.words, self.sets = self.recogniser.words, self.recogniser.sets
+        self.recogniser.tune(stored["mode"], stored["sensitivity"], stored["strictness"])
+        self.sets = self.recogniser.sets
         self.microphone = _microphone(stored["microphone"], buffer_ms)
+        if self.recogniser.header.table_bytes:
+            with _store(self.recogniser) as store:
+                for text in store.damage + store.resting():
+                    warn(text) if warn else print("stapes:", text)
         self.listening = False
         self.missed_events = 0
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._queued = self._taken = self._reported_overruns = 0
+        self._named: list[Event] = []  # heard before the words were numbered again
         self._timer = Timer(-1)
         Listener._open = self
         self.resume()
+
+    @property
+    def words(self) -> list[str]:
+        return self.recogniser.words
+
+    @property
+    def passwords(self) -> list[str]:
+        return self.recogniser.passwords
 
     @property
     def overruns(self) -> int:
@@ -81,13 +100,61 @@ class Listener:
     def sensitivity(self) -> int:
         return self.recogniser.sensitivity
 
+    @property
+    def strictness(self) -> str:
+        return self.recogniser.strictness
+
     def enter(self, name: str) -> None:
         """Listen for another set of words, within 40 ms."""
         self.recogniser.enter(name)
 
-    def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
-        """Change either or both, until they are changed again or the board is reset."""
-        self.recogniser.tune(mode, sensitivity)
+    def tune(
+        self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
+    ) -> None:
+        """Change any of them, until they are changed again or the board is reset."""
+        self.recogniser.tune(mode, sensitivity, strictness)
+
+    def teach(
+        self, name: str, set: str | None = None, ready: Callable[[], object] | None = None
+    ) -> int:
+        """Wait for one take of a word, and keep it or raise `Refused`. Returns how many it has.
+
+        `ready` is called when it is time to speak. A new word joins `set`, or the active one.
+        """
+        return self._learn(name, set, False, ready)
+
+    def enroll(self, name: str, ready: Callable[[], object] | None = None) -> int:
+        """As `teach`, for one saying of a person's password."""
+        return self._learn(name, None, True, ready)
+
+    def verify(
+        self, strictness: str | None = None, ready: Callable[[], object] | None = None
+    ) -> str | None:
+        """Wait for one saying. Returns whose password it was, or None."""
+        recogniser = self.recogniser
+        if not self.passwords:
+            raise StapesError("nobody has been enrolled")
+
+        def listen() -> str | None:
+            before = recogniser.chosen_mode, recogniser.strictness
+            try:
+                recogniser.reset()
+                recogniser.tune(VERIFY, None, strictness)
+                return self._teacher(ready).verify()
+            finally:
+                recogniser.chosen_mode, recogniser.strictness = before
+
+        return self._aside(listen)
+
+    def taught(self) -> list:
+        """Each word and password, with `name`, `password`, `set`, and takes `kept` and `used`."""
+        return self._edit(lambda store: store.listing())
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._edit(lambda store: store.rename(name, new_name))
+
+    def forget(self, *names: str) -> None:
+        self._edit(lambda store: store.forget(names))
 
     def poll(self) -> str | None:
         """The next word, or None if there is none yet. Never waits."""
@@ -102,6 +169,9 @@ class Listener:
         if self._reported_overruns != self.microphone.overruns:
             self._reported_overruns = self.microphone.overruns
             self.on_overrun()
+        return self._named.pop(0) if self._named else self._next_queued()
+
+    def _next_queued(self) -> Event | None:
         while self._taken != self._queued:
             at = 2 * (self._taken % _QUEUE_EVENTS)
             packed, sample = self._queue[at], self._queue[at + 1]
@@ -113,12 +183,16 @@ class Listener:
                 self.on_missed()
             else:
                 self._taken += 1
-                return Event(self.words, packed >> 16, packed >> 8 & 255, packed & 255, sample)
+                names = self.recogniser.names
+                return Event(names, packed >> 16, packed >> 8 & 255, packed & 255, sample)
         return None
 
     def level(self) -> int:
         """The peak since the last call, in dB below full scale."""
         return round(20 * math.log10(max(self.microphone.take_peak(), 1) / 32768))
+
+    def meanwhile(self) -> None:
+        """Called every few milliseconds while a take or a password is waited for."""
 
     def on_overrun(self) -> None:
         print(f"stapes: overrun {self.overruns}, {self.lost_samples} samples lost in all")
@@ -136,10 +210,7 @@ class Listener:
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
         if not self.listening:
-            active = self.active_set
-            self.recogniser.reset()
-            if active != self.active_set:
-                self.enter(active)
+            self.recogniser.reset(self.active_set)
             self.microphone.start()
             self.listening = True
             self._timer.init(period=_PERIOD_MS, callback=self._hear)
@@ -177,6 +248,49 @@ class Listener:
             await asyncio.sleep_ms(_WAIT_MS)
         return word
 
+    def _learn(
+        self, name: str, set_name: str | None, password: bool, ready: Callable[[], object] | None
+    ) -> int:
+        active = self.active_set
+
+        def learn(store: Any) -> int:  # noqa: ANN401
+            store.check(name, password)
+            known = store.find(name)
+            place = set_name or (known.set if known else active)
+            self.recogniser.reset(set_name or self.sets[store.header.set_number(place)])
+            store.add(name, place, password, self._teacher(ready).take(name, password))
+            return len(store.find(name).takes)
+
+        return self._edit(learn)
+
+    def _teacher(self, ready: Callable[[], object] | None) -> Any:  # noqa: ANN401
+        from stapes.teacher import Teacher
+
+        return Teacher(self.recogniser, self.microphone, ready, self.meanwhile)
+
+    def _edit(self, change: Callable[[Any], Any]) -> Any:  # noqa: ANN401
+        def in_store() -> object:
+            with _store(self.recogniser) as store:
+                return change(store)
+
+        return self._aside(in_store)
+
+    def _aside(self, work: Callable[[], Any]) -> Any:  # noqa: ANN401
+        """Do something that needs the arena, or writes flash, and then listen as before."""
+        if Listener._open is not self:
+            raise StapesError("this listener is closed: make a new one")
+        listening, active = self.listening, self.active_set
+        self.pause()
+        while event := self._next_queued():
+            self._named.append(event)
+        del self._named[:-_QUEUE_EVENTS]
+        try:
+            return work()
+        finally:
+            self.recogniser.reset(active)
+            if listening:
+                self.resume()
+
     @micropython.native
     def _hear(self, _: Timer) -> None:
         """The timer's callback.
@@ -201,6 +315,12 @@ class Listener:
                     self._queued += 1
             if microphone.waiting < FRAME_SAMPLES // 2:
                 break
+
+
+def _store(recogniser: Recogniser) -> Any:  # noqa: ANN401
+    from stapes.store import Store  # a ROM that cannot be taught should not pay for it
+
+    return Store(recogniser)
 
 
 def _microphone(wiring: dict, buffer_ms: int) -> Microphone:

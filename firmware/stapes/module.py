@@ -13,7 +13,9 @@ from stapes.link import Link
 from stapes.listener import Event, Listener
 from stapes.outputs import Outputs
 from stapes.protocol import (
+    CHANGED,
     DROPPED,
+    ENTRY,
     ERROR,
     EVENT,
     LEASE_MS,
@@ -25,6 +27,8 @@ from stapes.protocol import (
     PROTOCOL_VERSION,
     READY,
     SAMPLES,
+    SPEAK,
+    WARNING,
     WORD,
     looks_sealed,
     unseal,
@@ -36,6 +40,7 @@ _METER_MS = const(100)
 _COMPLAINT_MS = const(250)
 # A wire that echoes must not start a conversation of the board with itself.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
+_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING)
 
 
 def run() -> None:
@@ -48,6 +53,8 @@ class Module:
         self._links = [Link()]
         self._any_input = select.poll()
         self._fault: StapesError | None = None
+        self._warnings: list[str] = []
+        self._button = None
         self._metered_ms = time.ticks_ms()
         self._complained_ms = time.ticks_add(self._metered_ms, -_COMPLAINT_MS)
         try:
@@ -55,9 +62,15 @@ class Module:
             if stored["uart"]:
                 self._links.append(Link(stored["uart"]))
             self._outputs = Outputs(stored["outputs"])
-            self._listener = Listener()
+            self._listener = Listener(warn=self._warnings.append)
+            self._listener.meanwhile = self._outputs.end_pulses
+            self._names = self._listener.recogniser.names
             self._listener.on_overrun = self._report_overrun
             self._commands = Commands(self._listener, stored)
+            if stored["button"] is not None:
+                from stapes.button import Button
+
+                self._button = Button(stored["button"], self._listener, self._tell)
         except StapesError as fault:
             self._fault = fault
         for link in self._links:
@@ -65,11 +78,12 @@ class Module:
 
     def run(self) -> None:
         try:
-            for link in self._links:
-                if self._fault:
-                    link.send(ERROR, READY, self._fault)
-                else:
-                    link.send(READY, "stapes", PROTOCOL_VERSION)
+            if self._fault:
+                self._tell(ERROR, READY, self._fault)
+            else:
+                self._tell(READY, "stapes", PROTOCOL_VERSION)
+            for warning in self._warnings:
+                self._tell(WARNING, warning)
             while True:
                 if self._any_input.poll(_WAIT_MS):
                     for link in self._links:
@@ -82,13 +96,21 @@ class Module:
                 self._listener.close()
                 self._outputs.end_pulses(early=True)
 
+    def _tell(self, *fields: object) -> None:
+        for link in self._links:
+            link.send(*fields)
+
     def _work(self) -> None:
         while event := self._listener.event():
             if event.word is not None:
-                self._outputs.obey(event.index)
+                self._outputs.obey(event.word)
             for link in self._links:
                 _report(link, event)
         self._outputs.end_pulses()
+        if self._button and not self._commands.streaming_to:
+            self._button.poll(self._outputs.rules)
+        if self._names is not self._listener.recogniser.names:
+            self._follow_names()
         if self._commands.streaming_to:
             self._stream(self._commands.streaming_to)
         now = time.ticks_ms()
@@ -102,6 +124,13 @@ class Module:
                     level = self._listener.level() if level is None else level
                     link.send(PEAK, level)
             self._commands.resume_if_free()
+
+    def _follow_names(self) -> None:
+        before, self._names = self._names, self._listener.recogniser.names
+        self._commands.end_feed()
+        if self._names != before:
+            self._outputs.rules = settings.load()["outputs"]
+            self._tell(CHANGED)
 
     def _stream(self, link: Link) -> None:
         microphone = self._listener.microphone
@@ -120,8 +149,7 @@ class Module:
                 break
 
     def _report_overrun(self) -> None:
-        for link in self._links:
-            link.send(OVERRUN, self._listener.overruns, self._listener.lost_samples)
+        self._tell(OVERRUN, self._listener.overruns, self._listener.lost_samples)
 
     def _answer(self, link: Link, line: bytes) -> None:
         sealed = looks_sealed(line)
@@ -139,7 +167,6 @@ class Module:
             if link.sealed and not sealed:
                 self._commands.release(link)
             link.sealed = sealed
-            link.command_ms = time.ticks_ms()
             handler, usage = self._commands.table[name]
             try:
                 link.send(OK, name, *handler(link, *fields[1:]))
@@ -147,6 +174,7 @@ class Module:
                 link.send(ERROR, name, refusal)
             except (ValueError, TypeError, OverflowError):
                 link.send(ERROR, name, "takes", usage or "nothing after it")
+            link.command_ms = time.ticks_ms()
         elif not 0 <= time.ticks_diff(time.ticks_ms(), self._complained_ms) < _COMPLAINT_MS:
             self._complained_ms = time.ticks_ms()
             link.send(ERROR, "?", "damaged line" if sealed else "unknown command: try help")

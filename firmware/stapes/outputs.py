@@ -12,15 +12,15 @@ PULSE = const("pulse")
 
 
 class Outputs:
-    """Each rule is a word's index, a pin, an action and a pulse's length. Pins start low."""
+    """Each rule is a word's name, a pin, an action and a pulse's length. Pins start low."""
 
     def __init__(self, rules: list) -> None:
-        self._rules = rules
+        self.rules = rules
         self._pins = {pin: Pin(pin, Pin.OUT, value=0) for _, pin, _, _ in rules}
         self._pulse_ends = {}
 
-    def obey(self, heard: int) -> None:
-        for word, pin, action, pulse_ms in self._rules:
+    def obey(self, heard: str) -> None:
+        for word, pin, action, pulse_ms in self.rules:
             if word == heard:
                 self._pulse_ends.pop(pin, None)
                 output = self._pins[pin]

@@ -14,54 +14,58 @@ from engine.abi import (
     H_ABI,
     H_ARENA_BYTES,
     H_CRC,
-    H_MODE,
-    H_NAMES,
-    H_SETS,
     H_SIZE,
-    H_WORDS,
     HEADER_BYTES,
     MAGIC,
-    MAX_SENSITIVITY,
-    MODE_SPOT,
-    MODE_WORD,
 )
 from machine import mem32
 
-from stapes import flash
+from stapes import flash, tuning
 from stapes.assembler import enter
 from stapes.errors import StapesError
 from stapes.flash import ROM_SLOT_BYTES
+from stapes.header import Header
+from stapes.tuning import STRICT
 
-_MODES = {"word": MODE_WORD, "spot": MODE_SPOT}
+_SILENCE = bytearray(16)
 
 
 class Recogniser:
-    """The flashed ROM and one arena. It hears whatever samples it is given."""
+    """The flashed ROM and one arena. It hears whatever samples it is given.
+
+    If the ROM can be taught, a `Store` must have checked its table before it hears any.
+    """
 
     def __init__(self) -> None:
         self.address = flash.rom_address()
         size = mem32[self.address + H_SIZE]
         rom = memoryview(uctypes.bytearray_at(self.address, ROM_SLOT_BYTES))
-        self.crc: int = struct.unpack_from("<I", rom, H_CRC)[0]
         if (
             bytes(rom[: len(MAGIC)]) != MAGIC
             or not HEADER_BYTES <= size <= ROM_SLOT_BYTES
-            or binascii.crc32(rom[H_SIZE:size]) != self.crc
+            or binascii.crc32(rom[H_SIZE:size]) != struct.unpack_from("<I", rom, H_CRC)[0]
         ):
             raise StapesError("the ROM in flash is missing or damaged: run stapes flash again")
         if struct.unpack_from("<H", rom, H_ABI)[0] != ABI_VERSION:
             raise StapesError("the ROM and the firmware differ in version: run stapes flash again")
         self.arena = bytearray(struct.unpack_from("<H", rom, H_ARENA_BYTES)[0])
-        words, sets = (struct.unpack_from("<H", rom, count)[0] for count in (H_WORDS, H_SETS))
-        names: list[str] = []
-        at = mem32[self.address + H_NAMES]
-        for _ in range(words + sets):
-            names.append(bytes(rom[at + 1 : at + 1 + rom[at]]).decode())
-            at += 1 + rom[at]
-        self.words, self.sets = names[:words], names[words:]
-        self.mode = next(name for name in _MODES if _MODES[name] == rom[H_MODE])
-        self.sensitivity = 0
+        self.header = Header(rom)
+        self.sets = self.header.sets
+        self.names: list[str] = []
+        self.chosen_mode: str | None = None
+        self.sensitivity, self.strictness = 0, STRICT
+        self.know([], [])
+
+    def know(self, words: list[str], passwords: list[str]) -> None:
+        """Take the names of what has been taught, and reset."""
+        self.words, self.passwords = self.header.words + words, passwords
+        self.names = self.words + passwords  # by the engine's numbers
         self.reset()
+
+    @property
+    def mode(self) -> str:
+        usual = tuning.usual_mode(self.header.mode, len(self.words), len(self.passwords))
+        return self.chosen_mode or usual
 
     @property
     def active_set(self) -> str:
@@ -74,23 +78,26 @@ class Recogniser:
             raise StapesError("the ROM has no such set: choose from " + ", ".join(self.sets))
         self.arena[A_ENTER] = self.sets.index(name) + 1
 
-    def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
-        if mode is not None and mode not in _MODES:
-            raise StapesError("there is no such mode: choose word or spot")
-        if sensitivity is not None and not (
-            isinstance(sensitivity, int) and abs(sensitivity) <= MAX_SENSITIVITY
-        ):
-            most = MAX_SENSITIVITY
-            raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
-        self.mode = mode or self.mode
+    def tune(
+        self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
+    ) -> None:
+        tuning.check(mode, sensitivity, strictness, self.header.most_passwords > 0)
+        self.chosen_mode = mode or self.chosen_mode
         self.sensitivity = self.sensitivity if sensitivity is None else sensitivity
-        self.arena[A_MODE] = _MODES[self.mode]
-        self.arena[A_SENSITIVITY] = self.sensitivity & 0xFF
+        self.strictness = strictness or self.strictness
+        tuned = tuning.arena_bytes(self.mode, self.sensitivity, self.strictness)
+        self.arena[A_MODE], self.arena[A_SENSITIVITY] = tuned
 
-    def reset(self) -> None:
-        """Forget all sound, and go back to the first set. Tuning stays."""
+    def reset(self, active: str | None = None) -> None:
+        """Forget all sound, and go to the set `active` or else the first. Tuning stays."""
         self.arena[:] = bytes(len(self.arena))
         self.tune()
+        if active and active != self.active_set:
+            self.enter(active)
+
+    def hush(self, count: int) -> None:
+        """Hear up to 8 samples of silence."""
+        self.hear(uctypes.addressof(_SILENCE), count)
 
     @micropython.native
     def hear(self, address: int, count: int) -> int:

@@ -1,6 +1,7 @@
 """What `stapes flash` stored about the board's wiring and the voice module."""
 
 import json
+import os
 
 from micropython import const
 
@@ -18,3 +19,9 @@ def load() -> dict:
     except (OSError, ValueError):
         pass
     raise StapesError("flashing did not finish: run stapes flash again")
+
+
+def save(settings: dict) -> None:
+    with open(FOLDER + "/partial", "wb") as file:
+        file.write(json.dumps(settings).encode())
+    os.rename(FOLDER + "/partial", SETTINGS_FILE)

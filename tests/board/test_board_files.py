@@ -8,6 +8,7 @@ from stapes.board.parts import MODELS
 from stapes.board.payload import Payload
 from stapes.board.profile import load_profile, shipped_boards
 from stapes.errors import StapesError
+from tones import teachable, tone_rom
 
 I2S = 'microphone = "inmp441"\nsck = 18\nws = 19\nsd = 20\n'
 WORDS = ("on", "lights = off", "Größer")
@@ -70,9 +71,9 @@ def test_only_a_board_without_a_radio_has_gp23_driven(small):
 @pytest.mark.parametrize(
     ("text", "rule"),
     [
-        ("on=15:set", Rule(0, 15, "set", 250)),
-        ("lights = off = GP2 : Clear", Rule(1, 2, "clear", 250)),
-        ("größer=led:pulse:40", Rule(2, "LED", "pulse", 40)),
+        ("on=15:set", Rule("on", 15, "set", 250)),
+        ("lights = off = GP2 : Clear", Rule("lights = off", 2, "clear", 250)),
+        ("größer=led:pulse:40", Rule("Größer", "LED", "pulse", 40)),
     ],
 )
 def test_pin_rules_are_read_as_typed(text, rule):
@@ -94,3 +95,23 @@ def test_pin_rules_are_read_as_typed(text, rule):
 def test_a_bad_pin_rule_is_refused(text, message):
     with pytest.raises(StapesError, match=message):
         parse_rule(text, WORDS, load_profile("pico-inmp441"))
+
+
+@pytest.mark.parametrize(
+    ("rom", "button", "message"),
+    [
+        (teachable(), 18, "GP18, which is sck"),
+        (teachable(), "GP15", 'driven by "abc"'),
+        (tone_rom(["abc"]), 14, "cannot be taught"),
+    ],
+)
+def test_a_button_that_cannot_work_is_refused(rom, button, message):
+    with pytest.raises(StapesError, match=message):
+        Payload(rom, load_profile("pico-inmp441"), ["abc=15:set"], button=button)
+
+
+def test_beside_trained_words_a_rule_for_an_unknown_one_needs_a_button():
+    rom, profile = teachable(tone_rom(["abc"])), load_profile("pico-inmp441")
+    with pytest.raises(StapesError, match="no word 'lamp'"):
+        Payload(rom, profile, ["lamp=15:set"]).settings(profile.model)
+    assert b'"lamp"' in Payload(rom, profile, ["lamp=15:set"], button=14).settings(profile.model)

@@ -14,8 +14,8 @@ from stapes.chip.wire import live
 from stapes.chip.wire.chip import BoardChip
 from stapes.chip.wire.module import VoiceModule, rom_checksum
 from stapes.chip.wire.port import open_port
-from stapes.chip.wire.source import protocol
 from stapes.errors import StapesError
+from stapes.firmware import protocol
 
 
 def test_a_seal_catches_any_changed_byte():

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from stapes.board.profile import Profile
 from stapes.chip.base import Samples
-from stapes.chip.wire.source import constants, folded
 from stapes.engine import pointers
+from stapes.firmware import constants, folded
 
 _names = constants("conditioning")
 SETTLE_SAMPLES: int = constants("microphone").SETTLE_SAMPLES

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from stapes.board.profile import DEFAULT_BOARD
 from stapes.board.usb import Choose, Usb, pick
 from stapes.chip.wire.module import VoiceModule
-from stapes.chip.wire.port import UART_BAUD, open_port
+from stapes.chip.wire.port import UART_BAUD, Port, open_port
 from stapes.errors import StapesError
 from stapes.rom import Rom
 
@@ -59,6 +59,15 @@ def connect(
     if sound or board:
         raise StapesError(f"--sound and --board describe an emulated board: add --port {EMULATOR}")
     return Connection(VoiceModule(open_port(_named(port, choose), baud)))
+
+
+def open_usb(port: str | None, choose: Choose | None = None, rom: Rom | str = "teach") -> Port:
+    """The port alone, for its REPL."""
+    if port == EMULATOR:
+        from stapes.board.emulated import start_board  # slow to import
+
+        return start_board(rom).open_usb()
+    return open_port(_named(port, choose))
 
 
 def _named(port: str | None, choose: Choose | None) -> str:

@@ -1,11 +1,10 @@
-"""A board's files and its ROM's slot, reached through the REPL."""
+"""A board's files and the slots of its ROM and table, reached through the REPL."""
 
 import base64
 import hashlib
-from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from stapes.board.payload import FOLDER
+from stapes.board.payload import FOLDER, layout
 from stapes.chip.wire.repl import Repl
 from stapes.errors import StapesError
 
@@ -65,6 +64,10 @@ class Disk:
         found = self._repl.evaluate(f"exists({path!r}) and digest({path!r})")
         return found == hashlib.sha256(content).digest()
 
+    def read(self, path: str) -> bytes:
+        """Nothing, for a file that is not there."""
+        return self._repl.read_file(path) if self.exists(path) else b""
+
     def free_sectors(self) -> int:
         return self._repl.evaluate("os.statvfs('/')[3]")
 
@@ -81,17 +84,19 @@ class Disk:
             raise _misread(path)
         self._repl.run(f"os.rename({_PARTIAL!r}, {path!r})")
 
-    def write_rom(self, sectors: Sequence[bytes]) -> None:
-        """Needs the firmware to be in place. A ROM that is already there is left alone."""
+    def write_slot(self, offset: int, content: bytes) -> None:
+        """Needs the firmware to be in place. What is already there is left alone."""
         self._repl.run("from stapes import flash")
-        if not self._holds_rom(b"".join(sectors)):
-            for number, sector in enumerate(sectors):
-                self._repl.run(f"flash.write_rom_sector({number}, {_literal(sector)})")
-            if not self._holds_rom(b"".join(sectors)):
-                raise _misread("the ROM")
+        size = layout.SECTOR_BYTES
+        if not self._slot_holds(offset, content):
+            for at in range(0, len(content), size):
+                sector = _literal(content[at : at + size])
+                self._repl.run(f"flash.write_sector({(offset + at) // size}, {sector})")
+            if not self._slot_holds(offset, content):
+                raise _misread("the table of templates" if offset else "the ROM")
 
-    def _holds_rom(self, content: bytes) -> bool:
-        in_flash = f"uctypes.bytearray_at(flash.rom_address(), {len(content)})"
+    def _slot_holds(self, offset: int, content: bytes) -> bool:
+        in_flash = f"uctypes.bytearray_at(flash.rom_address() + {offset}, {len(content)})"
         found = self._repl.evaluate(f"hashlib.sha256({in_flash}).digest()")
         return found == hashlib.sha256(content).digest()
 

@@ -11,8 +11,8 @@ from stapes.board.parts import PARTS
 from stapes.chip.base import Samples
 from stapes.chip.wire import live
 from stapes.chip.wire.module import VoiceModule
-from stapes.chip.wire.source import constants, protocol
 from stapes.errors import StapesError
+from stapes.firmware import constants, protocol
 from stapes.sound.files import RATE
 
 SECONDS = 4

@@ -4,18 +4,22 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from stapes.board.disk import Disk, list_files
+from stapes.board.merging import Merged, merged
 from stapes.board.payload import (
     FOLDER,
     MAIN,
     MAIN_FILE,
     SETTINGS_FILE,
+    TAKES_FILE,
     Payload,
     firmware_files,
     layout,
+    slots,
 )
-from stapes.board.prepare import Prepared, User, prepare
+from stapes.board.prepare import Prepared, User, backup_folder, prepare
 from stapes.board.usb import Usb
 from stapes.errors import StapesError
+from stapes.paths import write_whole
 
 _SPARE_SECTORS = 4  # for the settings, main.py, and a file while it replaces another
 # The user's boot.py may have imported the firmware that was there before.
@@ -30,6 +34,7 @@ for name in [name for name in sys.modules if name.split('.')[0] == 'stapes']:
 class Flashed:
     port: str
     module_starts: bool  # False if the user's own main.py runs instead
+    taught: Merged
 
 
 def flash(
@@ -40,17 +45,22 @@ def flash(
     firmware_files()
     board = prepare(usb or Usb(), place, payload.profile.model, user)
     with closing(board.repl.port):
-        module_starts = _write(payload, board, user)
+        flashed = _write(payload, board, user)
         board.repl.restart()
-    return Flashed(board.repl.port.name, module_starts)
+    return flashed
 
 
-def _write(payload: Payload, board: Prepared, user: User) -> bool:
+def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
     repl = board.repl
     disk = Disk(repl)
     for path, content in board.earlier_files.items():
         if not path.startswith(f"{FOLDER}/") and not disk.exists(path):
             disk.write(path, content)
+
+    before = disk.read(TAKES_FILE)
+    taught = merged(payload.rom, before)
+    settings = payload.settings(board.model, taught.rom)
+    new_takes = taught.rom.kept if payload.rom.kept and taught.rom.kept != before else b""
 
     changed = {path: code for path, code in firmware_files().items() if not disk.holds(path, code)}
     needed = _SPARE_SECTORS + sum(
@@ -58,6 +68,8 @@ def _write(payload: Payload, board: Prepared, user: User) -> bool:
         for path, code in changed.items()
         if not disk.exists(path)
     )
+    # The takes need room beside the old ones now, and beside a copy at each later change.
+    needed += max(len(new_takes), 2 * len(new_takes) - len(before)) // layout.SECTOR_BYTES
     if (short := needed - disk.free_sectors()) > 0:
         raise StapesError(
             f"the board's file system is too full for the firmware: remove "
@@ -74,13 +86,20 @@ def _write(payload: Payload, board: Prepared, user: User) -> bool:
 
     user.say(f"Writing the ROM {payload.rom.name} ({len(payload.rom.image):,} bytes).")
     repl.run(_FORGET_FIRMWARE)
-    disk.write_rom(payload.rom_sectors())
+    for offset, content in slots(taught.rom).items():
+        disk.write_slot(offset, content)
+    if new_takes:
+        if before:
+            copy = backup_folder() / "taught.takes"
+            write_whole(copy, before)
+            user.say(f"Copied what the board had been taught to {copy}.")
+        disk.write(TAKES_FILE, new_takes)
 
     if not disk.exists(MAIN_FILE):
         disk.write(MAIN_FILE, MAIN.encode())
-    disk.write(SETTINGS_FILE, payload.settings(board.model))
+    disk.write(SETTINGS_FILE, settings)
     user.say("Read everything back.")
-    return _starts_module(repl.read_file(MAIN_FILE))
+    return Flashed(repl.port.name, _starts_module(repl.read_file(MAIN_FILE)), taught)
 
 
 def _starts_module(main: bytes) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stapes.board.profile import Profile, parse_pin
-from stapes.chip.wire.source import constants
 from stapes.errors import StapesError
+from stapes.firmware import constants
+from stapes.rom.takes import checked_name
 
 _firmware = constants("outputs")
 _ACTIONS = (_firmware.SET, _firmware.CLEAR, _firmware.TOGGLE, _firmware.PULSE)
@@ -18,14 +19,14 @@ _MAX_PULSE_MS = 86_400_000
 class Rule(NamedTuple):
     """In the order that the firmware reads."""
 
-    word: int
+    word: str  # a name, since taught words are numbered again when one is forgotten
     pin: int | str
     action: str
     pulse_ms: int
 
 
-def parse_rule(text: str, words: Sequence[str], profile: Profile) -> Rule:
-    """From WORD=PIN:ACTION, or WORD=PIN:pulse:MILLISECONDS."""
+def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool = False) -> Rule:
+    """From WORD=PIN:ACTION, or WORD=PIN:pulse:MILLISECONDS. `any_word` may be taught later."""
     word, _, rest = text.rpartition("=")
     pin_name, action, length, *extra = [part.strip() for part in f"{rest}::".split(":")]
     action = action.lower()
@@ -40,13 +41,15 @@ def parse_rule(text: str, words: Sequence[str], profile: Profile) -> Rule:
     for signal, used in profile.used_pins():
         if used == pin:
             raise StapesError(f"{text!r} would drive GP{pin}, which is {signal}: use another pin")
-    return Rule(_index(word.strip(), words), pin, action, int(length or _PULSE_MS))
+    return Rule(_name(word.strip(), words, any_word), pin, action, int(length or _PULSE_MS))
 
 
-def _index(word: str, words: Sequence[str]) -> int:
+def _name(word: str, words: Sequence[str], any_word: bool) -> str:
     if word in words:
-        return words.index(word)
+        return word
     folded = [unicodedata.normalize("NFC", name).casefold() for name in (word, *words)]
-    if folded[0] not in folded[1:]:
+    if folded[0] in folded[1:]:
+        return words[folded.index(folded[0], 1) - 1]
+    if not any_word:
         raise StapesError(f"the ROM has no word {word!r}: it has {', '.join(words)}")
-    return folded.index(folded[0], 1) - 1
+    return checked_name(word)

@@ -2,8 +2,8 @@
 
 from stapes.board import interpreter
 from stapes.board.payload import firmware_files, layout
-from stapes.chip.wire.source import constants
 from stapes.engine.source import abi
+from stapes.firmware import constants
 
 
 def outside_budget() -> dict[str, int]:

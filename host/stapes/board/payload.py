@@ -6,55 +6,63 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from stapes.board.outputs import parse_rule
+from stapes.board.outputs import Rule, parse_rule
 from stapes.board.parts import Model
-from stapes.board.profile import Profile
+from stapes.board.profile import Profile, parse_pin
 from stapes.chip.base import check_tuning
 from stapes.chip.wire.module import START_MODULE
-from stapes.chip.wire.source import constants, folded
 from stapes.engine.thumb import cross_compile
 from stapes.errors import StapesError
+from stapes.firmware import constants, folded
 from stapes.paths import FIRMWARE
 from stapes.rom import Rom
 
 layout = constants("flash")
 FOLDER: str = constants("settings").FOLDER
 SETTINGS_FILE: str = constants("settings").SETTINGS_FILE
+TAKES_FILE: str = constants("store").TAKES_FILE
 MAIN_FILE = "/main.py"
 MAIN = f"# Starts the Stapes voice module. Replace this file with your own.\n{START_MODULE}"
 
 
 @dataclass(frozen=True)
 class Payload:
-    """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with."""
+    """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with.
+
+    `button` is the pin of a button that teaches.
+    """
 
     rom: Rom
     profile: Profile
     rules: Sequence[str] = ()
     mode: str | None = None
     sensitivity: int | None = None
+    strictness: str | None = None
+    button: int | str | None = None
 
     def __post_init__(self) -> None:
-        check_tuning(self.mode, self.sensitivity)
+        check_tuning(self.mode, self.sensitivity, self.strictness, self.rom)
         if len(self.rom.image) > layout.ROM_SLOT_BYTES:
             raise StapesError(
                 f"{self.rom.name} is {len(self.rom.image):,} bytes and a board has room for "
                 f"{layout.ROM_SLOT_BYTES:,}: train it with a smaller --rom"
             )
-        self.settings(self.profile.model)
+        # A rule may be for a word that the board has been taught, which is not known yet.
+        self._button_pin(self._outputs(self.rom, bool(self.rom.model.teaching)))
 
-    def rom_sectors(self) -> list[bytes]:
-        size = layout.SECTOR_BYTES
-        image = self.rom.image
-        return [image[at : at + size].ljust(size, b"\xff") for at in range(0, len(image), size)]
+    def settings(self, model: Model, rom: Rom | None = None) -> bytes:
+        """The settings file, for the model that the board turned out to be.
 
-    def settings(self, model: Model) -> bytes:
-        """The settings file, for the model that the board turned out to be."""
+        `rom` is this one with the board's own taught words added.
+        """
+        untaught = self.button is not None or not self.rom.model.words
+        outputs = self._outputs(rom or self.rom, untaught)
         profile, uart = self.profile, self.profile.uart
         settings = {
             "firmware": firmware_name(),
             "mode": self.mode,
             "sensitivity": self.sensitivity,
+            "strictness": self.strictness,
             "microphone": {
                 "part": profile.part.name,
                 "right": profile.right_channel,
@@ -63,9 +71,31 @@ class Payload:
                 **profile.pins,
             },
             "uart": uart and {"id": uart.number, "tx": uart.tx, "rx": uart.rx, "baud": uart.baud},
-            "outputs": [parse_rule(rule, self.rom.words, profile) for rule in self.rules],
+            "outputs": outputs,
+            "button": self._button_pin(outputs),
         }
-        return json.dumps(settings).encode()
+        return json.dumps(settings, ensure_ascii=False).encode()
+
+    def _outputs(self, rom: Rom, any_word: bool) -> list[Rule]:
+        names = (*rom.words, *rom.passwords)
+        return [parse_rule(rule, names, self.profile, any_word) for rule in self.rules]
+
+    def _button_pin(self, outputs: list[Rule]) -> int | None:
+        if self.button is None:
+            return None
+        if not self.rom.model.teaching:
+            raise StapesError(f"{self.rom.name} cannot be taught, so it has no use for a button")
+        pin = parse_pin("the button", self.button)
+        driven = [(f'driven by "{rule.word}"', rule.pin) for rule in outputs]
+        for signal, used in (*self.profile.used_pins(), *driven):
+            if used == pin:
+                raise StapesError(f"the button is on GP{pin}, which is {signal}: use another pin")
+        return pin
+
+
+def slots(rom: Rom) -> dict[int, bytes]:
+    """What lies in flash outside the file system, by its distance from the ROM's start."""
+    return {0: rom.image} | ({layout.ROM_SLOT_BYTES: rom.table} if rom.table else {})
 
 
 @cache

@@ -138,13 +138,18 @@ def _get_consent(found: _Interpreter, place: str, user: User) -> None:
         raise StapesError("nothing was changed")
 
 
+def backup_folder() -> Path:
+    """A new one."""
+    backups = cache_folder() / "backups"
+    backups.mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=backups))
+
+
 def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
     """Another build may keep its file system elsewhere, and the new one then formats over it."""
     files = {path: repl.read_file(path) for path in list_files(repl)}
     if files:
-        backups = cache_folder() / "backups"
-        backups.mkdir(exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=backups))
+        folder = backup_folder()
         for path, content in files.items():
             names = [name for name in path.replace("\\", "/").split("/") if name.strip(".")]
             copy = folder.joinpath(*(name.replace(":", "_") for name in names))

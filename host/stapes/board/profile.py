@@ -9,8 +9,8 @@ from typing import Any
 
 from stapes.board.parts import ADC_PINS, HEADER_PINS, MODELS, PARTS, UART_TX_PINS, Model, Part
 from stapes.chip.wire.port import UART_BAUD
-from stapes.chip.wire.source import constants
 from stapes.errors import StapesError
+from stapes.firmware import constants
 from stapes.paths import BOARDS
 
 DEFAULT_BOARD = "pico-inmp441"

@@ -7,8 +7,18 @@ from pathlib import PurePosixPath
 from littlefs import LittleFS, LittleFSError
 
 from stapes.board.interpreter import PINNED, stock_image
+from stapes.board.merging import merged
 from stapes.board.parts import FLASH_END, Model
-from stapes.board.payload import MAIN, MAIN_FILE, SETTINGS_FILE, Payload, firmware_files, layout
+from stapes.board.payload import (
+    MAIN,
+    MAIN_FILE,
+    SETTINGS_FILE,
+    TAKES_FILE,
+    Payload,
+    firmware_files,
+    layout,
+    slots,
+)
 from stapes.errors import StapesError
 
 _PAGE_BYTES = 256
@@ -48,8 +58,11 @@ def whole_board(
     rom_address = model.files_address - layout.ROM_BELOW_FILES
     if max(pages) >= rom_address:
         raise StapesError(f"MicroPython {release} leaves no room for a ROM on a {model.title}")
-    pages.update(_paged(rom_address, b"".join(payload.rom_sectors())))
+    rom = merged(payload.rom, b"").rom
+    for offset, content in slots(rom).items():
+        pages.update(_paged(rom_address + offset, content))
     ours = {SETTINGS_FILE: payload.settings(model), MAIN_FILE: MAIN.encode(), **firmware_files()}
+    ours |= {TAKES_FILE: rom.kept} if rom.kept else {}
     theirs = {f"/{path.lstrip('/')}": content for path, content in (files or {}).items()}
     for address, page in _paged(model.files_address, _file_system(model, ours | theirs)):
         if page != _ERASED_PAGE:
@@ -63,7 +76,7 @@ def whole_board(
 
 def _paged(address: int, content: bytes) -> Iterator[tuple[int, bytes]]:
     for at in range(0, len(content), _PAGE_BYTES):
-        yield address + at, content[at : at + _PAGE_BYTES]
+        yield address + at, content[at : at + _PAGE_BYTES].ljust(_PAGE_BYTES, b"\xff")
 
 
 def _file_system(model: Model, files: Mapping[str, bytes]) -> bytes:

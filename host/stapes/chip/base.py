@@ -1,27 +1,34 @@
 """The one interface to a recogniser, wherever it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.engine.model import MODES
 from stapes.engine.source import abi
 from stapes.errors import StapesError
+from stapes.firmware import portable
 from stapes.rom import Rom
 
 Samples = NDArray[np.int16]
 
 # Longer than the network's memory and the pause that ends an utterance, together.
-_CLOSING_SAMPLES = abi.SAMPLE_RATE
+CLOSING_SAMPLES = abi.SAMPLE_RATE
+PASSWORD_CLOSING_SAMPLES = 3 * abi.SAMPLE_RATE
+
+tuning = portable("tuning")
 
 
 @dataclass(frozen=True)
 class Event:
-    """One decision. `word` is None for no match; `best` is the nearest word either way."""
+    """One decision. `word` is None for no match; `best` is the nearest word either way.
+
+    `best` is empty if there is no word to be near. For a password they are people's names, and
+    `confidence` is how close the saying was, and no chance.
+    """
 
     time: float
     word: str | None
@@ -29,12 +36,17 @@ class Event:
     confidence: float
 
 
-def check_tuning(mode: str | None, sensitivity: int | None) -> None:
-    if mode is not None and mode not in MODES:
-        raise StapesError(f'there is no mode "{mode}": choose from {", ".join(MODES)}')
-    most = abi.MAX_SENSITIVITY
-    if sensitivity is not None and sensitivity not in range(-most, most + 1):
-        raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
+def check_tuning(
+    mode: str | None, sensitivity: int | None, strictness: str | None = None, rom: Rom | None = None
+) -> None:
+    verifies = rom is None or bool(rom.model.teaching and rom.model.teaching.passwords)
+    tuning.check(mode, sensitivity, strictness, verifies)
+
+
+def named_event(names: Sequence[str], sample: int, matched: bool, index: int, chance: int) -> Event:
+    """From the engine's numbers, and the samples heard until then."""
+    best = names[index] if index < len(names) else ""
+    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, chance / 255)
 
 
 def check_samples(samples: Samples) -> None:
@@ -47,8 +59,10 @@ class Chip(ABC):
 
     def __init__(self, rom: Rom) -> None:
         self.rom = rom
-        self.mode = rom.model.mode
+        self.names = (*rom.words, *rom.passwords)  # by the engine's numbers
+        self.mode = rom.mode
         self.sensitivity = 0
+        self.strictness: str = tuning.STRICT
 
     @abstractmethod
     def reset(self) -> None:
@@ -70,13 +84,17 @@ class Chip(ABC):
             )
         self._poke(abi.A_ENTER, self.rom.sets.index(name) + 1)
 
-    def tune(self, mode: str | None = None, sensitivity: int | None = None) -> None:
-        """Change either or both, at once and until they are changed again."""
-        check_tuning(mode, sensitivity)
+    def tune(
+        self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
+    ) -> None:
+        """Change any of them, at once and until they are changed again."""
+        check_tuning(mode, sensitivity, strictness, self.rom)
         self.mode = mode or self.mode
         self.sensitivity = self.sensitivity if sensitivity is None else sensitivity
-        self._poke(abi.A_MODE, MODES[self.mode])
-        self._poke(abi.A_SENSITIVITY, self.sensitivity & 0xFF)
+        self.strictness = strictness or self.strictness
+        number, eased = tuning.arena_bytes(self.mode, self.sensitivity, self.strictness)
+        self._poke(abi.A_MODE, number)
+        self._poke(abi.A_SENSITIVITY, eased)
 
     def _peek(self, offset: int) -> int:
         """A byte of the arena."""
@@ -88,9 +106,7 @@ class Chip(ABC):
 
     def _event(self, sample: int, kind: int, index: int, confidence: int) -> Event:
         """From the arena's three bytes, and the samples heard until then."""
-        best = self.rom.words[index]
-        word = best if kind == abi.EVENT_WORD else None
-        return Event(sample / abi.SAMPLE_RATE, word, best, confidence / 255)
+        return named_event(self.names, sample, kind == abi.EVENT_WORD, index, confidence)
 
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
         """Hear one recording from a reset, in the set `start` or else in the first."""
@@ -109,7 +125,8 @@ class Chip(ABC):
     def finish(self, count: int, last: int) -> Iterator[Event]:
         """End the last word of a recording that had `count` samples, the last of them `last`."""
         # Holding the last sample is silence without the click that a DC offset would make.
-        for event in self.feed(np.full(_CLOSING_SAMPLES, last, np.int16)):
+        closing = PASSWORD_CLOSING_SAMPLES if self.mode == tuning.VERIFY else CLOSING_SAMPLES
+        for event in self.feed(np.full(closing, last, np.int16)):
             yield replace(event, time=count / abi.SAMPLE_RATE)
 
     def close(self) -> None:  # noqa: B027 (only a chip behind a port has anything to release)

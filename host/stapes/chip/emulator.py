@@ -2,6 +2,7 @@
 
 from stapes.chip.base import ArenaChip, Samples
 from stapes.chip.core import MAX_SAMPLE_BYTES, GuardedCore, GuardError
+from stapes.engine.link import EMPTY_TABLE
 from stapes.rom import Rom
 
 
@@ -9,12 +10,13 @@ class EmulatorChip(ArenaChip):
     def __init__(self, rom: Rom) -> None:
         super().__init__(rom)
         budget = rom.model.budget
-        if len(rom.image) > budget.rom_bytes or rom.arena_bytes > budget.ram_bytes:
+        if rom.rom_bytes > budget.rom_bytes or rom.arena_bytes > budget.ram_bytes:
             raise GuardError(
-                f"{rom.name} needs {len(rom.image):,} bytes of ROM and {rom.arena_bytes:,} of RAM, "
+                f"{rom.name} needs {rom.rom_bytes:,} bytes of ROM and {rom.arena_bytes:,} of RAM, "
                 f"and its budget has {budget.rom_bytes:,} and {budget.ram_bytes:,}: train it again"
             )
-        self.core = GuardedCore(rom.image, rom.arena_bytes)
+        self.core = GuardedCore(rom.image, rom.arena_bytes, rom.table or EMPTY_TABLE)
+        self.tune()
 
     @property
     def arena(self) -> bytes:

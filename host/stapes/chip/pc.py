@@ -8,7 +8,8 @@ from stapes.rom import Rom
 class PcChip(ArenaChip):
     def __init__(self, rom: Rom) -> None:
         super().__init__(rom)
-        self._runner = Runner(rom.linked)
+        self._runner = Runner(rom.linked, rom.table)
+        self.tune()
 
     @property
     def arena(self) -> bytes:

@@ -48,6 +48,8 @@ def run(args: argparse.Namespace) -> int:
         pins=payload.rules,
         mode=payload.mode,
         sensitivity=payload.sensitivity,
+        strictness=payload.strictness,
+        button=payload.button,
         micropython=args.micropython,
         pin_level=args.pin_level,
         fault=args.fault,

@@ -7,8 +7,10 @@ from dataclasses import fields
 from decimal import Decimal
 from pathlib import Path
 
+from stapes.chip.base import tuning
 from stapes.cli.options import add_chip_arguments, chip_from
 from stapes.cli.output import err, error, out, print_json, progress, table
+from stapes.errors import StapesError
 from stapes.paths import write_whole
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation, evaluate
@@ -62,6 +64,8 @@ def run(args: argparse.Namespace) -> int:
     with chip_from(args) as chip:
         spotting = None
         chosen = select(chip.rom.words, args.folder, args.other, chip.mode == "spot")
+        if chip.mode == tuning.VERIFY:
+            raise StapesError("eval measures words: try passwords with stapes verify")
         for note in chosen.notes:
             err.print(note)
         with progress("listening", len(chosen.clips) + len(chosen.others)) as advance:

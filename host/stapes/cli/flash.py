@@ -51,6 +51,9 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
         default=[],
         help="drive a pin from a word: WORD=PIN:set, :clear, :toggle or :pulse:MILLISECONDS",
     )
+    module.add_argument(
+        "--button", metavar="PIN", help="a button from this pin to ground teaches a word"
+    )
     module.add_argument("--uart", metavar="TX,RX", help="the UART's pins (default 0,1), or off")
     module.add_argument("--baud", type=int, help="the UART's speed (default 9600)")
 
@@ -66,7 +69,8 @@ def payload_from(args: argparse.Namespace) -> Payload:
         else:
             raise StapesError(f"--uart is {args.uart!r}: give two pins, like 4,5, or off")
     profile = load_profile(args.board, **overrides)
-    return Payload(load(args.rom), profile, args.pin, args.mode, args.sensitivity)
+    tuning = args.mode, args.sensitivity, args.strictness
+    return Payload(load(args.rom), profile, args.pin, *tuning, args.button)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -77,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         write_whole(args.uf2, whole_board(payload))
         out.print(
             f"Wrote {args.uf2}. Hold BOOTSEL, plug the {payload.profile.model.title} in, and copy "
-            "it to the drive RPI-RP2. It replaces every file on the board."
+            "it to the drive RPI-RP2. It replaces every file on the board, and any taught words."
         )
         return 0
     user = User(
@@ -117,4 +121,11 @@ def _report(payload: Payload, flashed: Flashed) -> None:
             "import stapes.module; stapes.module.run()"
         )
     out.print(f"Pin rules: {', '.join(payload.rules) or 'none'}.")
-    out.print(f"Words: {', '.join(payload.rom.words)}.")
+    rom = flashed.taught.rom
+    out.print(f"Words: {', '.join(rom.words) or 'none yet'}.")
+    if rom.passwords:
+        out.print(f"Passwords: {', '.join(rom.passwords)}.")
+    if own := flashed.taught.own:
+        out.print(f"Kept from what the board had been taught: {', '.join(own)}.")
+    for warning in flashed.taught.warnings:
+        warn(warning)

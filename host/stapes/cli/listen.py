@@ -68,9 +68,8 @@ def run(args: argparse.Namespace) -> int:
 def describe(event: Event) -> Text:
     """An event's answer, for people."""
     if event.word is None:
-        return Text.assemble(
-            ("no match", "yellow"), (f" (nearest: {event.best}, {event.confidence:.0%})", "dim")
-        )
+        nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else "none taught"
+        return Text.assemble(("no match", "yellow"), (f" ({nearest})", "dim"))
     return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"))
 
 
@@ -90,13 +89,19 @@ def _listen_live(args: argparse.Namespace) -> int:
     if args.port == EMULATOR and not args.sound:
         raise StapesError("an emulated board hears nothing without --sound FILE")
     rom = load(args.rom) if args.rom else None
-    check_tuning(args.mode, args.sensitivity)
+    check_tuning(args.mode, args.sensitivity, args.strictness, rom)
     connection = connection_from(args, rom)
     module = connection.module
-    with module, live.tuned(module, args.mode, args.sensitivity), _meter() as meter:
+    with (
+        module,
+        live.tuned(module, args.mode, args.sensitivity, args.strictness),
+        _meter() as meter,
+    ):
         if rom:
             module.check_holds(rom)
-        err.print(f"Listening on {module.port.name} for: {', '.join(module.words())}")
+        err.print(
+            f"Listening on {module.port.name} for: {', '.join(module.words()) or 'nothing yet'}"
+        )
         end = math.inf if args.seconds is None else now(module.port) + args.seconds
         for news in live.events(module):
             if isinstance(news, live.Level):

@@ -14,6 +14,11 @@ from stapes.errors import StapesError
 COMMANDS = {
     "demo": ("demo", "play synthetic speech to the shipped ROM in the emulator"),
     "train": ("train", "make a ROM from folders of recordings"),
+    "grammar": ("grammar", "check a grammar, and print sentences that it allows"),
+    "teach": ("teach", "add words to a ROM from two takes each, in any language"),
+    "enroll": ("enroll", "add a person's spoken password to a ROM"),
+    "verify": ("verify", "say whose password each recording is"),
+    "taught": ("taught", "list, rename, forget, back up or restore what was taught"),
     "listen": ("listen", "show the words that a ROM hears"),
     "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
     "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),

@@ -1,16 +1,17 @@
 """The arguments of every command that runs a ROM."""
 
 import argparse
+from pathlib import Path
 
 from stapes.board.connect import BOARD
 from stapes.chip import PLACES, Chip, open_chip
-from stapes.chip.base import check_tuning
+from stapes.chip.base import check_tuning, tuning
 from stapes.chip.wire.chip import BoardChip
 from stapes.cli.ports import add_port_arguments, connection_from
-from stapes.engine.model import MODES
 from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.rom import load, shipped
+from stapes.teaching.roms import BLANK_ROM
 
 
 def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False) -> None:
@@ -19,14 +20,18 @@ def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False
     A command that can use a board's `microphone` does not always need the ROM.
     """
     add_rom_argument(parser, optional=microphone)
+    add_place_argument(parser)
+    add_tuning_arguments(parser)
+    add_port_arguments(parser, microphone)
+
+
+def add_place_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--on",
         choices=(*PLACES, BOARD),
         help="pc (the default) is fast; emulator runs the Thumb code and enforces the budget; "
         "board, which --port implies, is a flashed board",
     )
-    add_tuning_arguments(parser)
-    add_port_arguments(parser, microphone)
 
 
 def add_rom_argument(parser: argparse.ArgumentParser, optional: bool = False) -> None:
@@ -41,8 +46,9 @@ def add_rom_argument(parser: argparse.ArgumentParser, optional: bool = False) ->
 def add_tuning_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mode",
-        choices=MODES,
-        help="word answers each utterance between pauses, and spot finds words in running speech "
+        choices=tuning.MODES,
+        help="word answers each utterance between pauses, spot finds words in running speech, and "
+        "verify listens for passwords "
         "(default: the ROM's own, which is word unless it was trained otherwise)",
     )
     parser.add_argument(
@@ -50,6 +56,29 @@ def add_tuning_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=int,
         help=f"from -{abi.MAX_SENSITIVITY} (strict) to {abi.MAX_SENSITIVITY} (keen); 0 by default",
+    )
+    add_strictness_argument(parser)
+
+
+def add_strictness_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--strictness",
+        choices=tuning.STRICTNESS,
+        help=f"how close a password must be (default {tuning.STRICT})",
+    )
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    """The ROM file that a command adds to."""
+    parser.add_argument(
+        "-o", "--output", metavar="ROM", type=Path, required=True, help="added to, if it exists"
+    )
+    parser.add_argument(
+        "--from",
+        dest="base",
+        metavar="ROM",
+        default=BLANK_ROM,
+        help=f"what a new file starts as (default {BLANK_ROM}, which has no trained words)",
     )
 
 
@@ -63,12 +92,13 @@ def chip_from(args: argparse.Namespace) -> Chip:
     """The chip that those arguments ask for."""
     rom = load(args.rom)
     place = place_from(args)
-    check_tuning(args.mode, args.sensitivity)
+    wanted = args.mode, args.sensitivity, args.strictness
+    check_tuning(*wanted, rom)
     chip = (
         BoardChip(rom, connection_from(args, rom).module)
         if place == BOARD
         else open_chip(rom, place)
     )
-    if (args.mode, args.sensitivity) != (None, None):
-        chip.tune(args.mode, args.sensitivity)
+    if wanted != (None, None, None):
+        chip.tune(*wanted)
     return chip

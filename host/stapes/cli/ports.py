@@ -16,9 +16,7 @@ from stapes.errors import StapesError
 from stapes.rom import Rom
 
 
-def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True) -> None:
-    """With `microphone`, also the options that say what an emulated board hears."""
-    group = parser.add_argument_group("the board")
+def add_port_argument(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--port",
         nargs="?",
@@ -26,6 +24,12 @@ def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True)
         help=f"a device (COM3, /dev/ttyACM0), a pyserial URL, or {EMULATOR} for an emulated "
         "board; without a name, search USB",
     )
+
+
+def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True) -> None:
+    """With `microphone`, also the options that say what an emulated board hears."""
+    group = parser.add_argument_group("the board")
+    add_port_argument(group)
     group.add_argument(
         "--baud", type=int, default=UART_BAUD, help="for a port wired to the board's UART"
     )

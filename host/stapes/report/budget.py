@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from stapes.board.overhead import outside_budget
+from stapes.chip.base import tuning
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.engine.model import Budget
 from stapes.engine.source import abi
 from stapes.paths import DATA
 from stapes.rom import Rom
-from stapes.sound.files import RATE, read
+from stapes.sound.files import RATE, Samples, read
 
 CLOCK_HZ = 125_000_000
 
@@ -52,32 +53,63 @@ class Measured:
 
 
 def measure(rom: Rom) -> Measured:
-    """Time a second of speech. For the worst frame and the stack, go on to noise and silence."""
+    """Time a second of speech. For the worst frame and the stack, go on to noise and silence.
+
+    What has been taught is matched too: in the set that has most of it, and as a password. The
+    busiest second then counts, since matching is done in the pause after the speech.
+    """
     chip = EmulatorChip(rom)
     counter = CycleCounter(chip.core, rom.image)
     noise = np.random.default_rng(0).integers(-32768, 32768, RATE // 5, np.int16)
-    sound = np.concatenate(
-        [read(_SPEECH)[RATE // 5 :][:RATE], noise, np.zeros(RATE // 2, np.int16)]
+    speech, silence = read(_SPEECH)[RATE // 5 :][:RATE], np.zeros(RATE // 2, np.int16)
+    pause = [silence] * bool(rom.kept)
+    frames, seconds = [], []
+    for mode, start in _ways(rom):
+        chip.tune(mode)
+        chip.reset()
+        if start:
+            chip.enter(start)
+        timed = frame_cycles(chip, counter, np.concatenate([speech, *pause, noise, silence]))
+        starts = range(1 + sum(map(len, pause)) // abi.FRAME_SAMPLES)
+        seconds += [timed[at : at + RATE // abi.FRAME_SAMPLES] for at in starts]
+        frames += timed
+    busiest = sum(max(seconds, key=lambda second: sum(map(Counter.total, second))), Counter[int]())
+    stages = {
+        name: sum(cycles for offset, cycles in busiest.items() if offset in place)
+        for name, place in rom.linked.code.items()
+    }
+    return Measured(
+        rom.name,
+        rom.model.budget,
+        rom.linked.rom_map | ({"taught templates and names": len(rom.table)} if rom.table else {}),
+        rom.linked.ram_map,
+        chip.core.stack_bytes,
+        stages,
+        max(frame.total() for frame in frames) + flash_waits(rom),
     )
+
+
+def frame_cycles(chip: EmulatorChip, counter: CycleCounter, sound: Samples) -> list[Counter[int]]:
     frames = []
     for frame in sound.reshape(-1, abi.FRAME_SAMPLES):
         chip.feed(frame)
         frames.append(counter.take())
-    speech = sum(frames[: RATE // abi.FRAME_SAMPLES], Counter[int]())
-    stages = {
-        name: sum(cycles for offset, cycles in speech.items() if offset in place)
-        for name, place in rom.linked.code.items()
-    }
-    waits = -(-len(rom.image) // _LINE_BYTES) * _MISS_CYCLES
-    return Measured(
-        rom.name,
-        rom.model.budget,
-        rom.linked.rom_map,
-        rom.linked.ram_map,
-        chip.core.stack_bytes,
-        stages,
-        max(frame.total() for frame in frames) + waits,
-    )
+    return frames
+
+
+def flash_waits(rom: Rom) -> int:
+    """The cycles that the model adds to a frame."""
+    return -(-rom.rom_bytes // _LINE_BYTES) * _MISS_CYCLES
+
+
+def _ways(rom: Rom) -> list[tuple[str, str | None]]:
+    """Each mode to time, with the set to enter for it."""
+    takes = Counter[str]()
+    for one in rom.taught().listing():
+        takes[one.set] += one.used * (not one.password)
+    fullest = [name for name, _ in takes.most_common(1) if name in rom.sets[1:]]
+    ways = [(rom.model.mode, start) for start in (None, *fullest)]
+    return ways + [(tuning.VERIFY, None)] * bool(rom.passwords)
 
 
 def as_json(measured: Measured) -> dict[str, object]:

@@ -100,9 +100,9 @@ def evaluate(
 
 def first_set_with(rom: Rom, word: str | None) -> str | None:
     """The set to enter for a clip of `word`, unless it is the one that a reset leaves active."""
-    for number, word_set in enumerate(rom.model.sets):
-        if any(rom.words[member] == word for member in word_set.leads):
-            return word_set.name if number else None
+    for number, members in enumerate(rom.members):
+        if word in members:
+            return rom.sets[number] if number else None
     return None
 
 

@@ -11,6 +11,8 @@ from stapes.paths import write_whole
 from stapes.rom import Rom
 from stapes.sound.labels import Label, label_bytes
 
+_TAUGHT_SECONDS = 1.5
+
 
 def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """Where in `folder` each file's labels go: laid out as the files are, and over nothing."""
@@ -28,6 +30,10 @@ def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
 def write_labels(path: Path, rom: Rom, events: Iterable[Event]) -> None:
     """The chip knows only when it decided, so a label reaches back as far as its word could."""
     reach = {word.name: word.longest_steps * STEP_SECONDS for word in rom.model.words}
-    labels = (Label(max(e.time - reach[e.word], 0), e.time, e.word) for e in events if e.word)
+    labels = (
+        Label(max(event.time - reach.get(event.word, _TAUGHT_SECONDS), 0), event.time, event.word)
+        for event in events
+        if event.word
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, label_bytes(labels))

@@ -27,6 +27,8 @@ def select(
     When `spotting`, files beside the words' folders are long recordings, whose labels may stand
     for clips.
     """
+    if not words:
+        raise StapesError("the ROM knows no words: add some with stapes teach")
     dataset = scan(folder)
     notes = []
     found, sounds = dataset.clips, list(dataset.noise)

@@ -1,13 +1,16 @@
-"""A ROM by its name or path."""
+"""A ROM by its name or path. A ROM file is the image, and then any takes that were taught."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from stapes.engine.link import Linked, link
-from stapes.engine.model import MAX_ROM_BYTES, Model
+from stapes.engine.model import MODES, Model
 from stapes.errors import StapesError
+from stapes.firmware import portable
 from stapes.paths import DATA, write_whole
+from stapes.rom import takes
 from stapes.rom.parse import BadRomError, parse
 
 
@@ -17,14 +20,60 @@ class Rom:
 
     name: str
     model: Model
+    kept: bytes = b""  # the takes, in the format of firmware/stapes/kept.py
 
     @cached_property
     def linked(self) -> Linked:
         return link(self.model)
 
+    def taught(self) -> Any:  # noqa: ANN401 (the firmware's `Taught`)
+        """A copy of what has been taught, to look at or to change for `holding`."""
+        return takes.taught(self.linked, takes.decode(self.kept)[0], self._table)
+
+    def holding(self, entries: takes.Entries) -> "Rom":
+        """The same ROM, with these taught words and passwords in the place of its own."""
+        return Rom(self.name, self.model, takes.encode(entries) if entries else b"")
+
+    @cached_property
+    def _table(self) -> bytes:
+        return bytes(takes.taught(self.linked, takes.decode(self.kept)[0]).table.content)
+
+    @property
+    def table(self) -> bytes:
+        """The templates of the kept takes and their names, or nothing if none can be taught."""
+        return self._table if self.model.teaching else b""
+
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(word.name for word in self.model.words)
+        """The trained words, and then the taught ones that it hears."""
+        taught = self.taught().table.words if self.kept else ()
+        return (*(word.name for word in self.model.words), *taught)
+
+    @cached_property
+    def passwords(self) -> tuple[str, ...]:
+        """The people who are enrolled. The engine numbers them on from the words."""
+        return tuple(self.taught().table.passwords) if self.kept else ()
+
+    @cached_property
+    def members(self) -> tuple[frozenset[str], ...]:
+        """The words of each set."""
+        taught = [one for one in self.taught().listing() if one.used] if self.kept else []
+        return tuple(
+            frozenset(self.words[word] for word in word_set.leads)
+            | {one.name for one in taught if one.set == word_set.name}
+            for word_set in self.model.sets
+        )
+
+    @property
+    def mode(self) -> str:
+        """The one that it listens in unless told otherwise."""
+        own = MODES[self.model.mode]
+        return portable("tuning").usual_mode(own, len(self.words), len(self.passwords))
+
+    @property
+    def rom_bytes(self) -> int:
+        """What counts in the budget. The kept takes do not."""
+        return len(self.image) + len(self.table)
 
     @cached_property
     def sets(self) -> tuple[str, ...]:
@@ -51,8 +100,8 @@ def load(name_or_path: str | Path) -> Rom:
     if not path.is_file() and name in shipped():
         path = DATA / f"{name}.rom"
     try:
-        with path.open("rb") as file:
-            return Rom(name, parse(file.read(MAX_ROM_BYTES + 1)))
+        image, kept = takes.read_parts(path)
+        model = parse(image or kept)
     except OSError as error:
         raise StapesError(
             f"cannot read the ROM {name}: {error.strerror}. "
@@ -60,9 +109,15 @@ def load(name_or_path: str | Path) -> Rom:
         ) from error
     except BadRomError as error:
         raise StapesError(f"{name} {error}") from error
+    if damage := takes.decode(kept)[1]:
+        raise StapesError(
+            f"{name} is damaged: {'; '.join(damage)}. Copy it again, or take what is sound "
+            f"into another ROM with: stapes taught OTHER.rom --restore {name}"
+        )
+    return Rom(name, model, kept)
 
 
-def save(model: Model, path: Path) -> Rom:
-    rom = Rom(str(path), model)
-    write_whole(path, rom.image)
+def save(model: Model, path: Path, kept: bytes = b"") -> Rom:
+    rom = Rom(str(path), model, kept)
+    write_whole(path, rom.image + kept)
     return rom

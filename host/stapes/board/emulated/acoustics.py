@@ -12,7 +12,7 @@ from scipy import signal
 
 from stapes.board.parts import Part
 from stapes.chip.base import Samples
-from stapes.chip.wire.source import constants
+from stapes.firmware import constants
 from stapes.sound.files import RATE
 
 # A full-scale sine in a file is this loud at the microphone, which puts ordinary recordings of

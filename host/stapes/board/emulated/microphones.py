@@ -12,8 +12,8 @@ from rp2040py.rp2040 import RP2040
 from stapes.board.emulated.acoustics import Transducer
 from stapes.board.profile import Profile
 from stapes.chip.base import Samples
-from stapes.chip.wire.source import constants
 from stapes.errors import StapesError
+from stapes.firmware import constants
 
 FAULTS = ("unplugged", "other-channel", "sound-sensor")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from stapes.board.emulated.board import EmulatedBoard
 from stapes.board.interpreter import PINNED
 from stapes.board.payload import MAIN_FILE, Payload
-from stapes.board.profile import DEFAULT_BOARD, Profile, load_profile
+from stapes.board.profile import DEFAULT_BOARD, Profile, load_profile, parse_pin
 from stapes.board.uf2 import whole_board
 from stapes.errors import StapesError
 from stapes.rom import Rom, load
@@ -23,6 +23,8 @@ def start_board(
     pins: Sequence[str] = (),
     mode: str | None = None,
     sensitivity: int | None = None,
+    strictness: str | None = None,
+    button: int | str | None = None,
     micropython: str = PINNED,
     usb: bool = True,
     pin_level: bool = False,
@@ -35,7 +37,8 @@ def start_board(
     arguments are `EmulatedBoard`'s.
     """
     profile = board if isinstance(board, Profile) else load_profile(board)
-    payload = Payload(rom if isinstance(rom, Rom) else load(rom), profile, pins, mode, sensitivity)
+    rom = rom if isinstance(rom, Rom) else load(rom)
+    payload = Payload(rom, profile, pins, mode, sensitivity, strictness, button)
     if isinstance(files, Mapping):
         contents = dict(files)
     else:
@@ -43,6 +46,8 @@ def start_board(
     if main is not None:
         contents[MAIN_FILE] = _read(main)
     emulated = EmulatedBoard(profile, usb=usb, pin_level=pin_level, fault=fault)
+    if button is not None:
+        emulated.set_pin(parse_pin("the button", button), True)
     emulated.install(whole_board(payload, micropython, contents))
     emulated.run(_BOOT_SECONDS)
     return emulated

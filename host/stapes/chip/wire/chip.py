@@ -4,17 +4,20 @@ import base64
 
 import numpy as np
 
-from stapes.chip.base import Chip, Event, Samples, check_samples
+from stapes.chip.base import Chip, Event, Samples, check_samples, tuning
 from stapes.chip.wire.module import VoiceModule
-from stapes.chip.wire.source import constants, protocol
 from stapes.engine.source import abi
+from stapes.firmware import constants, protocol
 from stapes.rom import Rom
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
 
 
 class BoardChip(Chip):
-    """Gives the events that the PC gives. The board must hold `rom`. It closes the module."""
+    """Gives the events that the PC gives. It closes the module.
+
+    The board must hold `rom`, and is also heard to know any words that were taught there.
+    """
 
     def __init__(self, rom: Rom, module: VoiceModule) -> None:
         super().__init__(rom)
@@ -22,6 +25,8 @@ class BoardChip(Chip):
         self.reset()
         try:
             module.check_holds(rom)
+            if rom.model.teaching:
+                self.names = tuple(module.words())
         except BaseException:
             module.close()
             raise
@@ -64,7 +69,7 @@ class BoardChip(Chip):
             repeats,
             self._entering,
             self.mode,
-            self.sensitivity,
+            self.strictness if self.mode == tuning.VERIFY else self.sensitivity,
             base64.b64encode(block.astype("<i2").tobytes()).decode(),
             wanted=lambda reply: int(reply[0]) == end & _COUNT_MASK,
         )

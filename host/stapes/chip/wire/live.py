@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stapes.chip.base import Event, Samples
+from stapes.chip.base import Event, Samples, named_event
 from stapes.chip.wire.module import DAMAGED, VoiceModule
 from stapes.chip.wire.port import now
-from stapes.chip.wire.source import constants, protocol
-from stapes.engine.source import abi
 from stapes.errors import StapesError
+from stapes.firmware import constants, protocol
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
 _TICKS_MASK = 2**30 - 1  # of MicroPython's ticks_ms
@@ -47,9 +46,15 @@ class Block:
 
 
 @contextmanager
-def tuned(module: VoiceModule, mode: str | None, sensitivity: int | None) -> Iterator[None]:
+def tuned(
+    module: VoiceModule, mode: str | None, sensitivity: int | None, strictness: str | None = None
+) -> Iterator[None]:
     """Change how the board listens, for a while."""
-    wanted = {protocol.MODE: mode, protocol.SENSITIVITY: sensitivity}
+    wanted = {
+        protocol.MODE: mode,
+        protocol.SENSITIVITY: sensitivity,
+        protocol.STRICTNESS_COMMAND: strictness,
+    }
     before = {name: module.request(name)[0] for name in wanted if wanted[name] is not None}
     try:
         for name in before:
@@ -73,9 +78,9 @@ def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
                 yield Level(int(dbfs))
             case [protocol.EVENT, sample, matched, index, confidence]:
                 heard += (int(sample) - heard) & _COUNT_MASK
-                best = words[int(index)]
-                word = best if int(matched) else None
-                yield Event(heard / abi.SAMPLE_RATE, word, best, int(confidence) / 255)
+                yield named_event(words, heard, bool(int(matched)), int(index), int(confidence))
+            case [protocol.CHANGED]:
+                words, heard = module.words(), 0
             case [protocol.OVERRUN, _, lost]:
                 yield Notice(f"overrun: the board has lost {lost} samples in all")
             case [protocol.DROPPED, count]:

@@ -8,9 +8,9 @@ from typing import Self
 
 from stapes.chip.wire.port import Port, now, watching
 from stapes.chip.wire.repl import Repl
-from stapes.chip.wire.source import protocol
 from stapes.engine.source import abi
 from stapes.errors import StapesError
+from stapes.firmware import protocol
 from stapes.rom import Rom
 
 START_MODULE = "import stapes.module\nstapes.module.run()\n"
@@ -47,7 +47,7 @@ class VoiceModule:
             raise
 
     def words(self) -> list[str]:
-        """The names of the words in the board's ROM."""
+        """The board's words and then its passwords, by the engine's numbers."""
         for _ in range(_ATTEMPTS):
             self._unasked.clear()
             (count,) = self.request(protocol.WORDS)
@@ -58,7 +58,9 @@ class VoiceModule:
         raise self._silent()
 
     def check_holds(self, rom: Rom) -> None:
-        if int(self.info["rom"], 16) != rom_checksum(rom):
+        if int(self.info["rom"], 16) != rom_checksum(rom) or (
+            rom.kept and not {*rom.words, *rom.passwords} <= set(self.words())
+        ):
             raise StapesError(
                 f"the board on {self.port.name} holds another ROM than {rom.name}: "
                 "put this one on it with stapes flash"

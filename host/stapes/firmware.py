@@ -1,10 +1,15 @@
-"""Reads the board's firmware, so that the PC repeats none of its declarations."""
+"""Reads the board's firmware, so that the PC repeats none of its declarations or its logic."""
+
+import __future__
 
 import ast
+import builtins
+from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+from stapes.errors import StapesError
 from stapes.paths import FIRMWARE
 
 _ONLY_FOR_TYPES = ("collections.abc", "typing")
@@ -60,10 +65,32 @@ def folded(module: str) -> str:
     return ast.unparse(Folder().visit(tree)) + "\n"
 
 
-def _protocol() -> SimpleNamespace:
-    names: dict[str, Any] = {}
-    exec(folded("protocol"), names)
-    return SimpleNamespace(**vars(constants("protocol")), **names)
+def run(module: str, find: Callable[[str], object], **given: object) -> SimpleNamespace:
+    """A module of firmware/stapes, run on this PC. `find` gives each module that it imports."""
+
+    def importer(name: str, _: object, __: object, wanted: tuple[str, ...], *___: object) -> object:
+        if name == "stapes":
+            return SimpleNamespace(**{part: find(f"stapes.{part}") for part in wanted})
+        return find(name)
+
+    names = {"__name__": module, "__builtins__": vars(builtins) | {"__import__": importer} | given}
+    lazy = __future__.annotations.compiler_flag  # their imports have been folded away
+    exec(compile(folded(module), f"firmware/stapes/{module}.py", "exec", lazy), names)
+    return SimpleNamespace(**vars(constants(module)) | names)
 
 
-protocol = _protocol()
+@cache
+def portable(module: str) -> SimpleNamespace:
+    """A module of firmware/stapes that needs no hardware. It raises the PC's own StapesError."""
+    if module == "errors":
+        refused = type("Refused", (StapesError,), {})
+        return SimpleNamespace(StapesError=StapesError, Refused=refused)
+    return run(module, find_portable)
+
+
+def find_portable(name: str) -> object:
+    package, _, module = name.partition(".")
+    return portable(module) if package == "stapes" else builtins.__import__(name)
+
+
+protocol = portable("protocol")

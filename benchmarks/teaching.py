@@ -1,0 +1,240 @@
+"""Taught words and passwords on the corpus's dev/ speakers: python -m benchmarks.teaching CORPUS
+
+Each speaker's first two takes are taught as a board would teach them, so a refused take is not
+kept, and counts as an error. A password is three clips joined, and three sayings enroll it.
+"""
+
+import argparse
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_curve
+
+from benchmarks.sounds import Mixer, sounds, word_span
+from stapes.chip.base import tuning
+from stapes.chip.cycles import CycleCounter
+from stapes.chip.emulator import EmulatorChip
+from stapes.chip.pc import PcChip
+from stapes.engine.source import abi, layout
+from stapes.report.budget import CLOCK_HZ, flash_waits
+from stapes.report.metrics import Trial
+from stapes.rom import Rom, load
+from stapes.sound.dataset import scan
+from stapes.sound.files import RATE, Samples, read
+from stapes.teaching.classroom import Classroom
+from stapes.teaching.passwords import Verdict, verify
+from stapes.teaching.recordings import SAYINGS
+from stapes.teaching.roms import BLANK_ROM
+
+SETS = ("arabic", "takes")
+_TAUGHT_TAKES = 2
+_PASSWORDS = 6  # for each speaker
+_PASSWORD_WORDS = 3
+_IMPOSTOR_TAKES = 2
+_TIMED_WORDS = 8
+
+Voice = dict[str, list[Samples]]  # one speaker's takes of each word, in order
+
+
+@dataclass
+class Tally:
+    """Shares, by name, in the order in which they were first counted."""
+
+    counts: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, name: str, *outcomes: bool) -> None:
+        self.counts[name] += outcomes
+
+    def share(self, name: str) -> float:
+        return float(np.mean(self.counts[name]))
+
+    def show(self) -> None:
+        for name, outcomes in self.counts.items():
+            if outcomes:
+                print(f"  {name}: {self.share(name):.1%} of {len(outcomes):,}")
+
+
+def voices(corpus: Path, name: str, most: int | None = None) -> list[Voice]:
+    clips = sorted(scan(corpus / name / "dev").clips, key=lambda c: (len(c.path.name), c.path))
+    speakers: dict[str | None, Voice] = {who: {} for who in sorted({str(c.speaker) for c in clips})}
+    wanted = list(speakers)[:most]
+    for clip in clips:
+        if clip.speaker in wanted:
+            speakers[clip.speaker].setdefault(f"{name}/{clip.word}", []).append(read(clip.path))
+    return [dict(sorted(speakers[who].items())) for who in wanted]
+
+
+def learn(
+    rom: Rom, lessons: Mapping[str, Sequence[Samples]], password: bool = False
+) -> tuple[Rom, list[tuple[str, str]]]:
+    """The taught ROM, and each refused take's word and reason."""
+    room, refused = Classroom(rom), []
+    for word, takes in lessons.items():
+        for samples in takes:
+            take = room.hear(word, samples, password=password)
+            if take.reason:
+                refused.append((word, take.reason))
+            else:
+                room.keep(word, take, password=password)
+    return room.rom, refused
+
+
+def first_takes(voice: Voice) -> Voice:
+    return {word: takes[:_TAUGHT_TAKES] for word, takes in voice.items()}
+
+
+def trials(rom: Rom, voice: Voice, mixer: Mixer | None = None) -> Iterator[Trial]:
+    chip = PcChip(rom)
+    for word, takes in voice.items():
+        for clip in takes[_TAUGHT_TAKES:]:
+            sound = mixer.noisy(clip, float(clip.std()), 15) if mixer else clip
+            yield Trial(Path(word), word, tuple(chip.listen([sound])), len(sound) / RATE)
+
+
+def count_words(
+    tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixer | None
+) -> list[str]:
+    """One speaker's words: all taught, and then every other one. Returns why takes were refused."""
+
+    def add(name: str, outcomes: Iterable[tuple[str | None, bool]]) -> None:
+        for word, outcome in outcomes:
+            tally.add(name, outcome)
+            tally.add(f"{name}, words that training never met", *[outcome] * (word not in met))
+
+    full, refused = learn(rom, first_takes(voice))
+    errors = [(word, False) for word, _ in refused]
+    add("closed-set", [(one.word, one.nearest_is_right) for one in trials(full, voice)] + errors)
+    if mixer:
+        noisy = trials(full, voice, mixer)
+        add(
+            "closed-set with noise at 15 dB",
+            [(one.word, one.nearest_is_right) for one in noisy] + errors,
+        )
+    tally.add("takes refused", *(n < len(refused) for n in range(_TAUGHT_TAKES * len(voice))))
+
+    chosen = dict(list(first_takes(voice).items())[::2])
+    half, refused_of_half = learn(rom, chosen)
+    played = list(trials(half, voice))
+    own = [(one.word, one.accepted) for one in played if one.word in chosen]
+    add("half taught: accepted", own + [(word, False) for word, _ in refused_of_half])
+    others = [one for one in played if one.word not in chosen]
+    add(
+        "half taught: the rest rejected",
+        [(t.word, not any(e.word for e in t.events)) for t in others],
+    )
+    return [reason for _, reason in refused]
+
+
+def count_passwords(
+    tally: Tally, rom: Rom, people: Sequence[Voice], noises: Sequence[Samples], count: int
+) -> float:
+    """Each person's passwords, one to a ROM. Returns the equal error rate."""
+    assert rom.model.teaching
+    words = [word for word in people[0] if all(word in voice for voice in people)]
+    random = np.random.default_rng(0)
+    limits = {}
+    for level in tuning.STRICTNESS:
+        eased = np.uint8(tuning.arena_bytes(tuning.VERIFY, 0, level)[1]).view(np.int8)
+        limits[level] = rom.model.teaching.verified - layout.SENSITIVITY_STEP * int(eased)
+
+    def saying(voice: Voice, password: Sequence[str], take: int) -> Samples:
+        return np.concatenate([voice[word][take % len(voice[word])] for word in password])
+
+    owners: list[Verdict] = []
+    impostors: list[Verdict] = []
+    for number, voice in [(n, voice) for n, voice in enumerate(people) for _ in range(count)]:
+        drawn = random.permutation(words).tolist()
+        password, spare = drawn[:_PASSWORD_WORDS], drawn[_PASSWORD_WORDS:]
+        sayings = [saying(voice, password, take) for take in range(SAYINGS)]
+        enrolled, refused = learn(rom, {"owner": sayings}, True)
+        tally.add("sayings refused", *(n < len(refused) for n in range(SAYINGS)))
+        chip = PcChip(enrolled)
+        later = range(SAYINGS, min(len(voice[word]) for word in password))
+        owners += [verify(chip, [saying(voice, password, take)]) for take in later]
+        owners += [Verdict(None, None, 0)] * len(refused)
+        impostors += [
+            verify(chip, [saying(other, password, take)])
+            for other in [*people[:number], *people[number + 1 :]]
+            for take in later[:_IMPOSTOR_TAKES]
+        ]
+        noise = noises[random.integers(len(noises))]
+        changed = [[*password[:at], spare[at], *password[at + 1 :]] for at in range(len(password))]
+        for name, tries in {
+            "three other words": [saying(voice, spare[at:][:3], at) for at in range(3)],
+            "one word of three changed": [saying(voice, other, SAYINGS) for other in changed],
+            "noise and silence": [noise[: 4 * RATE], np.zeros(2 * RATE, np.int16)],
+        }.items():
+            tally.add(f"{name} accepted", *(verify(chip, [one]).accepted for one in tries))
+    for level, limit in limits.items():
+        tally.add(f"{level}: impostors accepted", *(one.score >= limit for one in impostors))
+        tally.add(f"{level}: owner refused", *(one.score < limit for one in owners))
+    truth = [True] * len(owners) + [False] * len(impostors)
+    accepts, hits, _ = roc_curve(truth, [one.score for one in owners + impostors])
+    return float(np.interp(0, accepts + hits - 1, accepts))
+
+
+def answer_seconds(rom: Rom, clips: Iterable[Samples]) -> list[float]:
+    """From each word's end to its answer, when a frame must wait for those before it."""
+    chip = EmulatorChip(rom)
+    counter = CycleCounter(chip.core, rom.image)
+    waits = []
+    for clip in clips:
+        end = word_span(clip).stop / RATE
+        sound = np.pad(clip, (0, RATE + -len(clip) % abi.FRAME_SAMPLES), "edge")
+        chip.reset()
+        done = 0.0
+        for number, frame in enumerate(sound.reshape(-1, abi.FRAME_SAMPLES), 1):
+            answered = chip.feed(frame)
+            work = (counter.take().total() + flash_waits(rom)) / CLOCK_HZ
+            done = max(done, number * abi.FRAME_SAMPLES / RATE) + work
+            if answered and done > end:
+                waits.append(done - end)
+                break
+    return waits
+
+
+def met_in_training(corpus: Path) -> set[str]:
+    return {f"{name}/{word}" for name in SETS for word in scan(corpus / name / "train").words}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--rom", default=BLANK_ROM)
+    args = parser.parse_args()
+    rom, met = load(args.rom), met_in_training(args.corpus)
+    noises = list(sounds(args.corpus / "noise" / "dev").values())
+    people = {name: voices(args.corpus, name) for name in SETS}
+    for name in SETS:
+        tally, mixer = Tally(), Mixer(noises)
+        reasons = [
+            why for voice in people[name] for why in count_words(tally, rom, voice, met, mixer)
+        ]
+        print(f"{name}/dev, taught words; refusals: {dict(Counter(reasons))}")
+        tally.show()
+        tally = Tally()
+        equal_errors = count_passwords(tally, rom, people[name], noises, _PASSWORDS)
+        print(f"{name}/dev, passwords; equal error rate: {equal_errors:.1%}")
+        tally.show()
+
+    tally, waits = Tally(), []
+    for first, second in zip(*people.values(), strict=False):
+        voice = first | second
+        sixty, refused = learn(rom, first_takes(voice))
+        tally.add("closed-set", *(one.nearest_is_right for one in trials(sixty, voice)))
+        tally.add("closed-set", *[False] * len(refused))
+        timed = [takes[-1] for takes in voice.values()][:: len(voice) // _TIMED_WORDS]
+        waits = waits or answer_seconds(sixty, timed)
+    print(f"sixty words; the last table has {len(sixty.table):,} bytes")  # pyright: ignore
+    tally.show()
+    print(
+        f"  answer after the word, emulated: median {1000 * np.median(waits):.0f} ms, "
+        f"longest {1000 * max(waits):.0f} ms of {len(waits)}"
+    )
+
+
+if __name__ == "__main__":
+    main()

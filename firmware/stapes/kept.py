@@ -1,0 +1,131 @@
+"""The format of kept takes: on a board, at the end of a ROM file, and in a backup.
+
+A take is its band levels, never sound. Each is a record with checksums of its own, so that damage
+costs only the takes that it touches:
+
+    mark, version, flags, the two names' lengths, the levels' length and CRC-32
+    the name, the set's name, a CRC-32 of all that, the levels
+
+A record with no name ends the file. The PC runs this file too.
+"""
+
+import binascii
+import io
+import struct
+from collections import namedtuple
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from micropython import const
+
+from stapes.errors import StapesError
+
+MARK = const(b"\xffTAK")
+MAX_TAKES = const(8)  # of one word: the table has a bit for each
+_VERSION = const(1)
+_FIXED = const("<4sBBBBHI")
+_FIXED_BYTES = const(14)
+_PASSWORD = const(1)
+_FLASHED = const(2)
+_SEARCH_BYTES = const(512)
+
+# A word, or a person's password. Its takes are in the order in which they came.
+Entry = namedtuple("Entry", ("name", "set", "password", "takes"))
+# The levels stay in their file until they are needed. A `flashed` take came with a ROM file.
+Take = namedtuple("Take", ("file", "at", "size", "crc", "flashed"))
+
+
+def new_take(levels: bytes) -> Take:
+    return Take(io.BytesIO(levels), 0, len(levels), binascii.crc32(levels), False)
+
+
+def levels_of(take: Take) -> bytes:
+    take.file.seek(take.at)
+    return take.file.read(take.size)
+
+
+def marked(takes: list[Take], flashed: bool) -> list[Take]:
+    return [Take(take.file, take.at, take.size, take.crc, flashed) for take in takes]
+
+
+def with_takes(entry: Entry, takes: list[Take]) -> Entry:
+    return Entry(entry.name, entry.set, entry.password, takes)
+
+
+def heads(entries: list[Entry]) -> Iterator[tuple[bytes, Take]]:
+    """Each take, after the part of its record that comes before the levels."""
+    for entry in entries:
+        for take in entry.takes:
+            flags = _PASSWORD * entry.password + _FLASHED * take.flashed
+            yield _head(flags, entry.name.encode(), entry.set.encode(), take.size, take.crc), take
+
+
+def write(entries: list[Entry], put: Callable[[bytes], object]) -> None:
+    for head, take in heads(entries):
+        put(head)
+        put(levels_of(take))
+    put(_head(0, b"", b"", 0, 0))
+
+
+def read(file: Any) -> tuple[list[Entry], list[str]]:  # noqa: ANN401 (the stubs have no BinaryIO)
+    """The sound entries from the file's present position on, and what is damaged, in words."""
+    entries: list[Entry] = []
+    damage = []
+    at, end = file.tell(), file.seek(0, 2)
+    where = "at the start"
+    while at < end:
+        record = _record(file, at)
+        if record is None:
+            damage.append(f"a take {where} is damaged, with its name")
+            at = _next_mark(file, at + 1, end)
+            continue
+        name, set_name, password, take = record
+        at = take.at + take.size
+        if not name:
+            return entries, damage + ["there are stray bytes after the last take"] * (at < end)
+        where = f'after one of "{name}"'
+        if binascii.crc32(levels_of(take)) != take.crc:
+            damage.append(f'a take of "{name}" is damaged')
+        elif not entries or entries[-1].name != name:
+            entries.append(Entry(name, set_name, password, [take]))
+        elif len(entries[-1].takes) < MAX_TAKES:
+            entries[-1].takes.append(take)
+    return entries, damage or [f"the takes are cut short {where}"]
+
+
+def _head(flags: int, name: bytes, set_name: bytes, size: int, crc: int) -> bytes:
+    head = struct.pack(_FIXED, MARK, _VERSION, flags, len(name), len(set_name), size, crc)
+    head += name + set_name
+    return head + struct.pack("<I", binascii.crc32(head))
+
+
+def _record(file: Any, at: int) -> tuple[str, str, bool, Take] | None:  # noqa: ANN401
+    file.seek(at)
+    fixed = file.read(_FIXED_BYTES)
+    if len(fixed) < _FIXED_BYTES:
+        return None
+    mark, version, flags, name_bytes, set_bytes, size, crc = struct.unpack(_FIXED, fixed)
+    names = file.read(name_bytes + set_bytes)
+    if mark != MARK or file.read(4) != struct.pack("<I", binascii.crc32(fixed + names)):
+        return None
+    if version != _VERSION:
+        raise StapesError(
+            f"the taught words have format {version}, and this release reads {_VERSION}: "
+            "upgrade Stapes"
+        )
+    take = Take(file, file.tell(), size, crc, bool(flags & _FLASHED))
+    try:
+        name, set_name = names[:name_bytes].decode(), names[name_bytes:].decode()
+    except UnicodeError:
+        return None
+    return name, set_name, bool(flags & _PASSWORD), take
+
+
+def _next_mark(file: Any, at: int, end: int) -> int:  # noqa: ANN401
+    while at < end:
+        file.seek(at)
+        found = file.read(_SEARCH_BYTES + len(MARK)).find(MARK)
+        if found >= 0:
+            return at + found
+        at += _SEARCH_BYTES
+    return end

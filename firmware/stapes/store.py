@@ -1,0 +1,143 @@
+"""A board's taught words. The takes are one file, which is only ever replaced whole.
+
+The table in flash is made from them. It is made again whenever it is damaged, or belongs to
+another ROM or to other takes, so a write to it may be cut at any point.
+"""
+
+import errno
+import os
+from collections.abc import Callable
+
+from micropython import const
+
+from stapes import flash, kept, settings
+from stapes.errors import StapesError
+from stapes.kept import Entry
+from stapes.recogniser import Recogniser
+from stapes.table import Table, remake, tie
+from stapes.taught import Taught
+
+TAKES_FILE = const("/taught.takes")
+_PARTIAL = const("/taught.partial")
+_NO_SPACE = const(28)  # ENOSPC, which MicroPython does not name
+
+
+class Store(Taught):
+    """Use it in a `with` block, with the microphone stopped. It resets the recogniser.
+
+    `damage` says what was found wrong. `progress` is called for each template that is made.
+    """
+
+    def __init__(self, recogniser: Recogniser, progress: Callable[[], None] = lambda: None) -> None:
+        def make(levels: bytes, password: bool) -> bytes:
+            progress()
+            return remake(recogniser.arena, recogniser.hush, levels, password)
+
+        self._recogniser = recogniser
+        self._file = None
+        header = recogniser.header
+        entries, self.damage = self._read()
+        try:
+            table = Table(flash.table()) if header.table_bytes else None
+        except ValueError:
+            table = None
+            if entries:
+                self.damage.append("the templates were damaged, and have been made again")
+        if table and table.tie != tie(header, entries):
+            left = [entry.name for entry in entries]
+            if self.damage or not self._file:
+                self.damage += [f'"{name}" is lost' for name in table.used if name not in left]
+            table = None
+        super().__init__(header, make, entries, table)
+        if header.table_bytes and not table:
+            self._install(self.table)
+
+    def rename(self, name: str, new_name: str) -> None:
+        """Pin rules follow the word. Meanwhile both names have them, whichever a cut leaves."""
+        stored = settings.load()
+        rules = stored["outputs"]
+        copies = [[new_name] + rule[1:] for rule in rules if rule[0] == name]  # noqa: RUF005
+        if not copies:
+            return super().rename(name, new_name)
+        both = rules + [rule for rule in copies if rule not in rules]
+        _store_rules(stored, both)
+        try:
+            super().rename(name, new_name)
+        except StapesError:
+            _store_rules(stored, rules)
+            raise
+        _store_rules(stored, [rule for rule in both if rule[0] != name])
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+        self._recogniser.know(self.table.words, self.table.passwords)
+
+    def _read(self) -> tuple[list[Entry], list[str]]:
+        try:
+            self._file = open(TAKES_FILE, "rb")  # noqa: SIM115 (the takes are read as needed)
+            return kept.read(self._file)
+        except OSError as error:
+            if error.errno != errno.ENOENT:
+                raise _failed(error)  # noqa: B904
+        return [], []
+
+    def _close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _save(self, entries: list[Entry], table: Table) -> None:
+        try:
+            with open(_PARTIAL, "wb") as file:
+                kept.write(entries, file.write)
+            with open(_PARTIAL, "rb") as file:
+                if kept.read(file)[1]:
+                    raise OSError(errno.EIO, "")
+            _check_spare(os.stat(_PARTIAL)[6], self._file.seek(0, 2) if self._file else 0)
+            self._close()
+            os.rename(_PARTIAL, TAKES_FILE)
+        except OSError as error:
+            _discard()
+            raise _failed(error)  # noqa: B904
+        self.table = table
+        if self.header.table_bytes:
+            self._install(table)
+        self.entries = self._read()[0]
+
+    def _install(self, table: Table) -> None:
+        self._known = {}  # some lie in the flash that is about to be written
+        flash.write_table(table.content)
+        try:
+            self.table = Table(flash.table())
+        except ValueError:
+            raise StapesError("the flash did not keep the templates: try another board")  # noqa: B904
+
+
+def _check_spare(size: int, old_size: int) -> None:
+    """Forgetting needs room for a copy too, so the takes must not grow into that."""
+    block, _, _, free = os.statvfs("/")[:4]
+    if size > old_size and (free - 2) * block + old_size < size:
+        raise OSError(_NO_SPACE, "")
+
+
+def _discard() -> None:
+    try:  # noqa: SIM105 (MicroPython has no contextlib)
+        os.remove(_PARTIAL)
+    except OSError:
+        pass
+
+
+def _store_rules(stored: dict, rules: list) -> None:
+    stored["outputs"] = rules
+    try:
+        settings.save(stored)
+    except OSError as error:
+        raise _failed(error)  # noqa: B904
+
+
+def _failed(error: OSError) -> StapesError:
+    if error.errno == _NO_SPACE:
+        return StapesError("the store is full, as the board's file system is: remove some files")
+    return StapesError(f"the board's file system failed with error {error.errno}: try again")

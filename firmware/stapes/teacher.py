@@ -1,0 +1,85 @@
+"""Hears one take or one password from the microphone, while the application waits."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_SPEECH, EVENT_WORD, SAMPLE_RATE
+from micropython import const
+
+from stapes.errors import StapesError
+from stapes.lesson import Lesson
+from stapes.microphone import Microphone
+from stapes.recogniser import Recogniser
+
+_ROOM_SAMPLES = const(SAMPLE_RATE // 5)  # heard before the prompt
+_WAIT_SAMPLES = const(6 * SAMPLE_RATE)  # for speech to begin
+_WORD_SAMPLES = const(12 * SAMPLE_RATE)
+_PASSWORD_SAMPLES = const(20 * SAMPLE_RATE)
+_STALLED_MS = const(1000)
+
+
+class Teacher:
+    """Calls `ready` when it is time to speak, and `meanwhile` every few milliseconds.
+
+    The recogniser must have been reset, and the microphone stopped, as it is again afterwards.
+    """
+
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        microphone: Microphone,
+        ready: Callable[[], object] | None,
+        meanwhile: Callable[[], None],
+    ) -> None:
+        self._recogniser, self._microphone = recogniser, microphone
+        self._ready, self._meanwhile = ready, meanwhile
+
+    def take(self, name: str, password: bool) -> bytes:
+        """The levels of a good take."""
+        lesson = Lesson(self._recogniser.arena, self._recogniser.names, name, password)
+        try:
+            for _ in self._events(_PASSWORD_SAMPLES if password else _WORD_SAMPLES):
+                heard = lesson.note()
+                if heard and not heard.brief:
+                    if heard.refusal:
+                        raise heard.refusal
+                    return heard.levels
+        finally:
+            self._microphone.stop()
+        raise lesson.no_take()
+
+    def verify(self) -> str | None:
+        """Whose password is said. The recogniser must be tuned for that."""
+        arena = self._recogniser.arena
+        try:
+            for _ in self._events(_PASSWORD_SAMPLES):
+                passed = arena[A_EVENT] == EVENT_WORD and arena[A_CONFIDENCE]
+                return self._recogniser.names[arena[A_BEST]] if passed else None
+        finally:
+            self._microphone.stop()
+        return None
+
+    def _events(self, most_samples: int) -> Iterator[None]:
+        recogniser, microphone = self._recogniser, self._microphone
+        arena, overruns, ready = recogniser.arena, microphone.overruns, self._ready
+        microphone.start()
+        heard_ms = time.ticks_ms()
+        while microphone.position < (most_samples if arena[A_SPEECH] else _WAIT_SAMPLES):
+            left, address = microphone.read(), microphone.block_address
+            if left:
+                heard_ms = time.ticks_ms()
+            stalled = time.ticks_diff(time.ticks_ms(), heard_ms) > _STALLED_MS
+            if stalled or microphone.overruns != overruns:
+                raise StapesError("some sound was lost: try again")
+            while left:
+                used = recogniser.hear(address, left)
+                address += 2 * used
+                left -= used
+                if arena[A_EVENT]:
+                    yield
+            if ready and microphone.position >= _ROOM_SAMPLES:
+                ready()
+                ready = None
+            self._meanwhile()
+            if not microphone.waiting:
+                time.sleep_ms(10)

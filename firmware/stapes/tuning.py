@@ -1,0 +1,40 @@
+"""How a recogniser listens. The PC runs this file too."""
+
+from engine.abi import MAX_SENSITIVITY, MODE_WORD
+from micropython import const
+
+from stapes.errors import StapesError
+
+VERIFY = const("verify")
+MODES = const(("word", "spot", VERIFY))  # as the engine numbers them, from MODE_WORD
+STRICT = const("strict")  # the ROM's own limit
+STRICTNESS = const(("lenient", "normal", STRICT, "strictest"))
+_LEVEL_STEPS = const(3)  # of the engine's sensitivity, from one level to the next
+
+
+def check(
+    mode: str | None, sensitivity: int | None, strictness: str | None = None, verifies: bool = True
+) -> None:
+    """None is always allowed. `verifies` is whether the ROM can hold passwords."""
+    if mode is not None and mode not in MODES:
+        raise StapesError(f'there is no mode "{mode}": choose from ' + ", ".join(MODES))
+    if mode == VERIFY and not verifies:
+        raise StapesError("this ROM holds no passwords: use one made by stapes enroll")
+    most = MAX_SENSITIVITY
+    if sensitivity is not None and sensitivity not in range(-most, most + 1):
+        raise StapesError(f"sensitivity is a whole number from -{most} to {most}")
+    if strictness is not None and strictness not in STRICTNESS:
+        levels = ", ".join(STRICTNESS)
+        raise StapesError(f'there is no strictness "{strictness}": choose from {levels}')
+
+
+def usual_mode(own: int, words: int, passwords: int) -> str:
+    """The ROM's `own` mode, unless passwords are all that it knows."""
+    return VERIFY if passwords and not words else MODES[own - MODE_WORD]
+
+
+def arena_bytes(mode: str, sensitivity: int, strictness: str) -> tuple[int, int]:
+    """A_MODE and A_SENSITIVITY. The sensitivity to words has no say in a password."""
+    if mode == VERIFY:
+        sensitivity = _LEVEL_STEPS * (STRICTNESS.index(STRICT) - STRICTNESS.index(strictness))
+    return MODE_WORD + MODES.index(mode), int(sensitivity) & 0xFF

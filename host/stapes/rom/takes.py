@@ -1,0 +1,73 @@
+"""Kept takes on the PC. The firmware's own code reads them, and makes their templates."""
+
+import io
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stapes.engine.link import Linked
+from stapes.engine.source import abi
+from stapes.errors import StapesError
+from stapes.firmware import portable
+from stapes.vocabulary.names import name_problem
+
+# Each is an `Entry` of firmware/stapes/kept.py: a name, a set, whether it is a password, takes.
+Entries = list[Any]
+
+# Several times what the most takes of the longest sayings come to.
+_MAX_FILE_BYTES = 4 * 1024 * 1024
+
+
+def encode(entries: Entries) -> bytes:
+    file = io.BytesIO()
+    portable("kept").write(entries, file.write)
+    return file.getvalue()
+
+
+def decode(kept: bytes) -> tuple[Entries, list[str]]:
+    """The entries that are sound, and what is damaged."""
+    return portable("kept").read(io.BytesIO(kept)) if kept else ([], [])
+
+
+def read_parts(path: Path) -> tuple[bytes, bytes]:
+    """A ROM file's image and its takes. A backup, or any other file, has no image."""
+    with path.open("rb") as file:
+        content = file.read(_MAX_FILE_BYTES)
+    if not content.startswith(abi.MAGIC):
+        return b"", content
+    size = max(int.from_bytes(content[abi.H_SIZE : abi.H_SIZE + 4], "little"), abi.HEADER_BYTES)
+    return content[:size], content[size:]
+
+
+def taught(linked: Linked, entries: Entries, table: bytes = b"") -> Any:  # noqa: ANN401
+    """The firmware's `Taught`, for a ROM on this PC. A `table` must be that of these entries."""
+    header = portable("header").Header(linked.image)
+    made = portable("table").Table(table) if table else None
+    return portable("taught").Taught(header, _template_maker(linked), entries, made)
+
+
+def checked_name(name: str) -> str:
+    """A name as it is stored, however it was typed."""
+    if any(unicodedata.category(letter) == "Cs" for letter in name):
+        raise StapesError(f"{name!a} cannot be a name, as it is not UTF-8")
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    if problem := name_problem(name):
+        raise StapesError(problem)
+    return name
+
+
+def _template_maker(linked: Linked) -> Callable[[bytes, bool], bytes]:
+    silence = np.zeros(abi.FRAME_SAMPLES, np.int16)
+
+    @cache
+    def engine() -> tuple[memoryview, Callable[[int], int]]:
+        from stapes.engine.runner import Runner  # slow to import, and most ROMs have no takes
+
+        runner = Runner(linked)
+        return runner.arena.data, lambda count: runner.enter(silence[:count])
+
+    return lambda levels, password: portable("table").remake(*engine(), levels, password)

@@ -1,0 +1,1 @@
+"""Teaching words and passwords to a ROM file or a board, and looking after them."""

@@ -1,0 +1,133 @@
+"""Teaches a ROM from sound files. A doubtful take is kept, with a warning."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from stapes.engine.source import abi
+from stapes.errors import StapesError
+from stapes.firmware import portable
+from stapes.rom import Rom
+from stapes.sound.dataset import Clip, scan
+from stapes.sound.files import RATE, Samples, stream
+from stapes.teaching.classroom import Classroom, Take
+from stapes.vocabulary.names import spelling
+
+SAYINGS = 3  # of a password
+_MAX_SECONDS = 60
+
+Warn = Callable[[str], None]
+
+
+def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Rom:
+    """`rom` with the words of `folder`, which holds a folder of takes for each."""
+    dataset = scan(folder)
+    room = Classroom(rom)
+    words: dict[str, list[Clip]] = {}
+    for word, clips in dataset.words.items():
+        if clips:
+            names = (other for other in words if spelling(other) == spelling(word))
+            words.setdefault(next(names, None) or room.name(word), []).extend(clips)
+        else:
+            warn(f'"{word}" has no sound files, and is left out')
+    if not words:
+        raise StapesError(
+            f"{folder} has no takes: it needs a folder of sound files for each word, such as "
+            f"{folder / 'lamp'}"
+        )
+    if dataset.loose:
+        warn(f"files in no word's folder are left out, such as {dataset.loose[0]}")
+    _check_room(rom, words)
+    entries = len({*words, *(entry.name for entry in room.taught.entries)})
+    share = max(min(portable("kept").MAX_TAKES, portable("taught").MAX_KEPT // entries), 1)
+    heard = 0
+    for name, clips in words.items():
+        usable = (_learn(room, name, clip.path, word_set, warn) for clip in _in_turn(clips))
+        heard += (count := len(list(islice(filter(None, usable), share))))
+        if not count:
+            warn(f'"{name}" has no take with speech in it, and is left out')
+    if not heard:
+        raise StapesError(f"no speech was heard in the files of {folder}")
+    listed = [one for one in room.taught.listing() if one.name in words]
+    if any(one.used < one.kept or len(words[one.name]) > share for one in listed):
+        most = max(one.used for one in listed)
+        warn(f"there are more takes than fit, so the words share the room: up to {most} each")
+    return room.rom
+
+
+def enroll(rom: Rom, typed: str, files: Sequence[Path], warn: Warn) -> Rom:
+    """`rom` with a person's password. Three sayings or more replace any that they had."""
+    room = Classroom(rom)
+    name = room.name(typed)
+    room.taught.check(name, True)
+    most = portable("taught").MAX_SAYINGS
+    if len(files) > most:
+        warn(f"a password keeps {most} sayings, so the first {most} of {len(files)} are used")
+    known = room.taught.find(name)
+    replacing = known and len(files) >= SAYINGS
+    if replacing:
+        room.taught.forget([name])
+    for path in files[:most]:
+        take = room.hear(name, _read(path), password=True)
+        if not take.levels:
+            raise StapesError(f"no speech was heard in {path}, which is {take.doubt}")
+        if known and not replacing and take.verdict == abi.TAKE_UNLIKE:
+            raise StapesError(
+                f'{path} is unlike the password of "{name}": to change it, give {SAYINGS} sayings'
+            )
+        _keep(room, name, path, take, None, warn, True)
+    if (count := len(room.taught.find(name).takes)) < SAYINGS:
+        warn(f'"{name}" has {count} of the {SAYINGS} different sayings that a password needs')
+    return room.rom
+
+
+def _learn(room: Classroom, name: str, path: Path, word_set: str | None, warn: Warn) -> bool:
+    take = room.hear(name, _read(path), word_set)
+    if take.levels:
+        _keep(room, name, path, take, word_set, warn, False)
+    else:
+        warn(f"no speech was heard in {path}, which is left out")
+    return bool(take.levels)
+
+
+def _keep(
+    room: Classroom,
+    name: str,
+    path: Path,
+    take: Take,
+    word_set: str | None,
+    warn: Warn,
+    password: bool,
+) -> None:
+    if take.others:
+        warn(f"{path} holds {take.others + 1} sayings with pauses between: the strongest is used")
+    if take.doubt:
+        warn(f"{path} is kept, but is {take.doubt}")
+    room.keep(name, take, word_set, password)
+
+
+def _check_room(rom: Rom, names: Iterable[str]) -> None:
+    taught = rom.taught()
+    total = len({*names, *taught.table.words} - {*taught.header.words})
+    if total > taught.header.most_words:
+        raise StapesError(
+            f"the store is full: {rom.name} holds {taught.header.most_words} taught words, and "
+            f"these would make {total}. Teach fewer, or forget some with stapes taught"
+        )
+
+
+def _in_turn(clips: list[Clip]) -> list[Clip]:
+    """A take from each speaker, and then another, so that a share of them has every voice."""
+    own: dict[str | None, list[Clip]] = {}
+    for clip in clips:
+        own.setdefault(clip.speaker, []).append(clip)
+    return list(filter(None, chain.from_iterable(zip_longest(*own.values()))))
+
+
+def _read(path: Path) -> Samples:
+    samples = np.concatenate([np.zeros(0, np.int16), *islice(stream(path), _MAX_SECONDS + 1)])
+    if len(samples) > _MAX_SECONDS * RATE:
+        raise StapesError(f"{path} lasts over {_MAX_SECONDS} s: give one saying in each file")
+    return samples

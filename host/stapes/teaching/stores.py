@@ -1,0 +1,185 @@
+"""Lists and changes what a ROM file or a board has been taught, through one interface."""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from stapes.board.disk import Disk
+from stapes.board.payload import FOLDER, TAKES_FILE
+from stapes.chip.wire.port import Port
+from stapes.chip.wire.repl import BoardError, Repl
+from stapes.errors import StapesError
+from stapes.firmware import portable
+from stapes.paths import write_whole
+from stapes.rom import Rom, save, shipped, takes
+
+_UPLOAD = f"{FOLDER}/upload"
+# Making templates can take half a minute, and the dots show that the board is still there.
+_OPEN_STORE = """
+from stapes import kept, settings
+from stapes.recogniser import Recogniser
+from stapes.store import Store
+settings.load()
+store = Store(Recogniser(), lambda: print(end='.'))
+"""
+_RESTORE = f"""
+with open({_UPLOAD!r}, 'rb') as file:
+    store.restore(kept.read(file)[0])
+"""
+
+
+class Listed(NamedTuple):
+    """As the firmware lists an entry. `kept` and `used` count takes."""
+
+    name: str
+    password: bool
+    set: str
+    kept: int
+    used: int
+
+
+class Store(ABC):
+    """Use it in a `with` block. Each change is made whole or not at all."""
+
+    @abstractmethod
+    def listing(self) -> list[Listed]: ...
+
+    @abstractmethod
+    def warnings(self) -> list[str]:
+        """What is damaged, and what is kept but not heard."""
+
+    @abstractmethod
+    def rename(self, name: str, new_name: str) -> None: ...
+
+    @abstractmethod
+    def forget(self, names: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def _kept(self) -> bytes: ...
+
+    @abstractmethod
+    def _add(self, entries: takes.Entries) -> None: ...
+
+    def back_up(self, path: Path) -> None:
+        """Write the takes to a new file, or over an earlier backup."""
+        entries = takes.decode(self._kept())[0]
+        if not entries:
+            raise StapesError("nothing has been taught, so there is nothing to back up")
+        if path.is_file():
+            image, old = takes.read_parts(path)
+            if image or (old and not old.startswith(portable("kept").MARK)):
+                raise StapesError(f"{path} exists, and is no backup: name another file")
+        write_whole(path, takes.encode(entries))
+
+    def restore(self, path: Path) -> list[str]:
+        """Add the takes of a backup or a ROM file. Returns what was damaged there."""
+        try:
+            entries, damage = takes.decode(takes.read_parts(path)[1])
+        except OSError as error:
+            raise StapesError(f"cannot read {path}: {error.strerror}") from error
+        if not entries:
+            raise StapesError(f"{path} holds no takes: name a backup, or a ROM that was taught")
+        self._add(entries)
+        return [f"in {path}, {text}" for text in damage]
+
+    def close(self) -> None:  # noqa: B027 (a file holds nothing open)
+        """Release whatever the store holds."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class FileStore(Store):
+    """Each change is written to the file that the ROM is named after."""
+
+    def __init__(self, rom: Rom) -> None:
+        self._rom = rom
+        self._taught = self._rom.taught()
+
+    def listing(self) -> list[Listed]:
+        return [Listed(*one) for one in self._taught.listing()]
+
+    def warnings(self) -> list[str]:
+        return self._taught.resting()
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._taught.rename(name, new_name)
+        self._save()
+
+    def forget(self, names: Sequence[str]) -> None:
+        self._taught.forget(names)
+        self._save()
+
+    def _kept(self) -> bytes:
+        return self._rom.kept
+
+    def _add(self, entries: takes.Entries) -> None:
+        self._taught.restore(entries)
+        self._save()
+
+    def _save(self) -> None:
+        path = Path(self._rom.name)
+        if self._rom.name in shipped() and not path.is_file():
+            raise StapesError(f"{path} is a shipped ROM: name a file of your own")
+        self._rom = save(self._rom.model, path, self._rom.holding(self._taught.entries).kept)
+
+
+class BoardStore(Store):
+    """Stops the board's program, runs the firmware's store there, and starts the program again."""
+
+    def __init__(self, port: Port) -> None:
+        self._repl = Repl(port)
+        try:
+            self._repl.enter()
+            self._run(_OPEN_STORE)
+            self._disk = Disk(self._repl)
+        except BaseException:
+            self.close()
+            raise
+
+    def listing(self) -> list[Listed]:
+        return [Listed(*one) for one in self._evaluate("[list(one) for one in store.listing()]")]
+
+    def warnings(self) -> list[str]:
+        return self._evaluate("store.damage + store.resting()")
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._run(f"store.rename({name!a}, {new_name!a})")
+
+    def forget(self, names: Sequence[str]) -> None:
+        self._run(f"store.forget({list(names)!a})")
+
+    def close(self) -> None:
+        with suppress(StapesError):
+            self._repl.restart()
+        with suppress(OSError):
+            self._repl.port.close()
+
+    def _kept(self) -> bytes:
+        return self._disk.read(TAKES_FILE)
+
+    def _add(self, entries: takes.Entries) -> None:
+        self._disk.write(_UPLOAD, takes.encode(entries))
+        try:
+            self._run(_RESTORE)
+        finally:
+            with suppress(StapesError):
+                self._disk.remove(_UPLOAD)
+
+    def _evaluate(self, expression: str) -> Any:  # noqa: ANN401 (any Python literal)
+        """What is printed before the last line is the dots."""
+        return ast.literal_eval(self._run(f"print('\\n' + repr({expression}))").splitlines()[-1])
+
+    def _run(self, code: str) -> str:
+        try:
+            return self._repl.run(code)
+        except BoardError as error:
+            if "ImportError" in str(error):
+                raise StapesError("the board lacks this firmware: run stapes flash") from error
+            raise StapesError(str(error).replace("StapesError: ", "", 1)) from error
