@@ -56,7 +56,7 @@ def teachable(rom=None, words=60, passwords=4, table_bytes=14000):
     if not rom:
         model = replace(model, words=(), sets=(replace(model.sets[0], graph=(Node(),)),))
     tones = np.eye(4, 8, dtype=int)
-    learnt = np.vstack([14 * tones, 14 * tones, *[100 * tones] * 4])
+    learnt = np.vstack([*[14 * tones] * 4, *[100 * tones] * 4])
     shift = len(learnt)
 
     def moved(arc):

@@ -27,8 +27,9 @@ SKIP_COST = const(2 * SCORES_PER_NAT)
 SENSITIVITY_STEP = const(2)  # what a step of sensitivity takes off every threshold
 CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
 
-# A template's frame is a nibble from each sketch unit. A password's voice is a byte from each
-# voice unit. Both kinds follow unit 0, which tells speech from other sound.
+# A template's frame is a nibble from each sketch unit, and a password's voice a byte from each
+# voice unit. After unit 0, which tells speech from other sound, come the sketch units for words,
+# those for passwords, and the voice units.
 SKETCH_UNITS = const(8)
 MAX_SKETCH = const(14)
 VOICE_UNITS = const(4 * VOICE_WORDS)

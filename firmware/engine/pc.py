@@ -77,3 +77,14 @@ def tap_inputs(arena: int, rom: int, levels: int, frames: int, inputs: int) -> i
             inputs = copy(arena + A_HISTORY, inputs, 2 * BANDS)
             copy(inputs - 3 * BANDS, arena + A_HISTORY, 2 * BANDS)
     return inputs
+
+
+@micropython.viper
+def tap_matches(arena: int, rom: int, count: int, inputs: int) -> int:
+    """Match the utterance with the first templates, and copy out the match network's inputs."""
+    ptr16(arena + A_PATHS + Q_CURSOR)[0] = 0
+    for _ in range(count):
+        ptr8(arena)[A_PATHS + Q_QUOTA] = 1
+        run_until(S_MIX, S_MATCH + (1 << STAGE_BITS), arena, rom)
+        inputs = copy(arena + A_NEW, inputs, BANDS)
+    return inputs

@@ -9,6 +9,7 @@ from .layout import *
 # A frame that costs this much is no evidence for a taught word or against it.
 _EVEN_COST = const(32)
 _COST_PER_SCORE_SHIFT = const(2)
+_FIRST_VOICE = const(2 * SKETCH_UNITS)
 
 
 @micropython.viper
@@ -41,9 +42,10 @@ def route(arena: int, rom: int, value: int) -> int:
         return S_BEGIN
     ptr32(arena)[A_BACK >> 2] = value
     ptr32(arena)[A_FRAME >> 2] = 0
-    byte[A_INDEX] = 0
+    value = SKETCH_UNITS if byte[A_USE] & 1 and byte[A_USE] > MODE_SPOT else 0
+    byte[A_INDEX] = value
     byte[A_THEN] = S_SKETCH
-    return S_SCORE + (1 << STAGE_BITS)
+    return S_SCORE + ((1 + value) << STAGE_BITS)
 
 
 @micropython.viper
@@ -51,24 +53,23 @@ def sketch(arena: int, rom: int, value: int) -> int:
     """Add a unit's score to the frame, or to the running mean that is a password's voice."""
     byte = ptr8(arena)
     unit = byte[A_INDEX]
-    most = MAX_SKETCH if unit < SKETCH_UNITS else 255
+    most = MAX_SKETCH if unit < _FIRST_VOICE else 255
     if value > most:
         value = most
     if value < 0:
         value = 0
-    if unit < SKETCH_UNITS:
-        ptr32(arena)[A_FRAME >> 2] = ptr32(arena)[A_FRAME >> 2] | value << 4 * unit
+    if unit < _FIRST_VOICE:
+        ptr32(arena)[A_FRAME >> 2] = ptr32(arena)[A_FRAME >> 2] | value << (4 * unit & 31)
     else:
         most = byte[A_SPEECH] if byte[A_SPEECH] < RECIPROCALS else RECIPROCALS - 1
         most = ptr16(rom + ptr32(rom)[R_RECIPROCALS])[most]
-        mean = ptr8(arena + A_TEMPLATE - SKETCH_UNITS + unit)
+        mean = ptr8(arena + A_TEMPLATE - _FIRST_VOICE + unit)
         mean[0] = mean[0] + (((value - mean[0]) * most + 0x8000) >> 16)
     unit += 1
     byte[A_INDEX] = unit
-    most = SKETCH_UNITS + (VOICE_UNITS if byte[A_USE] & 1 and byte[A_USE] > MODE_SPOT else 0)
-    if unit < most:
+    if unit != SKETCH_UNITS and unit < _FIRST_VOICE + VOICE_UNITS:
         return S_SCORE + ((1 + unit) << STAGE_BITS)
-    byte[A_INDEX] = VOICE_WORDS if most > SKETCH_UNITS else 0
+    byte[A_INDEX] = VOICE_WORDS if unit > SKETCH_UNITS else 0
     byte[A_HIGHEST] = 255
     return ptr32(arena)[A_BACK >> 2] + (255 << STAGE_BITS)
 

@@ -13,10 +13,9 @@ Flags = NDArray[np.bool_]
 _MOST, _SQUARE_SHIFT, _DETOUR, _REACH = 127, 4, 4, 7
 
 _WORD_NAT, _WORD_LIMIT = 4.0, 30.0  # in the units of the warped distance
-_VOICE_LIMIT = 4.0
 
 
-def judge_words(
+def judge_pairs(
     sketches: Floats, speech: Flags, words: Indices, random: np.random.Generator
 ) -> tuple[Floats, float]:
     """Slopes for [steps, scenes, sketch], and the share of errors. Scenes 2n and 2n + 1 pair up."""
@@ -35,13 +34,15 @@ def judge_words(
     return np.where(clipped == sketches, slopes, 0.002 * np.sign(sketches)), errors
 
 
-def judge_voices(voices: Floats, speech: Flags, speakers: Indices) -> tuple[Floats, float]:
-    """The same for the units whose mean over a saying tells who said it."""
-    shares = (speech / np.maximum(speech.sum(0), 1)).astype(np.float32)[..., None]
-    means = (voices * shares).sum(0)
-    gaps = means[:, None] - means
-    pulls, errors = _contrast(_VOICE_LIMIT - np.square(gaps).sum(2), speakers, speech.sum(0) > 4)
-    return shares * (-2 * pulls[..., None] * gaps).sum(1).astype(np.float32), errors
+def judge_merged_pairs(
+    sketches: Floats, speech: Flags, kinds: Indices, random: np.random.Generator
+) -> tuple[Floats, float]:
+    """The same with every two steps made one, as those of a password are to fit its template."""
+    spoken = speech.reshape(-1, 2, len(kinds))
+    shares = (spoken / np.maximum(spoken.sum(1, keepdims=True), 1)).astype(np.float32)[..., None]
+    merged = (sketches.reshape(*spoken.shape, -1) * shares).sum(1)
+    slopes, errors = judge_pairs(merged, spoken.any(1), kinds, random)
+    return (slopes[:, None] * shares).reshape(sketches.shape), errors
 
 
 def _contrast(logits: Floats, kinds: Indices, usable: Flags) -> tuple[Floats, float]:

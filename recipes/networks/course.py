@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recipes.networks.contrast import judge_voices, judge_words
+from recipes.networks.contrast import judge_merged_pairs, judge_pairs
 from recipes.networks.corpus import SENTENCES, Recording
 from stapes.training import scenes
 from stapes.training.align import Alignment
@@ -19,7 +19,7 @@ from stapes.training.spoken import (
     SKETCH,
     SKETCH_GAIN,
     STEPS,
-    VOICE,
+    PASSWORD_SKETCH,
     Spoken,
     judge_halves,
     judge_speech,
@@ -74,9 +74,7 @@ class Pretraining:
         self._stretches = {source: np.array(rows) for source, rows in stretches.items()}
         self._by_speaker = defaultdict(lambda: defaultdict(dict))
         self._by_word = defaultdict(lambda: defaultdict(dict))
-        self._voices = defaultdict(lambda: defaultdict(list))
         for (source, speaker, word), rows in sayings.items():
-            self._voices[source][speaker] += rows
             if len(rows) > 1:
                 self._by_speaker[source][speaker][word] = rows
                 self._by_word[source][word][speaker] = rows
@@ -88,22 +86,21 @@ class Pretraining:
         cast = np.array([*self._sounds(random), *pairs, *voiced], CAST)
         tones = np.vstack([1.4 * scenes.tones(plan.sounds, random), *pair_tones, *voice_tones])
         staged = self._spoken.stage(cast, tones, self._memory_steps, random)
-        of_words = slice(plan.sounds, plan.sounds + plan.words)
-        of_voices = slice(of_words.stop, None)
+        paired = [
+            (slice(plan.sounds, plan.sounds + plan.words), SKETCH, words, judge_pairs),
+            (slice(plan.sounds + plan.words, None), PASSWORD_SKETCH, speakers, judge_merged_pairs),
+        ]
 
         def mark(scores: Floats) -> Marks:
             slopes, errors = np.zeros_like(scores), np.zeros(3)
             slopes[..., 0] = 0.03 * judge_speech(scores[..., 0], staged.speech)
             found, errors[0] = judge_halves(scores[..., PHONES], staged.halves)
             slopes[..., PHONES] = plan.weights[0] * found
-            if plan.words:
-                sketches = SKETCH_GAIN * scores[:, of_words, SKETCH]
-                found, errors[1] = judge_words(sketches, staged.speech[:, of_words], words, random)
-                slopes[:, of_words, SKETCH] = plan.weights[1] * SKETCH_GAIN * found
-            if plan.voices:
-                heard = staged.speech[:, of_voices]
-                found, errors[2] = judge_voices(scores[:, of_voices, VOICE], heard, speakers)
-                slopes[:, of_voices, VOICE] = plan.weights[2] * found
+            for number, (own, units, kinds, judge) in enumerate(paired, 1):
+                if len(kinds):
+                    sketches, speech = SKETCH_GAIN * scores[:, own, units], staged.speech[:, own]
+                    found, errors[number] = judge(sketches, speech, kinds, random)
+                    slopes[:, own, units] = plan.weights[number] * SKETCH_GAIN * found
             return Marks(slopes / len(cast), lambda: self._note(errors))
 
         return staged.inputs, mark
@@ -132,33 +129,31 @@ class Pretraining:
             (words,) = _some(self._by_speaker[source], 1, random).values()
             variant, tone = _variant(random), scenes.tones(1, random)
             for word, rows in _some(words, min(lacking, _GROUP), random).items():
-                cast += self._pair(source, rows, variant, random)
+                cast += self._pair(source, rows, variant, (0.1, 0.55), random)
                 tones.append(tone + 0.6 * scenes.tones(2, random))
                 names += [word] * 2
         return cast, tones, np.unique(names, return_inverse=True)[1]
 
     def _voice_pairs(self, random: Random) -> tuple[list[tuple], list[Floats], NDArray[np.int64]]:
         """An impostor uses the owner's microphone, so a group of speakers shares one."""
-        cast, tones, names = [], [], []
+        cast, tones = [], []
         while (lacking := (self._syllabus.voices - len(cast)) // 2) > 0:
             (source,) = _sources(self._syllabus.voice_shares, 1, random)
-            speakers = self._voices[source]
-            if source != "reading" and (source != "commands" or random.random() < 0.5):
-                (speakers,) = _some(self._by_word[source], 1, random).values()
+            (speakers,) = _some(self._by_word[source], 1, random).values()
             variant, tone = _variant(random), scenes.tones(1, random)
-            for speaker, rows in _some(speakers, min(lacking, _GROUP), random).items():
-                if len(rows) > 1:
-                    cast += self._pair(source, rows, variant, random)
-                    tones.append(tone + 0.4 * scenes.tones(2, random))
-                    names += [speaker] * 2
-        return cast, tones, np.unique(names, return_inverse=True)[1]
+            for rows in _some(speakers, min(lacking, _GROUP // 2), random).values():
+                cast += self._pair(source, rows, variant, (0.05, 0.2), random)
+                tones.append(tone + 0.25 * scenes.tones(2, random))
+        return cast, tones, np.arange(len(cast)) // 2
 
-    def _pair(self, source: str, rows: list, variant: int, random: Random) -> list[tuple]:
-        """What is taught in quiet, and what is said later."""
+    def _pair(
+        self, source: str, rows: list, variant: int, noisy: tuple[float, float], random: Random
+    ) -> list[tuple]:
+        """What is taught, and what is said later, each with its chance of noise."""
         pace = SPEEDS[variant] ** 0.3 * (0.8 if source == "reading" else 1)
         return [
-            self._part(rows[at], variant, source in SENTENCES, pace * random.normal(1, 0.05), noisy)
-            for at, noisy in zip(random.permutation(len(rows))[:2], (0.15, 0.6), strict=True)
+            self._part(rows[at], variant, source in SENTENCES, pace * random.normal(1, 0.04), chance)
+            for at, chance in zip(random.permutation(len(rows))[:2], noisy, strict=True)
         ]
 
     def _part(

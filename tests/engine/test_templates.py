@@ -120,7 +120,7 @@ def test_a_password_passes_with_any_pauses_and_a_part_of_it_does_not():
 def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
     random = np.random.default_rng(seed)
     model = random_model(seed)
-    weights = random.integers(-128, 128, (25, model.unit_weights.shape[1]))
+    weights = random.integers(-128, 128, (33, model.unit_weights.shape[1]))
     bias = -50 * weights.sum(1) + 3500
     weights[0], bias[0] = 0, 512  # always speech
     matchers = tuple(random_block(random, 0, 16, 8) for _ in range(2))

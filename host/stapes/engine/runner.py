@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from stapes.engine.fast import compiled
 from stapes.engine.link import EMPTY_TABLE, TEMPLATES_AT, Linked
 from stapes.engine.model import MAX_TABLE_BYTES
+from stapes.engine.source import abi
 
 
 class Runner:
@@ -26,3 +27,9 @@ class Runner:
     def enter(self, samples: NDArray[np.int16]) -> int:
         """Call the entry point on contiguous samples, and return how many it used."""
         return self._entry(*self._addresses, samples.ctypes.data, len(samples))
+
+    def match_inputs(self, templates: int) -> NDArray[np.uint8]:
+        """What the match network is given for the utterance in the arena, and each template."""
+        inputs = np.empty((templates, abi.BANDS), np.uint8)
+        compiled().tap_matches(*self._addresses, templates, inputs.ctypes.data)
+        return inputs

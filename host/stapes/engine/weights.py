@@ -53,11 +53,16 @@ def unpack_block(groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: i
     )
 
 
+def spills(wide: Integers, bias: Integers) -> NDArray[np.bool_]:
+    """The wide units that some input could drive past 16 bits."""
+    highest = bias + layout.MAX_INPUT * np.maximum(wide, 0).sum(1)
+    lowest = bias + layout.MAX_INPUT * np.minimum(wide, 0).sum(1)
+    return (highest >= _LANE_ZERO) | (lowest < -_LANE_ZERO)
+
+
 def overflow(block: Block) -> str | None:
     """What could overflow in this block, for the worst input there is."""
-    highest = block.bias + layout.MAX_INPUT * np.maximum(block.wide, 0).sum(1)
-    lowest = block.bias + layout.MAX_INPUT * np.minimum(block.wide, 0).sum(1)
-    if highest.max() >= _LANE_ZERO or lowest.min() < -_LANE_ZERO:
+    if spills(block.wide, block.bias).any():
         return "a wide unit's sum"
     if not 0 < block.gain_q16 <= 2**16:
         return "the wide units' gain"

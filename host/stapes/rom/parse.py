@@ -174,7 +174,7 @@ def _teaching(image: bytes, fields: list[int]) -> Teaching:
     trained, table_bytes = _half(image, abi.H_WORDS), _half(image, abi.H_TABLE_BYTES)
     _require(trained + words + passwords <= abi.NO_WORD, "number of words")
     _require(table_bytes <= MAX_TABLE_BYTES, "room for templates")
-    units = layout.SKETCH_UNITS + layout.VOICE_UNITS * bool(passwords)
+    units = layout.SKETCH_UNITS + (layout.SKETCH_UNITS + layout.VOICE_UNITS) * bool(passwords)
     _require(fields[layout.R_UNIT_COUNT] > units, "output units")
     matchers = tuple(
         _block(image, fields[layout.R_MATCHER] + layout.BLOCK_BYTES * number)

@@ -14,17 +14,18 @@ _SPEED_STEPS = 40
 
 
 def vary(
-    samples: Samples, random: np.random.Generator, speed: float = 0, harm: float = 0.2
+    samples: Samples, random: np.random.Generator, speed: float = 0, harm: float = 0.2, echo: float = 0.35
 ) -> tuple[Samples, float]:
     """A random variant of a recording, and how many times longer it has become.
 
-    `harm` is the chance of clipping, and of a microphone that lacks the top octave.
+    `harm` is the chance of clipping, and of a microphone that lacks the top octave; `echo`, that
+    of a room.
     """
     # Faster is likelier than slower: it is the nearest thing there is to a child's voice.
     steps = round((speed or random.triangular(0.84, 1.0, 1.24)) * _SPEED_STEPS)
     wave = samples.astype(np.float32)
     wave = signal.resample_poly(wave - wave.mean(), _SPEED_STEPS, steps, window=_smoother(steps))
-    if random.random() < 0.35:
+    if random.random() < echo:
         wave = reverberate(wave, random.uniform(0.1, 0.7), random.uniform(-3, 15), random)
     if random.random() < harm:
         limit = np.abs(wave).max() * 10 ** random.uniform(-1.5, -0.3)

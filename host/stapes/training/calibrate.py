@@ -91,7 +91,7 @@ def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
         replace(word, threshold=threshold, spot_threshold=int(np.clip(np.round(own), 0, 150)))
         for word, own in zip(model.words, wary, strict=True)
     )
-    return replace(model, words=words, confidence=_confidences(right, wrong + strays))
+    return replace(model, words=words, confidence=confidences(right, wrong + strays))
 
 
 def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> list[float]:
@@ -115,7 +115,7 @@ def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> lis
     return ((hourly + hourly.mean()) / 2 - _TAIL_PACE * np.log(rates)).tolist()
 
 
-def _confidences(right: list[int], wrong: list[int]) -> Integers:
+def confidences(right: list[int], wrong: list[int]) -> Integers:
     """The chance that an answer is right, if the ROM hears its words as often as other sounds."""
     # These keep the curve rising, and not a cliff, when there is little to measure it on.
     right, wrong = [*right, 0, 8 * _NAT], [*wrong, 2 * _NAT, -8 * _NAT]

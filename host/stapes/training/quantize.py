@@ -11,37 +11,38 @@ from numpy.typing import NDArray
 
 from stapes.engine.model import Block, Integers
 from stapes.engine.source import layout
-from stapes.training.network import LEVELS, NARROW, Shape, Weights, nibbles, stack
+from stapes.engine.weights import spills
+from stapes.training.network import LEVELS, NARROW, Floats, Network, nibbles, rounded, stack
 
-_LANE_LIMIT = 2**15 - 1
 
-
-def quantize_blocks(shape: Shape, weights: Weights, inputs: NDArray[np.uint8]) -> tuple[Block, ...]:
+def quantize_blocks(network: Network, inputs: NDArray[np.uint8]) -> tuple[Block, ...]:
     """`inputs` is a lesson's: typical of what the network was trained on."""
+    measured = replace(network, weights=rounded(network.weights)).run(inputs).norms
     frames = inputs.astype(np.int64)
     blocks = []
-    for number, kept in enumerate(shape.kept_frames):
+    for number, kept in enumerate(network.shape.kept_frames):
         stacked = stack(frames, kept) if number else frames
         rows = stacked.reshape(-1, stacked.shape[2])
-        blocks.append(_block(shape, weights, number, rows))
+        blocks.append(_block(network, measured, number, rows))
         frames = blocks[-1].outputs(rows).reshape(*stacked.shape[:2], -1)
     return tuple(blocks)
 
 
-def quantize_units(weights: Weights) -> tuple[Integers, Integers, int]:
-    """The output units' weights and biases, and the shift that makes scores of their sums."""
-    matrix = weights["units"].T * layout.SCORES_PER_NAT / NARROW.per_unit
+def quantize_units(matrix: Floats, bias: Floats) -> tuple[Integers, Integers, int]:
+    """Output units' weights and biases, and the shift that makes scores of their sums."""
+    matrix = matrix.T * layout.SCORES_PER_NAT / NARROW.per_unit
     shift = int(np.clip(np.log2(127 / np.abs(matrix).max()), 0, 16))
     whole = _whole(np.clip(matrix * 2**shift, -127, 127))
-    bias = _whole((weights["unit bias"] * layout.SCORES_PER_NAT + 0.5) * 2**shift)
-    return whole, bias - NARROW.zero * whole.sum(1), shift
+    centred = _whole((bias * layout.SCORES_PER_NAT + 0.5) * 2**shift)
+    return whole, centred - NARROW.zero * whole.sum(1), shift
 
 
 def _whole(values: NDArray[np.floating]) -> Integers:
     return np.round(values).astype(np.int64)
 
 
-def _block(shape: Shape, weights: Weights, number: int, rows: Integers) -> Block:
+def _block(network: Network, measured: Floats, number: int, rows: Integers) -> Block:
+    shape, weights = network.shape, network.weights
     source, target = NARROW if number else LEVELS, NARROW
     wide, wide_step = nibbles(weights[f"wide {number}"])
     narrow, narrow_step = nibbles(weights[f"narrow {number}"])
@@ -60,8 +61,13 @@ def _block(shape: Shape, weights: Weights, number: int, rows: Integers) -> Block
     sums = block.activity(rows).astype(np.float32) @ narrow * lane_step
     if shape.carries(number):
         sums += rows[:, : layout.BANDS] * carry_step
-    scale = 2**layout.NARROW_SHIFT * target.per_unit / np.sqrt(sums.var(0, np.float64) + 1e-4)
-    centre = weights[f"shift {number}"] * target.per_unit + target.zero + 0.5
+    (mean, spread), (usual_mean, usual_spread) = (
+        norms[number, :, : len(none)] for norms in (measured, network.norms)
+    )
+    scale = spread / usual_spread / np.sqrt(sums.var(0, np.float64) + 1e-4)
+    scale *= 2**layout.NARROW_SHIFT * target.per_unit
+    centre = weights[f"shift {number}"] + (mean - usual_mean) / usual_spread
+    centre = centre * target.per_unit + target.zero + 0.5
     return replace(
         block,
         scale_q14=np.minimum(_whole(scale * lane_step), 2**15),
@@ -72,10 +78,6 @@ def _block(shape: Shape, weights: Weights, number: int, rows: Integers) -> Block
 
 def _within_lanes(wide: Integers, bias: Integers) -> tuple[Integers, Integers]:
     """Shrink the rare unit that some input could drive past 16 bits."""
-    while True:
-        highest = bias + layout.MAX_INPUT * np.maximum(wide, 0).sum(1)
-        lowest = bias + layout.MAX_INPUT * np.minimum(wide, 0).sum(1)
-        over = np.maximum(highest, -lowest) > _LANE_LIMIT
-        if not over.any():
-            return wide, bias
+    while (over := spills(wide, bias)).any():
         wide[over], bias[over] = _whole(0.8 * wide[over]), _whole(0.8 * bias[over])
+    return wide, bias

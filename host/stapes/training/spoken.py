@@ -19,8 +19,8 @@ STEPS = 28
 
 # A pretrained network's output units, after the one for speech.
 SKETCH = slice(1, 1 + layout.SKETCH_UNITS)
-VOICE = slice(SKETCH.stop, SKETCH.stop + layout.VOICE_UNITS)
-PHONES = slice(VOICE.stop, VOICE.stop + HALVES)
+PASSWORD_SKETCH = slice(SKETCH.stop, SKETCH.stop + layout.SKETCH_UNITS)
+PHONES = slice(PASSWORD_SKETCH.stop, PASSWORD_SKETCH.stop + HALVES)
 SKETCH_GAIN = 4  # nibbles to a unit of score
 
 # The network is asked about frames this far back, so that it has heard a little of what follows.

@@ -70,11 +70,11 @@ def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> li
     return _variants(_full_scale(samples), np.zeros(len(samples) // FRAME, bool), count, random)
 
 
-def voice_takes(samples: Samples, is_word: bool, random: np.random.Generator) -> list[Take]:
+def voice_takes(samples: Samples, is_word: bool, random: np.random.Generator, harm: float = 0.1) -> list[Take]:
     """A recording of a word or of running speech, at each of SPEEDS."""
     samples, speech = _cut_close(_full_scale(samples)) if is_word else (_full_scale(samples), None)
     first = _take(samples, speech, 1)
-    varied = (vary(samples, random, speed, harm=0.1) for speed in SPEEDS[1:])
+    varied = (vary(samples, random, speed, harm, 3.5 * harm) for speed in SPEEDS[1:])
     return [first, *(_take(sound, first.speech, stretch) for sound, stretch in varied)]
 
 
