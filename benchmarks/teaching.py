@@ -97,7 +97,7 @@ def trials(rom: Rom, voice: Voice, mixer: Mixer | None = None) -> Iterator[Trial
 def count_words(
     tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixer | None
 ) -> list[str]:
-    """One speaker's words: all taught, and then every other one. Returns why takes were refused."""
+    """One speaker's words: all taught, and then a seeded half. Returns why takes were refused."""
 
     def add(name: str, outcomes: Iterable[tuple[str | None, bool]]) -> None:
         for word, outcome in outcomes:
@@ -115,7 +115,8 @@ def count_words(
         )
     tally.add("takes refused", *(n < len(refused) for n in range(_TAUGHT_TAKES * len(voice))))
 
-    chosen = dict(list(first_takes(voice).items())[::2])
+    words = np.random.default_rng(0).permutation(list(voice)).tolist()[::2]
+    chosen = first_takes({word: voice[word] for word in words})
     half, refused_of_half = learn(rom, chosen)
     played = list(trials(half, voice))
     own = [(one.word, one.accepted) for one in played if one.word in chosen]
@@ -160,7 +161,7 @@ def count_passwords(
             for other in [*people[:number], *people[number + 1 :]]
             for take in later[:_IMPOSTOR_TAKES]
         ]
-        noise = noises[random.integers(len(noises))]
+        noise = noises[int(random.integers(len(noises)))]
         changed = [[*password[:at], spare[at], *password[at + 1 :]] for at in range(len(password))]
         for name, tries in {
             "three other words": [saying(voice, spare[at:][:3], at) for at in range(3)],

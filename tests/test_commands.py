@@ -23,7 +23,7 @@ GO, LIGHTS, ODD = WORDS
 @pytest.fixture
 def stapes(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(options, "load", str)
+    monkeypatch.setattr(options, "load", lambda _: ScriptedChip().rom)
     monkeypatch.setattr(options, "open_chip", lambda *_, **__: ScriptedChip())
 
     def run(line):

@@ -8,7 +8,7 @@ from micropython import const
 
 from stapes.errors import Refused, StapesError
 from stapes.listener import Listener
-from stapes.protocol import ERROR, FORGET, OK, TEACH
+from stapes.protocol import ERROR, FORGET, OK, SPEAK, TEACH
 
 _BOUNCE_MS = const(30)
 _FORGET_MS = const(3000)
@@ -65,6 +65,10 @@ class Button:
         return names[-1]
 
     def _teach(self, wanted: list[str], led: Pin) -> str:
+        def ready() -> None:
+            led.on()
+            self._tell(SPEAK)
+
         listener = self._listener
         known = listener.words + [one.name for one in listener.taught()]
         wanted += [f"word {number + 1}" for number in range(len(known) + 1)]
@@ -73,7 +77,7 @@ class Button:
         try:
             while takes < _TAKES:
                 try:
-                    takes, tries = listener.teach(name, ready=led.on), 0
+                    takes, tries = listener.teach(name, ready=ready), 0
                 except Refused as refusal:
                     tries += 1
                     if tries == _TRIES:

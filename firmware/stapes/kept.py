@@ -27,7 +27,7 @@ _FIXED = const("<4sBBBBHI")
 _FIXED_BYTES = const(14)
 _PASSWORD = const(1)
 _FLASHED = const(2)
-_SEARCH_BYTES = const(512)
+_PIECE_BYTES = const(256)
 
 # A word, or a person's password. Its takes are in the order in which they came.
 Entry = namedtuple("Entry", ("name", "set", "password", "takes"))
@@ -42,6 +42,21 @@ def new_take(levels: bytes) -> Take:
 def levels_of(take: Take) -> bytes:
     take.file.seek(take.at)
     return take.file.read(take.size)
+
+
+def _pieces(take: Take) -> Iterator[memoryview]:
+    """The levels, through one small buffer: a board has no heap to copy them all into."""
+    take.file.seek(take.at)
+    piece = memoryview(bytearray(_PIECE_BYTES))
+    for at in range(0, take.size, _PIECE_BYTES):
+        yield piece[: take.file.readinto(piece[: take.size - at])]
+
+
+def _is_whole(take: Take) -> bool:
+    crc = 0
+    for piece in _pieces(take):
+        crc = binascii.crc32(piece, crc)
+    return crc == take.crc
 
 
 def marked(takes: list[Take], flashed: bool) -> list[Take]:
@@ -60,10 +75,11 @@ def heads(entries: list[Entry]) -> Iterator[tuple[bytes, Take]]:
             yield _head(flags, entry.name.encode(), entry.set.encode(), take.size, take.crc), take
 
 
-def write(entries: list[Entry], put: Callable[[bytes], object]) -> None:
+def write(entries: list[Entry], put: Callable[[Any], object]) -> None:
     for head, take in heads(entries):
         put(head)
-        put(levels_of(take))
+        for piece in _pieces(take):
+            put(piece)
     put(_head(0, b"", b"", 0, 0))
 
 
@@ -84,7 +100,7 @@ def read(file: Any) -> tuple[list[Entry], list[str]]:  # noqa: ANN401 (the stubs
         if not name:
             return entries, damage + ["there are stray bytes after the last take"] * (at < end)
         where = f'after one of "{name}"'
-        if binascii.crc32(levels_of(take)) != take.crc:
+        if not _is_whole(take):
             damage.append(f'a take of "{name}" is damaged')
         elif not entries or entries[-1].name != name:
             entries.append(Entry(name, set_name, password, [take]))
@@ -124,8 +140,8 @@ def _record(file: Any, at: int) -> tuple[str, str, bool, Take] | None:  # noqa: 
 def _next_mark(file: Any, at: int, end: int) -> int:  # noqa: ANN401
     while at < end:
         file.seek(at)
-        found = file.read(_SEARCH_BYTES + len(MARK)).find(MARK)
+        found = file.read(_PIECE_BYTES + len(MARK)).find(MARK)
         if found >= 0:
             return at + found
-        at += _SEARCH_BYTES
+        at += _PIECE_BYTES
     return end

@@ -74,13 +74,14 @@ class Lesson:
             if self._levels and not self._speech:
                 brief = event != EVENT_TAKE
                 verdict = TAKE_QUIET if brief else arena[A_CONFIDENCE]
-                heard = Heard(bytes(self._levels), self._refusal(verdict), brief)
+                refusal = None if verdict == TAKE_GOOD else self._refusal(verdict)
+                heard = Heard(bytes(self._levels), refusal, brief)
                 self._levels = bytearray()
         if event == EVENT_LEVELS:
             self._step += bytes(arena[A_PAYLOAD : A_PAYLOAD + BANDS])
         return heard
 
-    def no_take(self) -> Refused | None:
+    def no_take(self) -> Refused:
         """Why nothing has come."""
         return self._refusal(TAKE_NOISY if self._speech or self._room > _LOUD_ROOM else TAKE_QUIET)
 
@@ -96,9 +97,7 @@ class Lesson:
         elif len(self._lead) > _LEAD_STEPS:
             self._lead.pop(0)
 
-    def _refusal(self, verdict: int) -> Refused | None:
-        if verdict == TAKE_GOOD:
-            return None
+    def _refusal(self, verdict: int) -> Refused:
         reason, advice = _REASONS[verdict - TAKE_QUIET]
         like = f' "{self._names[self._arena[A_BEST]]}"' if verdict == TAKE_ALIKE else ""
         refusal = Refused(f"{reason}{like}: {advice}")

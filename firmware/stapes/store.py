@@ -5,6 +5,7 @@ another ROM or to other takes, so a write to it may be cut at any point.
 """
 
 import errno
+import gc
 import os
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ from micropython import const
 
 from stapes import flash, kept, settings
 from stapes.errors import StapesError
+from stapes.header import Header
 from stapes.kept import Entry
 from stapes.recogniser import Recogniser
 from stapes.table import Table, remake, tie
@@ -20,6 +22,9 @@ from stapes.taught import Taught
 TAKES_FILE = const("/taught.takes")
 _PARTIAL = const("/taught.partial")
 _NO_SPACE = const(28)  # ENOSPC, which MicroPython does not name
+# Left until the heap is full, garbage would scatter the few things that stay all over it, and
+# leave no room in one piece for a table.
+_GARBAGE_BYTES = const(16 * 1024)
 
 
 class Store(Taught):
@@ -35,7 +40,16 @@ class Store(Taught):
 
         self._recogniser = recogniser
         self._file = None
-        header = recogniser.header
+        self._threshold = gc.threshold()
+        gc.collect()
+        gc.threshold(_GARBAGE_BYTES)
+        try:
+            self._start(recogniser.header, make)
+        except BaseException:
+            self._end()
+            raise
+
+    def _start(self, header: Header, make: Callable[[bytes, bool], bytes]) -> None:
         entries, self.damage = self._read()
         try:
             table = Table(flash.table()) if header.table_bytes else None
@@ -72,8 +86,12 @@ class Store(Taught):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self._end()
         self._recogniser.know(self.table.words, self.table.passwords)
+
+    def _end(self) -> None:
+        gc.threshold(self._threshold)
+        self._close()
 
     def _read(self) -> tuple[list[Entry], list[str]]:
         try:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +111,17 @@ with stapes.Listener() as listener:
     board.run(2)
     lines = [line for line in board.printed().splitlines() if line != "speak"]
     assert lines[:4] == ["too like", "1 ['lamp'] ['ana']", "ana None word", "lamp None strict"]
+
+
+def test_the_example_learns_two_words_and_obeys_them(pinned):
+    board = start_board(teachable(), main=Path(__file__).parents[2] / "examples" / "teach.py")
+    for tune in ("abc", "abc", "dad", "dad"):
+        assert board.run_until(lambda: board.pin(LED_PIN), 2)
+        board.play(play(tune))
+        assert board.run_until(lambda: not board.pin(LED_PIN), 3)
+    for tune, lit in [("abc", True), ("dad", False)]:
+        board.say(play(tune))
+        assert board.pin(LED_PIN) == lit
 
 
 def test_a_board_of_passwords_listens_for_them_and_opens_a_lock(pinned):

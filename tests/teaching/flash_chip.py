@@ -68,7 +68,7 @@ def cuts(before, writes):
 class File:
     def __init__(self, disk, path, mode="r"):
         self._file = _as_os(disk.open)(path, mode if "b" in mode else f"{mode}b")
-        for name in ("read", "write", "seek", "tell", "close"):
+        for name in ("read", "readinto", "write", "seek", "tell", "close"):
             setattr(self, name, _as_os(getattr(self._file, name)))
 
     def __enter__(self):
@@ -148,6 +148,7 @@ class Board:
         info = {0x10000100: 0x7188EBF2, 0x10000104: 0, 0x10000108: 4, 0: 8, 12: 0x68F465DE, 16: 0}
         fakes = {
             "stapes.recogniser": Space(Recogniser=None),
+            "gc": Space(collect=lambda: None, threshold=lambda *_: -1),
             "machine": Space(mem32=info),
             "rp2": Space(Flash=lambda: self.chip),
             "uctypes": Space(

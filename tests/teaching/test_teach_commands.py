@@ -157,16 +157,16 @@ def test_a_rom_with_nothing_taught_answers_no_match(stapes, words):
     assert "knows no words" in stapes.err
 
 
-@pytest.mark.parametrize("trained", [None, tone_rom(["bdb"])])
+@pytest.mark.parametrize("trained", [None, tone_rom(["bdbd"])])
 def test_a_taught_wake_word_guards_the_others_until_a_time_out(stapes, tmp_path, trained):
     save(teachable(trained).model, tmp_path / "base.rom")
     record(tmp_path / "words" / "hey" / "1.wav", take("dadc"))
     stapes("teach", "words", "--from", "base.rom", "--wake", "Hey", "-o", "my.rom")
-    record(tmp_path / "more" / "lamp" / "1.wav", take("abcb"))
+    record(tmp_path / "more" / "lamp" / "1.wav", take("acac"))
     stapes("teach", "more", "-o", "my.rom")
-    story = record(tmp_path / "s.wav", play(f"abcb..bdb..dadc..abcb..bdb{'.' * 60}abcb..bdb.."))
+    story = record(tmp_path / "s.wav", play(f"acac..bdbd..dadc..acac..bdbd{'.' * 60}acac..bdbd.."))
     told = [event["word"] for event in stapes("listen", "my.rom", story, "--json")]
-    assert told == ["hey", "lamp", *["bdb"] * bool(trained)]
+    assert told == ["hey", "lamp", *["bdbd"] * bool(trained)]
     assert stapes("eval", "my.rom", "more", "--json")[0]["accepted"] == 1
 
 

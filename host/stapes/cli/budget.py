@@ -2,7 +2,6 @@
 
 import argparse
 
-from stapes.board.overhead import outside_budget
 from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, print_json, table
 from stapes.engine.source import abi
@@ -43,7 +42,7 @@ def show(measured: Measured) -> None:
     )
     out.print("Outside the budget, with your application, in bytes", style="bold")
     rows = table("", "", numbers=range(1, 2))
-    for name, size in outside_budget().items():
+    for name, size in measured.outside.items():
         rows.add_row(f"  {name}", f"{size:,}")
     out.print(rows)
 

@@ -34,6 +34,7 @@ class Measured:
     stack_bytes: int
     stage_cycles: dict[str, int]  # for a second of speech, without flash waits
     worst_frame_cycles: int  # with them
+    outside: dict[str, int]
 
     @property
     def rom_bytes(self) -> int:
@@ -86,6 +87,7 @@ def measure(rom: Rom) -> Measured:
         chip.core.stack_bytes,
         stages,
         max(frame.total() for frame in frames) + flash_waits(rom),
+        outside_budget() | ({"flash: the kept takes": len(rom.kept)} if rom.kept else {}),
     )
 
 
@@ -129,5 +131,5 @@ def as_json(measured: Measured) -> dict[str, object]:
         "rom_parts": measured.rom_map,
         "ram_parts": measured.ram_map,
         "stage_cycles_per_second": measured.stage_cycles,
-        "outside_bytes": outside_budget(),
+        "outside_bytes": measured.outside,
     }

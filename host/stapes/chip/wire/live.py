@@ -17,6 +17,7 @@ _COUNT_MASK = constants("microphone").COUNT_MASK
 _TICKS_MASK = 2**30 - 1  # of MicroPython's ticks_ms
 _RENEW_SECONDS = 1.0
 _SILENCE_SECONDS = 5.0
+_TAKE_SECONDS = 30.0  # for which a board that is being taught may say nothing
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,9 @@ def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
             case [protocol.EVENT, sample, matched, index, confidence]:
                 heard += (int(sample) - heard) & _COUNT_MASK
                 yield named_event(words, heard, bool(int(matched)), int(index), int(confidence))
+            case [protocol.SPEAK]:
+                heard = 0
+                yield Notice("the board is being taught")
             case [protocol.CHANGED]:
                 words, heard = module.words(), 0
             case [protocol.OVERRUN, _, lost]:
@@ -132,6 +136,8 @@ def _lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Itera
         if line:
             if line[0] == protocol.READY:
                 renew_at = began
+            if line[0] == protocol.SPEAK:
+                waited = -_TAKE_SECONDS
             yield line
     raise StapesError(
         f"the board on {module.port.name} has gone quiet: check its cable and power, and try again"

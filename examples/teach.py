@@ -1,0 +1,20 @@
+"""Learns two words at the first start, and then works the LED with them. Flash the teach ROM."""
+
+from machine import Pin
+
+import stapes
+
+led = Pin("LED", Pin.OUT)
+
+with stapes.Listener() as listener:
+    for name in ("on", "off"):
+        takes = 2 if name in listener.words else 0
+        while takes < 2:
+            print("Say your word for", name, "when the LED lights")
+            try:
+                takes = listener.teach(name, ready=led.on)
+            except stapes.Refused as refusal:
+                print(refusal)
+            led.off()
+    for word in listener:
+        led.value(word == "on")
