@@ -13,18 +13,10 @@ PASSWORD = "ab.cd.da"
 
 
 def teachable(*arguments, **limits):
-    """With a match network that a ROM file may hold, and limits that suit a microphone."""
+    """With limits that leave room for a microphone, and for spotting."""
     model = tones.teachable(*arguments, **limits).model
-    matchers = tuple(
-        replace(block, narrow=4 * block.narrow, scale_q14=(block.scale_q14 + 1) // 4)
-        for block in model.teaching.matchers
-    )
-    return Rom(
-        "tunes",
-        replace(
-            model, teaching=replace(model.teaching, matchers=matchers, threshold=16, alike=100)
-        ),
-    )
+    teaching = replace(model.teaching, threshold=16, alike=100)
+    return Rom("tunes", replace(model, teaching=teaching))
 
 
 def take(tune, size=8000):

@@ -16,18 +16,19 @@ from tones import play, tone_rom
 WAKE = Vocabulary((Set("asleep", {"dad": "awake"}), Set("awake", {"abc": "asleep"}, 5)), "spot")
 
 
-def test_fed_sound_follows_the_sets_and_tuning_as_on_the_pc(pinned, small, said):
+def test_fed_sound_follows_the_sets_and_tuning_as_on_the_pc(pinned):
     def story(chip):
         told = []
-        for mode, sensitivity, start in [("word", -10, "then"), ("spot", 10, None)]:
+        for mode, sensitivity, start in [("word", -10, "awake"), ("spot", 10, None)]:
             chip.tune(mode, sensitivity)
-            told.append((list(chip.listen([said("stop")[:8000]], start)), chip.active_set))
-        chip.enter("then")
-        chip.feed(said("stop")[:1300])
+            told.append((list(chip.listen([play(".abc....dad")], start)), chip.active_set))
+        chip.enter("asleep")
+        chip.feed(play("."))
         return [*told, chip.active_set]
 
-    expected = story(PcChip(small))
-    with BoardChip(small, VoiceModule(start_board(small).open_usb())) as chip:
+    rom = tone_rom(WAKE)
+    expected = story(PcChip(rom))
+    with BoardChip(rom, VoiceModule(start_board(rom).open_usb())) as chip:
         assert story(chip) == expected
     assert expected[0] != expected[1]
 
