@@ -8,6 +8,7 @@ from pathlib import Path
 from recipes.speech import write_sayings
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
+from stapes.engine.graph import narrowed
 from stapes.engine.model import Model
 from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
@@ -15,7 +16,7 @@ from stapes.training.sources import choose
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
-_LESSONS = 30000
+_LESSONS = 9000
 _SAYINGS = 8  # of each word, for each entry of TRAINING_VOICES
 
 
@@ -50,10 +51,20 @@ def build_shipped(corpus: Path) -> None:
 
 
 def without_wake_word(model: Model) -> Model:
-    words = tuple(word for word in model.words if word.name != "computer")
-    sets = Vocabulary.of([word.name for word in words]).numbered()
-    return replace(model, words=words, sets=sets, mode="word")
+    commands = model.sets[1]
+    numbers = {word: number for number, word in enumerate(commands.leads)}
+    graph = narrowed(commands.graph, numbers)
+    only = replace(commands, name="main", graph=graph, timeout_steps=0, then=0, taught_next=0)
+    words = tuple(model.words[word] for word in numbers)
+    return replace(model, words=words, sets=(only,), mode="word")
+
+
+def build_digits(corpus: Path) -> None:
+    digits = Vocabulary.of_grammar("digits", "sentence")
+    sources = choose([corpus / "connected" / "train"], digits, noise=[corpus / "noise" / "train"])
+    train_and_report(sources, DATA / "digits.rom")
 
 
 if __name__ == "__main__":
     build_shipped(Path(sys.argv[1]))
+    build_digits(Path(sys.argv[1]))

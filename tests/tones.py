@@ -63,12 +63,12 @@ def teachable(rom=None, words=60, passwords=4, table_bytes=14000):
         return replace(arc, chain=tuple(unit + shift for unit in arc.chain))
 
     graphs = [[replace(n, arcs=tuple(map(moved, n.arcs))) for n in s.graph] for s in model.sets]
-    # The match network's output falls from 104 as the distance and the voices' difference rise.
+    # The match network's output falls from 104 as the distance rises.
     wide, narrow, none = np.zeros((8, 16), int), np.zeros((8, 8), int), np.zeros(8, int)
-    wide[0, [0, 3]], narrow[0, 0] = 1, -1
-    matcher = Block(wide, none, 65536, narrow, np.full(8, 2**16 - 1), none, np.full(8, 104 << 14))
+    wide[0, 0], narrow[0, 0] = 1, -4
+    matcher = Block(wide, none, 65536, narrow, np.full(8, 2**14), none, np.full(8, 104 << 14))
     teaching = Teaching(
-        (matcher,) * (1 + bool(passwords)),
+        matcher,
         2,
         24,
         255,

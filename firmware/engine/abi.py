@@ -45,7 +45,8 @@ A_CONFIDENCE = const(2)  # u8: the chance that it was that word, in 255ths
 A_SPEECH = const(20)  # u8: 40 ms steps of speech in the utterance; 0 between utterances
 A_SET = const(25)  # u8: index of the active set; a reset makes it the first
 A_PAYLOAD = const(32)  # what an event has to say besides
-A_TEMPLATE = const(232)  # up to TEMPLATE_WORDS u32: the utterance, in the modes that teach
+A_TEMPLATE = const(228)  # up to TEMPLATE_WORDS u32: a word's frames, or a password's latest two
+A_VOICE = const(300)  # VOICE_WORDS u32: a password's voice so far
 
 # The caller may write these between calls.
 A_ENTER = const(26)  # u8: 1 more than the index of a set to make active, within 40 ms
@@ -61,7 +62,7 @@ MODE_SPOT = const(2)  # an event for each word, wherever it is said, and none fo
 MODE_VERIFY = const(3)  # an event for each saying; A_CONFIDENCE is how close it was, and no chance
 MODE_TEACH = const(4)  # EVENT_LEVELS for each frame, and EVENT_TAKE for each utterance
 MODE_ENROLL = const(5)
-MODE_REMAKE_WORD = const(6)  # no events: all speech since the reset goes into A_TEMPLATE
+MODE_REMAKE_WORD = const(6)  # no events: all speech since the reset is one saying
 MODE_REMAKE_PASSWORD = const(7)
 
 EVENT_NONE = const(0)
@@ -82,16 +83,19 @@ TAKE_UNLIKE = const(5)  # the pupil's earlier takes
 TAKE_ALIKE = const(6)  # and A_BEST is the word that it is too like
 
 # The table of templates is its owner's to write, to check and to keep anywhere. The engine reads
-# records from H_TEMPLATES up to one whose word is NO_WORD, as erased flash is. A record is four
-# bytes and then min(length, TEMPLATE_WORDS) u32 from A_TEMPLATE. A word's records lie together.
+# records from H_TEMPLATES up to one whose word is NO_WORD, as erased flash is. A word's records
+# lie together. Each is four bytes and then a template. A word's is the first A_SPEECH u32 of
+# A_TEMPLATE. A password's is A_VOICE, and then A_TEMPLATE's first two as they were each time that
+# A_SPEECH rose.
 RECORD_WORD = const(0)  # index
 RECORD_SET = const(1)  # index of the set that listens for it, or PASSWORD_SET
-RECORD_LENGTH = const(2)  # A_SPEECH, plus VOICE_WORDS for a password; from 1 to 255
-RECORD_MARK = const(3)  # always 255, which no byte of a word's template is
+RECORD_LENGTH = const(2)  # u32 in the template
+RECORD_MARK = const(3)  # always 255, which no byte of a template is
 NO_WORD = const(255)
 PASSWORD_SET = const(255)
 TEMPLATE_WORDS = const(22)
 VOICE_WORDS = const(4)
+PASSWORD_STEPS = const(125)  # the most that a record has room for
 
 # When a grammar's sentence is the event's word, A_PAYLOAD has a count and then each word's index
 # in the legend. Its slots follow: each a u32 with the slot's index above a value of VALUE_BITS.

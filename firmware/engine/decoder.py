@@ -16,9 +16,10 @@ _IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
 _IDLE_FLOOR = const(PATH_START - 3 * SCORES_PER_NAT)
 # Scores past this are all brought down, to leave room for the next step's.
 _HIGH_WATER = const(216)
-# What a step of speech costs a path that waits between words, or before or after a sentence.
+# What a step of speech costs a path that waits between words.
 _IGNORING_COST = const(2 * SCORES_PER_NAT)
-_LATEST_START_STEPS = const(2)
+_FREE_STEPS = const(4)  # a path that starts sooner than this after the speech does is rewarded
+_LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest word
 
 
 @micropython.viper
@@ -61,19 +62,24 @@ def gate(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def begin(arena: int, rom: int, value: int) -> int:
-    """Start a new path: a word may start at any step, and a sentence where the speech does."""
+    """Start a new path. Unless it is spotting, a path pays for the speech that it leaves out."""
     byte = ptr8(arena)
     half = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
     half[A_CURSOR >> 1] = 0xFFFF
     half[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
     half[A_LINK >> 1] = 0  # and A_HIGHEST
-    if active[SET_SENTENCES] and byte[A_SPEECH] > _LATEST_START_STEPS:
-        if byte[A_QUIET] == 0 and byte[A_TOP] > _IGNORING_COST:
-            byte[A_TOP] = byte[A_TOP] - _IGNORING_COST
-        return S_PICK
+    value = active[SET_STRAY] if byte[A_USE] != MODE_SPOT or active[SET_SENTENCES] else 0
+    if byte[A_QUIET] == 0:
+        for at in range(A_TOP, A_RIVAL + 1):
+            if byte[at] > value:
+                byte[at] = byte[at] - value
+    value *= byte[A_SPEECH] - _FREE_STEPS
+    if value > _LATEST_COST and not active[SET_SENTENCES]:
+        value = _LATEST_COST
     half[A_TO >> 1] = active[SET_NODE]
-    ptr32(arena)[A_PATH >> 2] = PATH_START
+    ptr32(arena)[A_PATH >> 2] = PATH_START - value
+    ptr32(arena)[A_OPENING >> 2] = PATH_START - value
     ptr32(arena)[A_BACK >> 2] = S_PICK
     return S_OFFER
 

@@ -74,7 +74,7 @@ A_LANES = const(A_SCRATCH + 16)  # a u16 accumulator for each output
 A_BACK = const(A_SCRATCH + 32)  # i32: what `offer` returns
 A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this step's
 A_TOKEN = const(A_SCRATCH + 40)  # the token that is being extended
-A_FRAME = const(A_SCRATCH + 44)  # u32: this step as a template's frame
+A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
 A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `distances` compares others with
 A_THEN = const(A_SCRATCH + 52)  # u8: the stage that `score` and `distances` hand their result to
 A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `distances`
@@ -87,6 +87,7 @@ A_HIGHEST = const(A_SCRATCH + 63)  # u8: the best score of this step
 A_FLOOR = const(A_SCRATCH + 64)  # u8: a path must score above this to live
 A_CEILING = const(A_SCRATCH + 65)  # u8
 A_INDEX = const(A_SCRATCH + 66)  # u8: a loop's counter
+A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step as a word's frame, and as a password's
 # and while matching an utterance with a template, which needs A_PROBE to A_COSTS too.
 A_ROW = const(A_SCRATCH)  # a u16 for no frame of the utterance, and for each: the least cost so far
 A_ROWS = const(A_SCRATCH + 78)  # u8: frames of the template to go
@@ -101,9 +102,10 @@ PLACE_BITS = const(5)  # from MAX_NODES: an arc's number, above a place in its c
 FIRST_ARC = const(MAX_NODES >> PLACE_BITS)
 TAUGHT_STATES = const(0xC000)  # from here: a u32 in the table of templates
 # A link is a u16 for a sentence so far: its last arc, above the link for the words before. Link 0
-# stands for no words, and its place holds the best whole sentence.
+# stands for no words, and its place holds the best whole sentence. In a password, a token's link
+# is how far its latest sounds have drifted from the template's.
 
-# The paths' bytes, when whole utterances are matched with templates. A_TEMPLATE follows.
+# The paths' bytes, when a whole word is matched with templates. A_TEMPLATE follows.
 Q_RECORD = const(0)  # the four bytes that start the template being matched
 Q_CURSOR = const(4)  # u16: the next u32 of the table
 Q_LEAST = const(6)  # u16: the sum of each of the template's frames' least cost
@@ -111,11 +113,13 @@ Q_QUOTA = const(8)  # u8: templates that this step still has time for
 Q_HIGH = const(9)  # u8: the best score among a word's templates
 Q_SECOND = const(10)  # u8
 Q_OWN = const(11)  # u8: the best among the pupil's
-Q_VOICE = const(12)  # u8: how unlike the template's the voice is
-Q_LOUDEST = const(13)  # u8: the highest level in the utterance
-Q_ROOM = const(14)  # u8: A_ROOM at its start
-Q_CLIPPED = const(15)  # u8
-UTTERANCE_BYTES = const(A_TEMPLATE + 4 * TEMPLATE_WORDS - A_PATHS)
+
+# The paths' last bytes, in the modes that teach.
+A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_WORDS)  # u8: the highest level in the utterance
+A_ROOM_BEFORE = const(A_LOUDEST + 1)  # u8: A_ROOM at its start
+A_CLIPPINGS = const(A_LOUDEST + 2)  # u8
+UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
+PASSWORD_TOKENS = const((A_VOICE - A_PATHS) >> 2)
 
 # A stage is called as stage(arena, rom, value), and returns the next stage to run plus the value
 # for it shifted left by STAGE_BITS. Each is named after its function.
@@ -163,12 +167,13 @@ S_JUDGE = const(37)
 S_RECALL = const(38)
 S_TRACE = const(39)
 S_LIKEN = const(40)
+S_VOUCH = const(41)
 STAGES = const(42)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
 R_ROM_LIMIT = const(11)  # the budget that the ROM was made for
 R_RAM_LIMIT = const(12)
-R_BLOCK_COUNT = const(13)  # of the network; any match networks follow
+R_BLOCK_COUNT = const(13)  # of the network; any match network follows
 R_REST = const(14)  # offset of the history that endless silence leaves in the later blocks
 R_HISTORY = const(15)  # where that starts in the arena; it goes to the end
 R_UNITS = const(16)  # offset of the output units, each an i32 bias and an i8 for each feature
@@ -182,7 +187,7 @@ R_WORDS = const(23)  # offset of the words' rules; one more serves every taught 
 R_CONFIDENCE = const(24)  # offset of CONFIDENCE_STEPS u8
 R_TOKENS = const(25)  # how many
 R_LINKS = const(26)  # how many, with link 0; they follow the tokens
-R_MATCHER = const(27)  # offset of the match network's block for words; that for passwords follows
+R_MATCHER = const(27)  # offset of the match network's block
 R_RECIPROCALS = const(28)  # offset of RECIPROCALS u16: 65535 / n
 R_LIMITS = const(29)  # four scores, a byte each:
 L_UNLIKE = const(4 * R_LIMITS)  # a take below this is unlike the others; next, that for passwords
@@ -217,6 +222,7 @@ SET_TIMEOUT = const(3)  # steps, or 0 for never
 SET_THEN = const(4)  # the set that a time-out leads to
 SET_TAUGHT_NEXT = const(5)  # the set that its taught words lead to
 SET_SENTENCES = const(6)  # 1 if its graph is a grammar
+SET_STRAY = const(7)  # what a step of speech before or after it costs a word between pauses
 SET_BYTES = const(16)
 
 # A node's and an arc's fields, each a u16. Chains and sums are given by half their offset.

@@ -1,4 +1,4 @@
-"""Compares a whole utterance with each template in turn, in the pause that may be ending it.
+"""Compares a whole word with each template in turn, in the pause that may be ending it.
 
 Time warping finds how far apart the two are, and the match network says what that is worth.
 """
@@ -12,15 +12,15 @@ from .layout import *
 
 _TEMPLATES_A_STEP = const(30)
 _UNREACHED = const(0x3FFF)
-_VOICE_SHIFT = const(7)
+_WORD_PAUSE_STEPS = const(12)
 _PASSWORD_PAUSE_STEPS = const(50)
+_SURE = const(PATH_START + SCORES_PER_NAT)
 
 # What makes a take a bad one. Levels are in steps of 0.5 dB.
 _LOWEST_LEVEL = const(92)
 _LEAST_ABOVE_ROOM = const(26)
 _MOST_CLIPPED = const(60)
 _LONGEST_WORD_STEPS = const(60)
-_LONGEST_PASSWORD_STEPS = const(150)
 
 
 @micropython.viper
@@ -40,30 +40,21 @@ def match(arena: int, rom: int, going: int) -> int:
                 take[i] = 0
             byte[A_TOP] = 0
             byte[A_RIVAL] = 0
-    first = VOICE_WORDS if byte[A_USE] & 1 and byte[A_USE] > MODE_SPOT else 0
     while take[Q_QUOTA]:
         at = cursor[0]
         ptr32(arena + A_PATHS + Q_RECORD)[0] = ptr32(table)[at]
         if take[RECORD_WORD] == NO_WORD:
-            return S_JUDGE
-        size = take[RECORD_LENGTH] if take[RECORD_LENGTH] < TEMPLATE_WORDS else TEMPLATE_WORDS
-        cursor[0] = at + 1 + size
-        if take[RECORD_SET] == (PASSWORD_SET if first else byte[A_SET]):
+            return S_JUDGE + (take[Q_OWN] << STAGE_BITS)
+        cursor[0] = at + 1 + take[RECORD_LENGTH]
+        if take[RECORD_SET] == byte[A_SET]:
             take[Q_QUOTA] = take[Q_QUOTA] - 1
-            going = 0
-            for i in range(4 * first):
-                gap = byte[A_TEMPLATE + i] - ptr8(table)[4 * at + 4 + i]
-                going += gap * gap
-            take[Q_VOICE] = going >> _VOICE_SHIFT if going < 128 << _VOICE_SHIFT else MAX_INPUT
             for i in range(TEMPLATE_WORDS + 1):
                 ptr16(arena + A_ROW)[i] = _UNREACHED if i else 0
-            ptr16(arena)[A_ROWS >> 1] = size - first  # and A_WORST
+            ptr16(arena)[A_ROWS >> 1] = take[RECORD_LENGTH]  # and A_WORST
             cursor[(Q_LEAST - Q_CURSOR) >> 1] = 0
-            ptr32(arena)[A_PROBE >> 2] = ptr32(table)[at + 1 + first]
-            size = TEMPLATE_WORDS - first
-            if byte[A_SPEECH] < size:
-                size = byte[A_SPEECH]
-            ptr32(arena)[A_THEN >> 2] = ((A_TEMPLATE + 4 * first) << 16) + (size << 8) + S_WARP
+            ptr32(arena)[A_PROBE >> 2] = ptr32(table)[at + 1]
+            at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_WORDS else TEMPLATE_WORDS
+            ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + S_WARP
             return S_DISTANCES
     return S_NEXT_FRAME
 
@@ -72,23 +63,19 @@ def match(arena: int, rom: int, going: int) -> int:
 def weigh(arena: int, rom: int, value: int) -> int:
     """Give the match network what warping found, and the two lengths."""
     byte = ptr8(arena)
-    take = ptr8(arena + A_PATHS)
     reciprocals = ptr16(rom + ptr32(rom)[R_RECIPROCALS])
-    first = VOICE_WORDS if take[RECORD_SET] == PASSWORD_SET else 0
-    steps = take[RECORD_LENGTH] - first
-    rows = steps if steps < TEMPLATE_WORDS - first else TEMPLATE_WORDS - first
+    rows = byte[A_PATHS + RECORD_LENGTH]
     value = ptr16(arena + A_ROW)[byte[A_COUNT]] * reciprocals[byte[A_COUNT] + rows] >> 15
     inputs = ptr16(arena + A_LANES)
     inputs[0] = value
     inputs[1] = ptr16(arena + A_PATHS + Q_LEAST)[0] * reciprocals[rows] >> 15
     inputs[2] = byte[A_WORST]
-    inputs[3] = take[Q_VOICE]
-    inputs[4] = 2 * byte[A_SPEECH]
-    inputs[5] = 2 * steps
+    inputs[3] = 4 * byte[A_COUNT]
+    inputs[4] = 4 * rows
     for i in range(BANDS):
-        value = inputs[i & 7] if i & 7 < 6 else 0  # each twice, which gives its weights a fifth bit
+        value = inputs[i & 7] if i & 7 < 5 else 0  # each twice, which gives its weights a fifth bit
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
-    return S_MIX + ((ptr32(rom)[R_MATCHER] + (BLOCK_BYTES if first else 0)) << STAGE_BITS)
+    return S_MIX + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
 
 
 @micropython.viper
@@ -119,44 +106,49 @@ def rank(arena: int, rom: int, value: int) -> int:
 
 
 @micropython.viper
-def judge(arena: int, rom: int, value: int) -> int:
-    """With every template matched: a word, a password, or a take that will do or will not."""
+def judge(arena: int, rom: int, own: int) -> int:
+    """A word, a password, or a take that will do or will not.
+
+    `own` is the score of a password, or that of a take against the pupil's others, if it has any.
+    """
     byte = ptr8(arena)
-    take = ptr8(arena + A_PATHS)
+    take = ptr8(arena + A_LOUDEST)
     limits = ptr8(rom)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
     mode = byte[A_USE]
     top = byte[A_TOP]
+    # A word or a password may have long pauses in it, so a short one ends only a right one.
     if mode == MODE_WORD:
+        if top <= _SURE and byte[A_QUIET] < _WORD_PAUSE_STEPS:
+            return S_NEXT_FRAME
         byte[A_AFTER] = 0
         byte[A_NEXT_SET] = active[SET_TAUGHT_NEXT]
-        value = top - (byte[A_RIVAL] if byte[A_RIVAL] > PATH_START else PATH_START)
-        return S_DECIDE + (value << STAGE_BITS)
+        top -= byte[A_RIVAL] if byte[A_RIVAL] > PATH_START else PATH_START
+        return S_DECIDE + (top << STAGE_BITS)
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
-    passed = mode == MODE_VERIFY and top + eased >= limits[L_VERIFIED]
-    # A password may have long pauses in it, so it only ends at a short one if it is right.
-    if byte[A_QUIET] < (
-        active[SET_PAUSE] if passed or mode == MODE_TEACH else _PASSWORD_PAUSE_STEPS
-    ):
+    passed = mode == MODE_VERIFY and own + eased >= limits[L_VERIFIED]
+    pause = _PASSWORD_PAUSE_STEPS if mode & 1 else _WORD_PAUSE_STEPS
+    if byte[A_QUIET] < (active[SET_PAUSE] if passed else pause):
         return S_NEXT_FRAME
+    verdict = TAKE_GOOD
     if mode == MODE_VERIFY:
-        value = top
-    elif take[Q_LOUDEST] < _LOWEST_LEVEL:
-        value = TAKE_QUIET
-    elif take[Q_CLIPPED] > _MOST_CLIPPED:
-        value = TAKE_LOUD
-    elif take[Q_LOUDEST] - take[Q_ROOM] < _LEAST_ABOVE_ROOM:
-        value = TAKE_NOISY
-    elif byte[A_SPEECH] > (_LONGEST_PASSWORD_STEPS if mode & 1 else _LONGEST_WORD_STEPS):
-        value = TAKE_LONG
-    elif take[Q_OWN] and take[Q_OWN] < limits[L_UNLIKE + (mode & 1)]:
-        value = TAKE_UNLIKE
-    elif mode == MODE_TEACH and top > limits[L_ALIKE] and top > take[Q_OWN]:
-        value = TAKE_ALIKE
+        verdict = own
+    elif take[0] < _LOWEST_LEVEL:
+        verdict = TAKE_QUIET
+    elif take[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
+        verdict = TAKE_LOUD
+    elif take[0] - take[A_ROOM_BEFORE - A_LOUDEST] < _LEAST_ABOVE_ROOM:
+        verdict = TAKE_NOISY
+    elif byte[A_SPEECH] > (PASSWORD_STEPS if mode & 1 else _LONGEST_WORD_STEPS):
+        verdict = TAKE_LONG
+    elif own and own < limits[L_UNLIKE + (mode & 1)]:
+        verdict = TAKE_UNLIKE
+    elif mode == MODE_TEACH and top > limits[L_ALIKE] and top > own:
+        verdict = TAKE_ALIKE
     if passed:
         byte[A_EVENT] = EVENT_WORD
     elif byte[A_SPEECH] > CLICK_STEPS:
         byte[A_EVENT] = EVENT_NO_MATCH if mode == MODE_VERIFY else EVENT_TAKE
-    byte[A_CONFIDENCE] = value
+    byte[A_CONFIDENCE] = verdict
     byte[A_SPEECH] = 0
-    return S_NEXT_FRAME
+    return S_FORGET

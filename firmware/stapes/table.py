@@ -17,12 +17,14 @@ from engine.abi import (
     A_PAYLOAD,
     A_SPEECH,
     A_TEMPLATE,
+    A_VOICE,
     BANDS,
     EVENT_LEVELS,
     MODE_REMAKE_PASSWORD,
     MODE_REMAKE_WORD,
     NO_WORD,
     PASSWORD_SET,
+    PASSWORD_STEPS,
     RECORD_LENGTH,
     TEMPLATE_WORDS,
     VOICE_WORDS,
@@ -123,14 +125,20 @@ def remake(arena: Any, hush: Callable[[int], object], levels: bytes, password: b
     arena[:] = bytes(len(arena))
     arena[A_MODE] = MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD
     hush(_START_SAMPLES)
+    frames = bytearray()
     for at in range(0, len(levels) - BANDS + 1, BANDS):
         arena[A_PAYLOAD : A_PAYLOAD + BANDS] = levels[at : at + BANDS]
         arena[A_EVENT] = EVENT_LEVELS
         hush(0)
+        if password and len(frames) < 8 * min(arena[A_SPEECH], PASSWORD_STEPS):
+            frames.extend(bytes(arena[A_TEMPLATE : A_TEMPLATE + 8]))
     if not arena[A_SPEECH]:
         return b""
-    length = arena[A_SPEECH] + VOICE_WORDS * password
-    return bytes((length, 255)) + bytes(arena[A_TEMPLATE : A_TEMPLATE + _record_bytes(length) - 4])
+    if password:
+        template = bytes(arena[A_VOICE : A_VOICE + 4 * VOICE_WORDS]) + bytes(frames)
+    else:
+        template = bytes(arena[A_TEMPLATE : A_TEMPLATE + 4 * min(arena[A_SPEECH], TEMPLATE_WORDS)])
+    return bytes((len(template) // 4, 255)) + template
 
 
 def _share(
@@ -153,4 +161,4 @@ def _in_use(entry: Entry, bits: int) -> list[Take]:
 
 
 def _record_bytes(length: int) -> int:
-    return 4 + 4 * min(length, TEMPLATE_WORDS)
+    return 4 + 4 * length

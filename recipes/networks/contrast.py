@@ -34,17 +34,6 @@ def judge_pairs(
     return np.where(clipped == sketches, slopes, 0.002 * np.sign(sketches)), errors
 
 
-def judge_merged_pairs(
-    sketches: Floats, speech: Flags, kinds: Indices, random: np.random.Generator
-) -> tuple[Floats, float]:
-    """The same with every two steps made one, as those of a password are to fit its template."""
-    spoken = speech.reshape(-1, 2, len(kinds))
-    shares = (spoken / np.maximum(spoken.sum(1, keepdims=True), 1)).astype(np.float32)[..., None]
-    merged = (sketches.reshape(*spoken.shape, -1) * shares).sum(1)
-    slopes, errors = judge_pairs(merged, spoken.any(1), kinds, random)
-    return (slopes[:, None] * shares).reshape(sketches.shape), errors
-
-
 def _contrast(logits: Floats, kinds: Indices, usable: Flags) -> tuple[Floats, float]:
     """Slopes of a softmax over each scene's partner, the scenes of other kinds, and no match."""
     scene = np.arange(len(kinds))

@@ -71,7 +71,9 @@ def _recording(
         sound = np.pad(sound, RATE // 10)
     # These teach what sets one voice apart from another, which harsh variants would drown.
     harm = 0.03 if source in FOREIGN_WORDS else 0.1
-    return Recording(source, speaker, text, voice_takes(sound, source not in SENTENCES, random, harm))
+    return Recording(
+        source, speaker, text, voice_takes(sound, source not in SENTENCES, random, harm)
+    )
 
 
 def _noises(corpus: Path) -> list[list[Take]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recipes.networks.contrast import judge_merged_pairs, judge_pairs
+from recipes.networks.contrast import judge_pairs
 from recipes.networks.corpus import SENTENCES, Recording
 from stapes.training import scenes
 from stapes.training.align import Alignment
@@ -15,11 +15,11 @@ from stapes.training.fit import Marks
 from stapes.training.network import Floats
 from stapes.training.spoken import (
     CAST,
+    PASSWORD_SKETCH,
     PHONES,
     SKETCH,
     SKETCH_GAIN,
     STEPS,
-    PASSWORD_SKETCH,
     Spoken,
     judge_halves,
     judge_speech,
@@ -87,19 +87,19 @@ class Pretraining:
         tones = np.vstack([1.4 * scenes.tones(plan.sounds, random), *pair_tones, *voice_tones])
         staged = self._spoken.stage(cast, tones, self._memory_steps, random)
         paired = [
-            (slice(plan.sounds, plan.sounds + plan.words), SKETCH, words, judge_pairs),
-            (slice(plan.sounds + plan.words, None), PASSWORD_SKETCH, speakers, judge_merged_pairs),
+            (slice(plan.sounds, plan.sounds + plan.words), SKETCH, words),
+            (slice(plan.sounds + plan.words, None), PASSWORD_SKETCH, speakers),
         ]
 
         def mark(scores: Floats) -> Marks:
             slopes, errors = np.zeros_like(scores), np.zeros(3)
-            slopes[..., 0] = 0.03 * judge_speech(scores[..., 0], staged.speech)
+            slopes[..., 0] = judge_speech(scores[..., 0], staged.speech)
             found, errors[0] = judge_halves(scores[..., PHONES], staged.halves)
             slopes[..., PHONES] = plan.weights[0] * found
-            for number, (own, units, kinds, judge) in enumerate(paired, 1):
+            for number, (own, units, kinds) in enumerate(paired, 1):
                 if len(kinds):
                     sketches, speech = SKETCH_GAIN * scores[:, own, units], staged.speech[:, own]
-                    found, errors[number] = judge(sketches, speech, kinds, random)
+                    found, errors[number] = judge_pairs(sketches, speech, kinds, random)
                     slopes[:, own, units] = plan.weights[number] * SKETCH_GAIN * found
             return Marks(slopes / len(cast), lambda: self._note(errors))
 
@@ -139,9 +139,13 @@ class Pretraining:
         cast, tones = [], []
         while (lacking := (self._syllabus.voices - len(cast)) // 2) > 0:
             (source,) = _sources(self._syllabus.voice_shares, 1, random)
-            (speakers,) = _some(self._by_word[source], 1, random).values()
+            ((word, speakers),) = _some(self._by_word[source], 1, random).items()
             variant, tone = _variant(random), scenes.tones(1, random)
-            for rows in _some(speakers, min(lacking, _GROUP // 2), random).values():
+            chosen = _some(speakers, _GROUP // 2, random)
+            # The owner's voice must not pass with other words, either.
+            again = (_some(self._by_speaker[source][s], 1, random) for s in list(chosen)[:3])
+            others = [rows for own in again for other, rows in own.items() if other != word]
+            for rows in [*chosen.values(), *others][:lacking]:
                 cast += self._pair(source, rows, variant, (0.05, 0.2), random)
                 tones.append(tone + 0.25 * scenes.tones(2, random))
         return cast, tones, np.arange(len(cast)) // 2
@@ -152,7 +156,9 @@ class Pretraining:
         """What is taught, and what is said later, each with its chance of noise."""
         pace = SPEEDS[variant] ** 0.3 * (0.8 if source == "reading" else 1)
         return [
-            self._part(rows[at], variant, source in SENTENCES, pace * random.normal(1, 0.04), chance)
+            self._part(
+                rows[at], variant, source in SENTENCES, pace * random.normal(1, 0.04), chance
+            )
             for at, chance in zip(random.permutation(len(rows))[:2], noisy, strict=True)
         ]
 

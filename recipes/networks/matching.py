@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPClassifier
 
 from recipes.networks.course import Pretraining
-from recipes.networks.trials import OTHER_VOICE, OTHER_WORDS, RIGHT, Trial
+from recipes.networks.trials import RIGHT, Trial
 from stapes.engine.model import Block, Integers
 from stapes.engine.source import layout
 from stapes.training.network import Floats, Network
@@ -21,7 +21,7 @@ _HIDDEN = 8
 _HALF = layout.BANDS // 2  # the engine gives each input twice
 _PER_NAT = layout.SCORES_PER_NAT
 _VOICE_SPREAD = 45  # of a voice byte from step to step, at the most
-_LARGEST_WEIGHT = 7.9  # past this, every unit's weights would lose a bit
+_LARGEST_WEIGHT = 3.9  # past this, every unit's weights would lose a bit
 
 
 def voice_units(
@@ -43,7 +43,8 @@ def voice_units(
     ratios, axes = linalg.eigh(between.T @ between, within.T @ within)
     axes = (axes * np.sqrt(np.maximum(1 - 1 / ratios, 0)))[:, -layout.VOICE_UNITS :]
     axes *= min(
-        _VOICE_SPREAD / _PER_NAT / (frames @ axes).std(0).max(), _LARGEST_WEIGHT / np.abs(axes).max()
+        _VOICE_SPREAD / _PER_NAT / (frames @ axes).std(0).max(),
+        _LARGEST_WEIGHT / np.abs(axes).max(),
     )
     return axes.astype(np.float32), (128 / _PER_NAT - frames.mean(0) @ axes).astype(np.float32)
 
@@ -61,7 +62,7 @@ def train_matcher(trials: Sequence[Trial]) -> Block:
     mean, spread = rows[:, :_HALF].mean(0), rows[:, :_HALF].std(0) + 10
     standard = (rows[:, :_HALF] - mean) / spread
     mlp = MLPClassifier((_HIDDEN,), alpha=0.03, batch_size=1024, learning_rate_init=0.01)
-    mlp.set_params(tol=1e-5, random_state=0).fit(standard, same)
+    mlp.set_params(n_iter_no_change=4, random_state=0).fit(standard, same)
     (into, out), (bias, offset) = mlp.coefs_, mlp.intercepts_
     logits = np.maximum(standard @ into + bias, 0) @ out[:, 0] + offset
 
@@ -130,12 +131,3 @@ def take_limits(matcher: Block, trials: Sequence[Trial]) -> tuple[int, int]:
     own = np.concatenate([taken[kinds == RIGHT].ravel() for taken, kinds in found])
     others = [taken[kinds != RIGHT].max(initial=0) for taken, kinds in found]
     return int(np.quantile(own, 0.005)), int(np.quantile(others, 0.995))
-
-
-def password_limit(matcher: Block, trials: Sequence[Trial]) -> int:
-    """The least that passes no more than one impostor, or one wrong word, in a hundred."""
-    limits = []
-    for kind in (OTHER_VOICE, OTHER_WORDS):
-        found = [scores(matcher, t)[t.kinds == kind] for t in trials if len(t.words) == 3]
-        limits.append(np.quantile(np.concatenate(found), 0.99))
-    return int(max(limits)) + 1

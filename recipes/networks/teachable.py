@@ -7,14 +7,15 @@ import numpy as np
 
 from recipes.networks import matching
 from recipes.networks.corpus import FOREIGN_WORDS, Recording
-from recipes.networks.trials import Trials
+from recipes.networks.trials import OTHER, RIGHT, Trials
 from stapes.engine.graph import Node
 from stapes.engine.model import RSC164, Block, Model, Teaching, WordSet
-from stapes.engine.source import layout
+from stapes.engine.source import abi, layout
 from stapes.training.calibrate import confidences
 from stapes.training.network import Floats
 from stapes.training.quantize import quantize_units
 from stapes.training.takes import Take
+from stapes.training.typed import STRAY_COST
 
 # The networks never hear these speakers, so that limits can be set on them; nor these words,
 # which stand for a user's.
@@ -24,6 +25,7 @@ _HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 44
 _PAUSE_STEPS = 6
+_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.008, 0.01
 
 
 def is_held(recording: Recording) -> bool:
@@ -40,37 +42,43 @@ def teachable(
 ) -> Model:
     """`units` are in the order that the engine expects. The table's size is still to be set."""
     random = np.random.default_rng(0)
-    blank = (matching.blank_matcher(),) * (1 + bool(passwords))
-    teaching = Teaching(blank, _THRESHOLD, _SPOT_THRESHOLD, 255, 0, 0, 0, 0, 0, 60, passwords)
+    blank = matching.blank_matcher()
+    teaching = Teaching(blank, _THRESHOLD, _SPOT_THRESHOLD, 255, 0, 0, 0, 255, 0, 60, passwords)
     model = Model(
         blocks,
         *quantize_units(*units),
         words=(),
-        sets=(WordSet("main", (Node(),), 2, _PAUSE_STEPS),),
+        sets=(WordSet("main", (Node(),), 2, _PAUSE_STEPS, stray_cost=STRAY_COST),),
         mode="word",
         confidence=np.zeros(layout.CONFIDENCE_STEPS, np.int64),
         budget=RSC164,
-        tokens=layout.UTTERANCE_BYTES // 4,
+        tokens=layout.PASSWORD_TOKENS,
         teaching=teaching,
     )
     foreign = [recording for recording in recordings if recording.source in FOREIGN_WORDS]
     held = Trials(model, [r for r in foreign if r.speaker in _HELD_SPEAKERS], noise)
     trials = list(held.words(random))
     # The words that the network knows would flatter the limits, so the others count for more.
-    trials += [trial for trial in trials if trial.words[0] in _HELD_WORDS] * 2
+    trials += [trial for trial in trials if trial.word in _HELD_WORDS] * 2
     matcher = matching.centred(matching.train_matcher(trials), trials, _THRESHOLD)
     unlike, alike = matching.take_limits(matcher, trials)
-    teaching = replace(teaching, matchers=(matcher,), unlike=unlike, alike=alike)
+    teaching = replace(teaching, matcher=matcher, unlike=unlike, alike=alike)
     confidence = confidences(*matching.margins(matcher, trials))
 
     if passwords:
-        # Eight speakers are too few to learn from, though they are enough to set one limit.
-        guard = matching.train_matcher(list(Trials(model, foreign, noise).passwords(200, random)))
-        trials = list(held.passwords(1000, random))
+        tried = held.passwords(300, abi.MODE_VERIFY, random)
+        enrolled = held.passwords(100, abi.MODE_ENROLL, random)
         teaching = replace(
             teaching,
-            matchers=(matcher, guard),
-            unlike_password=matching.take_limits(guard, trials)[0],
-            verified=matching.password_limit(guard, trials),
+            unlike_password=max(int(np.quantile(enrolled[RIGHT], _GOOD_TAKES_LOST)), 2),
+            verified=int(np.quantile(tried[OTHER], 1 - _IMPOSTORS_LET_IN)) + 1,
+        )
+        print(
+            "owners refused:",
+            np.mean(np.array(tried[RIGHT]) < teaching.verified),
+            np.quantile(tried[RIGHT], [0.02, 0.05, 0.1, 0.15, 0.5]),
+            np.quantile(tried[OTHER], [0.9, 0.95, 0.98, 0.99, 0.995]),
+            np.quantile(enrolled[RIGHT], [0.01, 0.02, 0.05, 0.5]),
+            teaching.verified,
         )
     return replace(model, teaching=teaching, confidence=confidence)

@@ -13,24 +13,28 @@ from stapes.engine.link import EMPTY_TABLE, link
 from stapes.engine.model import Model
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi, layout
+from stapes.firmware import portable
 from stapes.training import scenes
 from stapes.training.pool import PoolBuilder
 from stapes.training.takes import SPEEDS, Take
 
 Random = np.random.Generator
 
-RIGHT, OTHER_WORDS, OTHER_VOICE = range(3)
+RIGHT, OTHER = range(2)
 WORD_TAKES, PASSWORD_TAKES = 2, 3
+
+_UNHEARD = bytes([6, 255]) + bytes(24)
+_table = portable("table")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One saying, against each take of some words or passwords."""
+    """One saying, against each take of some words."""
 
     inputs: NDArray[np.uint8]  # the match network's: [entries, takes, inputs]
     kinds: NDArray[np.int64]  # of each entry
     source: str
-    words: tuple[str, ...]
+    word: str
     noisy: bool
 
 
@@ -56,41 +60,36 @@ class Trials:
                     taught = [[piece] for own in said.values() for piece in own[:WORD_TAKES]]
                     self._teach([self._saying(own, False, random) for own in taught], False)
                     for word, own in said.items():
-                        kinds = np.array([RIGHT if w == word else OTHER_WORDS for w in said])
+                        kinds = np.array([RIGHT if w == word else OTHER for w in said])
                         for number, piece in enumerate(own[WORD_TAKES:][:4]):
                             noisy = number == 0
-                            inputs = self._match(self._saying([piece], noisy, random), False)
+                            inputs = self._match(self._saying([piece], noisy, random))
                             inputs = inputs.reshape(len(kinds), WORD_TAKES, -1)
-                            yield Trial(inputs, kinds, source, (word,), noisy)
+                            yield Trial(inputs, kinds, source, word, noisy)
 
-    def passwords(self, count: int, random: Random) -> Iterator[Trial]:
-        """Everyone enrols one password and says it. Each also says it with a word changed."""
+    def passwords(self, count: int, mode: int, random: Random) -> dict[int, list[int]]:
+        """Scores by kind. Everyone enrols a password of three words, and all of them try it."""
+        found = defaultdict(list)
         for number in range(count):
-            source, speakers = list(self._takes.items())[number % len(self._takes)]
-            people = list(speakers.values())
+            people = list(list(self._takes.values())[number % len(self._takes)].values())
             shared = sorted(set.intersection(*map(set, people)))
-            spare, *words = map(str, random.permutation(shared)[: 1 + random.choice([1, 2, 3, 3, 4])])
-            changed = [*words]
-            changed[random.integers(len(words))] = spare
-            variant = random.integers(len(SPEEDS)) * (random.random() < 0.5)
-            takes = [{w: random.permutation(own[w])[:, variant] for w in shared} for own in people]
-
-            def saying(own: dict, text: list[str], take: int, noisy: bool = False) -> Levels:
-                return self._saying([own[word][take] for word in text], noisy, random)
-
-            self._teach([saying(own, words, n) for own in takes for n in range(PASSWORD_TAKES)], True)
-            for person, own in enumerate(takes):
-                noisy = random.random() < 0.1
-                kinds = np.where(np.arange(len(takes)) == person, RIGHT, OTHER_VOICE)
-                for text in (words, changed):
-                    inputs = self._match(saying(own, text, PASSWORD_TAKES, noisy), True)
-                    inputs = inputs.reshape(len(kinds), PASSWORD_TAKES, -1)
-                    if text is changed:
-                        inputs, kinds = inputs[[person]], np.array([OTHER_WORDS])
-                    yield Trial(inputs, kinds, source, tuple(words), noisy)
+            words = [shared[at] for at in random.permutation(len(shared))]
+            variant = random.integers(len(SPEEDS)) * (random.random() < 0.3)
+            sayings = [
+                [self._saying(pieces, False, random) for pieces in zip(*takes, strict=True)]
+                for takes in (
+                    [random.permutation(own[word])[:4, variant] for word in words[:3]]
+                    for own in people
+                )
+            ]
+            for owner, own in enumerate(sayings):
+                self._teach(own[: PASSWORD_TAKES if mode == abi.MODE_VERIFY else 1], True)
+                for person, said in enumerate(sayings):
+                    found[RIGHT if person == owner else OTHER].append(self._score(said[-1], mode))
+        return found
 
     def _saying(self, pieces: Sequence[int], noisy: bool, random: Random) -> Levels:
-        bounds = self._pool.pieces[pieces]
+        bounds = self._pool.pieces[list(pieces)]
         places = np.concatenate([np.arange(first, end) for first, _, _, end in bounds])
         loudness = random.uniform(90, 150)
         tone = loudness - 20 * np.log10(self._pool.power[places].mean())
@@ -101,26 +100,32 @@ class Trials:
         return scenes.render(self._pool, places, tone.astype(np.float32), noise, under, random)[0]
 
     def _hear(self, levels: Levels, password: bool) -> bytes:
-        """Leaves the saying in the arena, and returns its record."""
+        """Leaves the saying in the arena, and returns its record from its length on."""
+
+        def hush(count: int) -> int:
+            return self._runner.enter(np.zeros(count, np.int16))
+
+        return _table.remake(memoryview(self._runner.arena), hush, levels.tobytes(), password)
+
+    def _teach(self, sayings: Sequence[Levels], password: bool) -> None:
+        self._count = len(sayings)
+        head = bytes([0, abi.PASSWORD_SET * password])
+        records = (self._hear(levels, password) or _UNHEARD for levels in sayings)
+        self._runner.put_table(b"".join(head + record for record in records) + EMPTY_TABLE)
+
+    def _match(self, levels: Levels) -> NDArray[np.uint8]:
+        self._hear(levels, False)
+        arena = self._runner.arena
+        arena[layout.A_USE], arena[abi.A_SPEECH] = abi.MODE_WORD, max(arena[abi.A_SPEECH], 1)
+        return self._runner.match_inputs(self._count)
+
+    def _score(self, levels: Levels, mode: int) -> int:
         arena = self._runner.arena
         arena[:] = 0
-        arena[abi.A_MODE] = abi.MODE_REMAKE_WORD + password
+        arena[abi.A_MODE] = mode
         self._runner.enter(np.zeros(layout.CHUNK_SAMPLES, np.int16))
         for frame in levels:
             arena[abi.A_EVENT] = abi.EVENT_LEVELS
             arena[abi.A_PAYLOAD :][: abi.BANDS] = frame
             self._runner.enter(np.zeros(0, np.int16))
-        arena[abi.A_SPEECH] = max(arena[abi.A_SPEECH], 1)
-        length = int(arena[abi.A_SPEECH]) + abi.VOICE_WORDS * password
-        template = arena[abi.A_TEMPLATE :][: 4 * min(length, abi.TEMPLATE_WORDS)]
-        return bytes([0, abi.PASSWORD_SET * password, length, 255]) + template.tobytes()
-
-    def _teach(self, sayings: Sequence[Levels], password: bool) -> None:
-        self._count = len(sayings)
-        records = b"".join(self._hear(levels, password) for levels in sayings)
-        self._runner.put_table(records + EMPTY_TABLE)
-
-    def _match(self, levels: Levels, password: bool) -> NDArray[np.uint8]:
-        self._hear(levels, password)
-        self._runner.arena[layout.A_USE] = abi.MODE_VERIFY if password else abi.MODE_WORD
-        return self._runner.match_inputs(self._count)
+        return self._runner.password_score()

@@ -22,7 +22,9 @@ def looping(sums, ending=(), links=18):
         replace(
             model,
             words=(replace(model.words[0], longest_steps=255),),
-            sets=(replace(model.sets[0], graph=graph, pause_steps=12, sentences=True),),
+            sets=(
+                replace(model.sets[0], graph=graph, pause_steps=12, sentences=True, stray_cost=8),
+            ),
             links=links,
         )
     )

@@ -7,10 +7,12 @@ import pytest
 
 from models import random_block, random_model
 from stapes.chip.core import GuardedCore
+from stapes.engine.features import levels
 from stapes.engine.filters import CENTRES_HZ
 from stapes.engine.link import EMPTY_TABLE, link
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi
+from stapes.firmware import portable
 from stapes.paths import DATA
 from stapes.sound.files import find_sounds, read
 from stapes.vocabulary.sets import Set, Vocabulary
@@ -44,10 +46,16 @@ class Both:
 
     def teach(self, word, samples, word_set=0):
         password = word_set == abi.PASSWORD_SET
+        arena = (runner := Runner(self.linked)).arena
+        record = portable("table").remake(
+            memoryview(arena),
+            lambda count: runner.enter(np.zeros(count, np.int16)),
+            levels(samples).tobytes(),
+            password,
+        )
         self.hear(samples, abi.MODE_REMAKE_WORD + password)
-        length = int(self.arena[abi.A_SPEECH]) + abi.VOICE_WORDS * password
-        body = self.arena[abi.A_TEMPLATE :][: 4 * min(length, abi.TEMPLATE_WORDS)]
-        self.records += bytes([word, word_set, length, 255]) + body.tobytes()
+        assert self.arena[abi.A_TEMPLATE :].tobytes() == arena[abi.A_TEMPLATE :].tobytes()
+        self.records += bytes([word, word_set]) + record
 
     def words(self, tune, mode=abi.MODE_WORD):
         events = self.hear(play(tune), mode)
@@ -113,6 +121,7 @@ def test_a_password_passes_with_any_pauses_and_a_part_of_it_does_not():
     chip.teach(1, play("ab.cd.da."), abi.PASSWORD_SET)
     assert chip.words(f"ab{PAUSE * 3}cd.da{PAUSE}", abi.MODE_VERIFY) == [1]
     assert chip.words(f"ab.cd{LONG_PAUSE}abd{LONG_PAUSE}", abi.MODE_VERIFY) == [None, None]
+    assert chip.words(f"ab.bc.da{LONG_PAUSE}", abi.MODE_VERIFY) == [None]
     assert 1 not in chip.words(f"abcdda{PAUSE}")
 
 
@@ -123,14 +132,16 @@ def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
     weights = random.integers(-128, 128, (33, model.unit_weights.shape[1]))
     bias = -50 * weights.sum(1) + 3500
     weights[0], bias[0] = 0, 512  # always speech
-    matchers = tuple(random_block(random, 0, 16, 8) for _ in range(2))
-    teaching = replace(teachable().model.teaching, matchers=matchers)
+    matcher = random_block(random, 0, 16, 8)
+    teaching = replace(teachable().model.teaching, matcher=matcher)
     chip = Both(replace(model, unit_weights=weights, unit_bias=bias, teaching=teaching))
     sounds = [read(path) for path in find_sounds(DATA / "demo")[:3]]
     for word, samples in enumerate(sounds, 4):
         chip.teach(word, samples)
     assert len(set(chip.records)) > 20
     chip.hear(np.concatenate(sounds), abi.MODE_SPOT)
+    chip.teach(7, sounds[0], abi.PASSWORD_SET)
+    chip.hear(sounds[0], abi.MODE_VERIFY)
 
     tones = Both(replace(teachable().model, teaching=teaching))
     tones.records = chip.records

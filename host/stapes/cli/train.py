@@ -1,8 +1,9 @@
-"""Make a ROM from a folder that holds a folder of recordings for each word."""
+"""Make a ROM from typed words, a grammar, recordings, or any of them together."""
 
 import argparse
 import math
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,37 +15,43 @@ from stapes.cli.output import err, out, progress, warn
 from stapes.engine.model import MODES, RSC164, Budget
 from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.report.advice import spotting_warnings
+from stapes.report.advice import how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
-from stapes.rom import save
+from stapes.rom import Rom, save
+from stapes.teaching.roms import carry_over
 from stapes.training.calibrate import ENOUGH_TALK_SECONDS
-from stapes.training.plan import require_fit
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Vocabulary
 
 _MOST_LESSONS = 1_000_000
+_GRAMMAR_SET = "sentence"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folders", metavar="DIR", type=Path, nargs="+", help="holds a folder for each word"
+        "folders",
+        metavar="DIR",
+        type=Path,
+        nargs="*",
+        help="holds a folder of recordings for each word, or sentences and a transcripts.tsv",
     )
     parser.add_argument(
         "-o", "--output", metavar="ROM", type=Path, required=True, help="the file to write"
     )
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
-        "--vocabulary", metavar="FILE", type=Path, help="a TOML file with sets of DIR's words"
+        "--vocabulary", metavar="FILE", type=Path, help="a TOML file with sets of words"
     )
     which.add_argument(
         "--words",
         metavar='"a,b c"',
         type=_words,
         default=[],
-        help="train only these of DIR's words; the rest become sounds to reject",
+        help="the words or phrases to hear; DIR's other words become sounds to reject",
     )
+    which.add_argument("--grammar", metavar="FILE", help="a JSGF file, or the ready one: digits")
     for option, meaning in [
         ("--other", "speech that should be no match"),
         ("--noise", "sound from where it will be used, with no speech in it"),
@@ -81,7 +88,10 @@ def run(args: argparse.Namespace) -> int:
     _require_writable(args.output)
     if args.lessons is not None and not 1 <= args.lessons <= _MOST_LESSONS:
         raise StapesError(f"--lessons must be from 1 to {_MOST_LESSONS:,}")
-    sources = choose(args.folders, args.vocabulary or args.words, args.other, args.noise, args.seed)
+    words = args.vocabulary or args.words
+    if args.grammar:
+        words = Vocabulary.of_grammar(args.grammar, _GRAMMAR_SET)
+    sources = choose(args.folders, words, args.other, args.noise, args.seed)
     vocabulary = replace(
         sources.vocabulary,
         mode=args.mode or sources.vocabulary.mode,
@@ -100,49 +110,61 @@ def train_and_report(
     lessons: int | None = None,
 ) -> None:
     vocabulary = sources.vocabulary
-    require_fit(vocabulary, budget)
-    out.print(f"Training on {len(sources.clips):,} clips of: {', '.join(vocabulary.words)}")
+    if sources.clips:
+        recorded = dict.fromkeys(clip.word for clip in sources.clips)
+        out.print(f"Training on {len(sources.clips):,} clips of: {', '.join(recorded)}")
+    if sources.sentences:
+        out.print(f"Adapting to {len(sources.sentences):,} recordings with transcripts")
     for note in sources.notes:
         out.print(note)
 
     trained = train(sources, budget, seed, lessons, _phase, warn)
-    rom = save(trained.model, output)
+    rom = save(trained.model, output, carry_over(trained.model, output))
+    for line in how_heard(sources, trained):
+        out.print(line)
+    result = _measure(rom, sources, trained)
+    if trained.talk_seconds >= ENOUGH_TALK_SECONDS:
+        minutes = f"{trained.talk_seconds / 60:.0f} minutes"
+        out.print(f"\nEach keyword's threshold for spotting was set on {minutes} of held-out talk.")
+    elif vocabulary.mode == "spot":
+        out.print(
+            "\nThresholds for spotting are estimates. To have them measured, give --other an hour "
+            "or more of talk."
+        )
+    for advice in warnings(vocabulary, trained, result):
+        warn(advice)
+    teaching = trained.model.teaching
+    out.print(
+        f"\nWrote {output}: {rom.rom_bytes:,} of {budget.rom_bytes:,} bytes of ROM, "
+        f"{rom.arena_bytes:,} of {budget.ram_bytes:,} bytes of RAM. "
+        f"It holds {f'up to {teaching.words}' if teaching else 'no'} taught words."
+    )
+
+
+def _measure(rom: Rom, sources: Sources, trained: Trained) -> Evaluation | None:
+    if not (sources.strangers and trained.held_clips):
+        if sources.clips:
+            out.print(
+                "\nThere are too few known speakers to measure on, so no accuracy is given. "
+                "Record someone else, and run stapes eval."
+            )
+        return None
     with open_chip(rom, "pc") as chip:
         spotted = evaluate(chip, trained.held_clips) if chip.mode == "spot" else None
         chip.tune("word")
         result = evaluate(chip, trained.held_clips, sources.held_others)
     for problem in result.unreadable:
         warn(f"{problem}. It is left out.")
-    held = f"\nMeasured on {len(result.clips):,} held-out clips, which also set the threshold"
-    if sources.strangers:
-        out.print(f"{held}, from {sources.strangers:,} people that training never heard:\n")
-    else:
-        out.print(
-            f"{held}.\nTraining may have heard their speakers: this says nothing of strangers.\n"
-        )
+    out.print(
+        f"\nMeasured on {len(result.clips):,} held-out clips, from {sources.strangers:,} people "
+        "that this training never heard:\n"
+    )
     show(result)
     if spotted:
         out.print(
             f"\nThose are for word mode. Spotting, as this ROM does, missed {spotted.missed}."
         )
-    _show_spotting(vocabulary, trained, result)
-    out.print(
-        f"\nWrote {output}: {len(rom.image):,} of {budget.rom_bytes:,} bytes of ROM, "
-        f"{rom.arena_bytes:,} of {budget.ram_bytes:,} bytes of RAM."
-    )
-
-
-def _show_spotting(vocabulary: Vocabulary, trained: Trained, result: Evaluation) -> None:
-    if trained.talk_seconds >= ENOUGH_TALK_SECONDS:
-        minutes = f"{trained.talk_seconds / 60:.0f} minutes"
-        out.print(f"\nEach keyword's threshold for spotting was set on {minutes} of held-out talk.")
-    else:
-        out.print(
-            "\nThresholds for spotting are strict, and their false alarms unmeasured. For a stated "
-            "rate,\ngive --other an hour or more of talk."
-        )
-    for advice in spotting_warnings(vocabulary, trained.typical_frames, result):
-        warn(advice)
+    return result
 
 
 @contextmanager
@@ -178,7 +200,9 @@ def _require_writable(path: Path) -> None:
 
 
 def _words(text: str) -> list[str]:
-    if not (words := [word.strip() for word in text.split(",") if word.strip()]):
+    if not (
+        words := [word.strip() for word in re.split(r"(?<!\d),|,(?!\d{3}\b)", text) if word.strip()]
+    ):
         raise argparse.ArgumentTypeError('it names no words: write it like "yes,no,lights on"')
     return words
 

@@ -73,8 +73,7 @@ class _Image(bytearray):
 
 def link(model: Model) -> Linked:
     teaching = model.teaching
-    matchers = teaching.matchers if teaching else ()
-    fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + len(matchers))
+    fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + bool(teaching))
     image = _Image(bytes(layout.T_FILTERS) + filters.tables() + bytes(fields_bytes))
     kept = sum(block.kept_frames for block in model.blocks)
     arena = ram_map(kept, model.tokens, model.links, bool(teaching))
@@ -157,9 +156,7 @@ def _add_block(image: _Image, part: str, at: int, block: Block, history: int, th
 
 
 def _add_teaching(image: _Image, teaching: Teaching, at: int) -> None:
-    for number, block in enumerate(teaching.matchers):
-        place = at + layout.BLOCK_BYTES * number
-        _add_block(image, "match networks", place, block, layout.A_HISTORY, layout.S_RANK)
+    _add_block(image, "match network", at, teaching.matcher, layout.A_HISTORY, layout.S_RANK)
     reciprocals = (65535 // np.maximum(np.arange(layout.RECIPROCALS), 1)).astype("<u2")
     reciprocals_at = image.add("header and tables", reciprocals.tobytes())
     image.put(0, {layout.R_MATCHER: at, layout.R_RECIPROCALS: reciprocals_at})
@@ -204,7 +201,14 @@ def _add_sets(image: _Image, model: Model) -> None:
         first = 1 + len(node_rows)
         timing = word_set.wait_steps, word_set.pause_steps, word_set.timeout_steps
         set_rows.append(
-            (first, *timing, word_set.then, word_set.taught_next, word_set.sentences, 0)
+            (
+                first,
+                *timing,
+                word_set.then,
+                word_set.taught_next,
+                word_set.sentences,
+                word_set.stray_cost,
+            )
         )
         for node in word_set.graph:
             ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8

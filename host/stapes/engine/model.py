@@ -88,6 +88,7 @@ class WordSet:
     then: int = 0  # where a time-out leads
     taught_next: int = 0  # where its taught words lead
     sentences: bool = False  # its graph is a grammar, which counts as one word
+    stray_cost: int = 0  # of each step of speech that a word or a sentence leaves out
 
     @property
     def leads(self) -> dict[int, int]:
@@ -99,7 +100,7 @@ class WordSet:
 class Teaching:
     """What lets a ROM learn words. The limits are on the scale of a path's score."""
 
-    matchers: tuple[Block, ...]  # the match network for words, and any for passwords
+    matcher: Block  # the match network
     threshold: int  # as a word's
     spot_threshold: int
     longest_steps: int

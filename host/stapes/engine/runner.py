@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from stapes.engine.fast import compiled
 from stapes.engine.link import EMPTY_TABLE, TEMPLATES_AT, Linked
 from stapes.engine.model import MAX_TABLE_BYTES
-from stapes.engine.source import abi
+from stapes.engine.source import abi, layout
 
 
 class Runner:
@@ -33,3 +33,7 @@ class Runner:
         inputs = np.empty((templates, abi.BANDS), np.uint8)
         compiled().tap_matches(*self._addresses, templates, inputs.ctypes.data)
         return inputs
+
+    def password_score(self) -> int:
+        """That of what has been said so far, in a mode that follows passwords."""
+        return compiled().vouch(*self._addresses, 0) >> layout.STAGE_BITS

@@ -9,7 +9,7 @@ ENGINE = FIRMWARE / "engine"
 # A ROM has the first of these, and the others only if it has a grammar, or can be taught.
 CORE_MODULES = ("driver", "kernels", "search", "front_end", "network", "decoder", "answers")
 GRAMMAR_MODULES = ("sentences",)
-TEACHING_MODULES = ("likeness", "templates", "matcher")
+TEACHING_MODULES = ("likeness", "templates", "tracing", "matcher")
 MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
 # What a PC runs in the place of each module of assembler.
 TWINS = {"driver": "pc", "kernels": "twins", "search": "search_twins", "likeness": "likeness_twins"}

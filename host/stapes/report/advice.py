@@ -1,41 +1,57 @@
-"""Warns of keywords that will not spot well."""
+"""What a user should know of a new ROM's words before it is flashed."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator
 
-from stapes.engine.source import abi
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
-from stapes.vocabulary.lexicon import sound_alike
+from stapes.training.sources import Sources
+from stapes.training.train import Trained
+from stapes.vocabulary.alike import alike
+from stapes.vocabulary.names import spelling
+from stapes.vocabulary.phonemes import spelt
 from stapes.vocabulary.sets import Vocabulary
 
 _SHORT_S = 0.4
 _CONFUSED_SHARE = 0.1
 
 
-def spotting_warnings(
-    vocabulary: Vocabulary, typical_frames: Sequence[float], held_out: Evaluation
+def how_heard(sources: Sources, trained: Trained) -> Iterator[str]:
+    """Wherever that is not plain from a word's name."""
+    for word, own in trained.spelt.items():
+        if spelling(own.text) != spelling(word):
+            yield f'"{word}" is read as "{own.text}".'
+    for own in (*trained.spelt.values(), *sources.grammars.values()):
+        for word, way in own.guesses.items():
+            yield f'"{word}" is in no dictionary. The guess is {spelt(way)}.'
+    recorded = dict.fromkeys(clip.word for clip in sources.clips)
+    if unspelt := [word for word in recorded if word not in trained.spelt]:
+        yield f"Learnt from their sound alone, which is not their names': {', '.join(unspelt)}"
+    for grammar in sources.grammars.values():
+        yield f"The grammar {grammar.name}: {grammar.lengths(trained.model.links - 1)}"
+
+
+def warnings(
+    vocabulary: Vocabulary, trained: Trained, held_out: Evaluation | None
 ) -> Iterator[str]:
-    seconds = {
-        word: frames * abi.FRAME_SAMPLES / abi.SAMPLE_RATE
-        for word, frames in zip(vocabulary.words, typical_frames, strict=True)
-    }
-    if short := [word for word in vocabulary.keywords if seconds[word] < _SHORT_S]:
+    seconds, pronounced = trained.seconds, trained.spelt
+    short = [word for word in vocabulary.keywords if seconds.get(word, _SHORT_S) < _SHORT_S]
+    if short and vocabulary.mode == "spot":
         listed = ", ".join(f'"{word}" ({seconds[word]:.2f} s)' for word in short)
         yield (
             f"too short to spot well in running speech: {listed}. "
             "Choose three syllables or more, or put a wake word in front"
         )
 
-    clips = held_out.by_word
     confused = {
         frozenset((pair.said, pair.taken_for))
-        for pair in metrics.confusions(held_out.clips)
-        if pair.clips >= max(2, _CONFUSED_SHARE * len(clips[pair.said]))
+        for pair in metrics.confusions(held_out.clips if held_out else [])
+        if held_out and pair.clips >= max(2, _CONFUSED_SHARE * len(held_out.by_word[pair.said]))
     }
-    pairs = dict.fromkeys(
-        pair for s in vocabulary.sets for pair in combinations(sorted(s.leads), 2)
-    )
-    if alike := [pair for pair in pairs if frozenset(pair) in confused or sound_alike(*pair)]:
-        listed = "; ".join(f'"{one}" and "{other}"' for one, other in alike)
-        yield f"too like one another to spot well: {listed}. Change one, or part them with sets"
+    close = [
+        f'"{one}" and "{other}"'
+        for one, other in vocabulary.pairs(seconds)
+        if frozenset((one, other)) in confused
+        or ({one, other} <= pronounced.keys() and alike(pronounced[one], pronounced[other]))
+    ]
+    if close:
+        yield f"these sound alike: {'; '.join(close)}. Change one, or part them with sets"

@@ -176,16 +176,12 @@ def _teaching(image: bytes, fields: list[int]) -> Teaching:
     _require(table_bytes <= MAX_TABLE_BYTES, "room for templates")
     units = layout.SKETCH_UNITS + (layout.SKETCH_UNITS + layout.VOICE_UNITS) * bool(passwords)
     _require(fields[layout.R_UNIT_COUNT] > units, "output units")
-    matchers = tuple(
-        _block(image, fields[layout.R_MATCHER] + layout.BLOCK_BYTES * number)
-        for number in range(1 + bool(passwords))
-    )
-    _require(not any(block.kept_frames for block in matchers), "match network")
+    _require(not passwords or fields[layout.R_TOKENS] <= layout.PASSWORD_TOKENS, "number of paths")
+    matcher = _block(image, fields[layout.R_MATCHER])
+    _require(not matcher.kept_frames, "match network")
     unlike, unlike_password, alike, verified = image[layout.L_UNLIKE : layout.L_VERIFIED + 1]
     limits = unlike, unlike_password, alike, verified
-    return Teaching(
-        matchers, *_rule(image, fields, trained), *limits, table_bytes, words, passwords
-    )
+    return Teaching(matcher, *_rule(image, fields, trained), *limits, table_bytes, words, passwords)
 
 
 def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, ...]:
@@ -221,13 +217,17 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
 
     sets = []
     for number, name in enumerate(names):
-        first, wait, pause, timeout, then, taught_next, sentences, _ = row(
+        first, wait, pause, timeout, then, taught_next, sentences, stray = row(
             layout.R_SETS, layout.SET_BYTES, number
         )
         nodes = range(first, row(layout.R_SETS, layout.SET_BYTES, number + 1)[layout.SET_NODE])
         _require(0 < nodes.start < nodes.stop <= MAX_NODES + 1, "sets")
-        _require(wait <= 255 and 1 <= pause <= 200 and timeout <= MAX_TIMEOUT_STEPS, "sets")
+        _require(
+            max(wait, stray) <= 255 and 1 <= pause <= 200 and timeout <= MAX_TIMEOUT_STEPS, "sets"
+        )
         _require(max(then, taught_next) < len(names), "sets")
         graph = tuple(node(own, nodes) for own in nodes)
-        sets.append(WordSet(name, graph, wait, pause, timeout, then, taught_next, bool(sentences)))
+        sets.append(
+            WordSet(name, graph, wait, pause, timeout, then, taught_next, bool(sentences), stray)
+        )
     return tuple(sets)

@@ -14,7 +14,11 @@ _SPEED_STEPS = 40
 
 
 def vary(
-    samples: Samples, random: np.random.Generator, speed: float = 0, harm: float = 0.2, echo: float = 0.35
+    samples: Samples,
+    random: np.random.Generator,
+    speed: float = 0,
+    harm: float = 0.2,
+    echo: float = 0.35,
 ) -> tuple[Samples, float]:
     """A random variant of a recording, and how many times longer it has become.
 

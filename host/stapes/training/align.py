@@ -5,6 +5,7 @@ A *half* is what the base network scores: silence, or the first or second half o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +75,7 @@ class Sentence:
         # Where a phoneme's states meet is a matter of chance, so cut each in the middle.
         phoneme = np.where(found > SILENCE, path - (found + 1) % 2, -1)
         edges = np.flatnonzero(np.diff(phoneme, prepend=-2, append=-2))
-        for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        for start, stop in pairwise(edges):
             if phoneme[start] >= 0:
                 found[start:stop] = found[start] + (np.arange(start, stop) >= (start + stop) / 2)
         said = [np.flatnonzero(self._words[path] == number) for number in range(self._count)]

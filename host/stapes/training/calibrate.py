@@ -1,17 +1,18 @@
 """Sets thresholds and confidences, by playing held-out sound to the real engine."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
+from stapes.engine.graph import narrowed
 from stapes.engine.link import link
 from stapes.engine.model import Integers, Model, WordSet
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi, layout
 from stapes.sound.files import RATE, Samples
+from stapes.training.typed import TAIL_PACE
 from stapes.vocabulary.sets import WAIT_STEPS, Vocabulary
 
 # With less running speech than this, a rate of false alarms would be a guess.
@@ -24,11 +25,11 @@ _NAT = layout.SCORES_PER_NAT
 _LOWEST, _HIGHEST = 1 * _NAT, 4 * _NAT
 _WORDS_LOST, _MOST_WORDS_LOST = 0.04, 0.15
 _OTHERS_LET_IN = 0.05
+_ENOUGH_CLIPS = 150
 
 # Any lower, and half a word would often give an event and hide the margin of the whole.
 _PROBE_THRESHOLD = -3 * _NAT
 _TAIL_EVENTS = 6
-_TAIL_PACE = 1.1 * _NAT  # the rise in margin that makes false alarms e times rarer
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,15 @@ class HeldOut:
 class _Probe:
     """The engine, listening for some of the words and giving margins in place of confidences."""
 
-    def __init__(self, model: Model, words: Sequence[int], mode: str) -> None:
+    def __init__(self, model: Model, own: WordSet, words: Collection[int], mode: str) -> None:
+        self.words = {word: word for word in own.leads if word in words}
         eager = tuple(replace(word, spot_threshold=_PROBE_THRESHOLD) for word in model.words)
-        only = WordSet("probe", dict.fromkeys(words, 0), WAIT_STEPS)
+        graph = narrowed(own.graph, self.words)
+        only = replace(own, graph=graph, wait_steps=WAIT_STEPS, timeout_steps=0, then=0)
         steps = np.arange(layout.CONFIDENCE_STEPS)
-        probe = replace(model, words=eager, sets=(only,), mode=mode, confidence=steps)
+        probe = replace(
+            model, words=eager, sets=(only,), mode=mode, confidence=steps, teaching=None
+        )
         self._runner = Runner(link(probe))
 
     def hear(self, samples: Samples) -> list[tuple[int, int]]:
@@ -66,35 +71,37 @@ class _Probe:
 
 
 def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
-    everything = _Probe(model, range(len(model.words)), "word")
-    margins: list[list[int]] = [[] for _ in model.words]
-    wrong = []
+    """Each kind of threshold stays as it is unless there is enough sound to do better."""
+    words = list(model.words)
+    if held.talk_seconds >= ENOUGH_TALK_SECONDS:
+        plain = [n for n, word in enumerate(words) if word.name not in vocabulary.grammars]
+        rates = {number: vocabulary.rate(words[number].name) for number in plain}
+        for number, wary in _spot_thresholds(model, held, rates).items():
+            words[number] = replace(words[number], spot_threshold=int(np.clip(round(wary), 0, 110)))
+    if len(held.clips) < _ENOUGH_CLIPS:
+        return replace(model, words=tuple(words))
+
+    recorded = {word for word, _ in held.clips}
+    probes = [_Probe(model, own, recorded, "word") for own in model.sets if recorded & {*own.leads}]
+    right, wrong = [], []
     for word, samples in held.clips:
-        if events := everything.hear(samples):
+        if events := next(probe for probe in probes if word in probe.words).hear(samples):
             margin, best = max(events)
-            (margins[word] if best == word else wrong).append(margin)
-    right = [margin for own in margins for margin in own] or [0]
-    strays = [max(events)[0] for samples in held.others if (events := everything.hear(samples))]
+            (right if best == word else wrong).append(margin)
+    widest = max(probes, key=lambda probe: len(probe.words))
+    strays = [max(events)[0] for samples in held.others if (events := widest.hear(samples))]
 
     # The sounds at hand are tamer than a home's. So go as high as costs few words, and higher
     # still if that would let many other sounds in.
-    threshold = np.clip(np.quantile(right, _WORDS_LOST), _LOWEST, _HIGHEST)
-    dearest = np.quantile(right, _MOST_WORDS_LOST)
+    threshold = np.clip(np.quantile(right or [0], _WORDS_LOST), _LOWEST, _HIGHEST)
+    dearest = np.quantile(right or [0], _MOST_WORDS_LOST)
     threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), dearest)))
-
-    if held.talk_seconds >= ENOUGH_TALK_SECONDS:
-        rates = [vocabulary.rate(word.name) for word in model.words]
-        wary = _spot_thresholds(model, held, rates)
-    else:
-        wary = [np.quantile(own + right[:20], _MOST_WORDS_LOST) for own in margins]
-    words = tuple(
-        replace(word, threshold=threshold, spot_threshold=int(np.clip(np.round(own), 0, 150)))
-        for word, own in zip(model.words, wary, strict=True)
-    )
-    return replace(model, words=words, confidence=confidences(right, wrong + strays))
+    for number in recorded:
+        words[number] = replace(words[number], threshold=threshold)
+    return replace(model, words=tuple(words), confidence=confidences(right, wrong + strays))
 
 
-def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> list[float]:
+def _spot_thresholds(model: Model, held: HeldOut, rates: dict[int, float]) -> dict[int, float]:
     """The margin that each word reaches by mistake `rates` times an hour.
 
     Such rates are too low to count in the speech at hand. But a margin is a log of odds, so high
@@ -103,20 +110,25 @@ def _spot_thresholds(model: Model, held: HeldOut, rates: Sequence[float]) -> lis
     """
 
     def highest(word: int) -> Integers:
-        probe = _Probe(model, [word], "spot")
+        probe = _Probe(model, next(own for own in model.sets if word in own.leads), [word], "spot")
         found = [margin for samples in held.talk for margin, _ in probe.hear(samples)]
         return np.sort(found + [_PROBE_THRESHOLD] * _TAIL_EVENTS)[-_TAIL_EVENTS:]
 
     with ThreadPoolExecutor(2) as threads:
-        tails = np.array(list(threads.map(highest, range(len(model.words)))))
+        tails = np.array(list(threads.map(highest, rates))).reshape(-1, _TAIL_EVENTS)
     # The k-th highest is reached about k - 1/2 times in that speech.
     per_hour = (np.arange(_TAIL_EVENTS, 0, -1) - 0.5) * 3600 / held.talk_seconds
-    hourly = (tails + _TAIL_PACE * np.log(per_hour)).mean(1)
-    return ((hourly + hourly.mean()) / 2 - _TAIL_PACE * np.log(rates)).tolist()
+    hourly = (tails + TAIL_PACE * np.log(per_hour)).mean(1)
+    return {
+        word: (own + hourly.mean()) / 2 - TAIL_PACE * np.log(rate)
+        for own, (word, rate) in zip(hourly, rates.items(), strict=True)
+    }
 
 
 def confidences(right: list[int], wrong: list[int]) -> Integers:
     """The chance that an answer is right, if the ROM hears its words as often as other sounds."""
+    from sklearn.linear_model import LogisticRegression  # typed words need not wait for it
+
     # These keep the curve rising, and not a cliff, when there is little to measure it on.
     right, wrong = [*right, 0, 8 * _NAT], [*wrong, 2 * _NAT, -8 * _NAT]
     margins = np.array(right + wrong)[:, None] / _NAT

@@ -115,8 +115,4 @@ class Lessons:
                 share.weights[rows] = np.clip(
                     0.6 * share.weights[rows] + errors[drawn], _EASY, _HARD
                 )
-
-    def refresh(self) -> None:
-        """Let what has been noted change the draw."""
-        for share in self._shares:
-            share.cumulative = share.weights.cumsum()
+                share.cumulative = share.weights.cumsum()

@@ -4,6 +4,8 @@ A word's score is that of its best path, as in the decoder; "anything else" scor
 a softmax over those, so no alignment is needed.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -11,8 +13,8 @@ from numpy.typing import NDArray
 from stapes.training.lessons import NO_WORD, Lesson
 from stapes.training.network import Floats
 from stapes.training.pool import Indices
+from stapes.training.spoken import judge_speech
 
-_SPEECH_WEIGHT = 0.03
 _ALONE_WEIGHT = 0.5
 _CREEP_WEIGHT = 0.004
 _CREEP_FLOOR = -0.3
@@ -49,13 +51,13 @@ def best_path(scores: Floats, units: Indices, states: Indices, slack: int) -> fl
 @njit(nogil=True, cache=True)
 def _word_loss(
     scores: Floats,
+    units: Indices,
     chains: Indices,
     labels: Indices,
     windows: Indices,
     slopes: Floats,
-    weight: float,
 ) -> Floats:
-    """Word w's units are chains[w] to chains[w + 1]. Returns each scene's chance of error."""
+    """Word w's units are units[chains[w]:chains[w + 1]]. Returns each scene's chance of error."""
     steps, count, _ = scores.shape
     words = len(chains) - 1
     errors = np.empty(count, np.float32)
@@ -65,13 +67,13 @@ def _word_loss(
         label = labels[scene]
         states[:] = -1
         for word in range(words):
-            units = np.arange(chains[word], chains[word + 1])
+            own = units[chains[word] : chains[word + 1]]
             start, stop, slack = 0, steps, steps
             if word == label:
                 stop, slack = windows[scene, 1], _SLACK_STEPS
-                start = max(min(windows[scene, 0], stop - len(units)), 0)
+                start = max(min(windows[scene, 0], stop - len(own)), 0)
             totals[word] = best_path(
-                scores[start:stop, scene], units, states[word, start:stop], slack
+                scores[start:stop, scene], own, states[word, start:stop], slack
             )
         chances = np.exp(totals - totals.max())
         chances /= chances.sum()
@@ -80,24 +82,34 @@ def _word_loss(
         # Spotting judges each word by itself, so each must also be on the right side of 0.
         alone = 0.5 + 0.5 * np.tanh(totals / 2)
         alone[label] -= 1
-        chances += weight * alone
+        chances += _ALONE_WEIGHT * alone
         for word in range(words):
             for step in range(steps):
                 if states[word, step] >= 0 and abs(chances[word]) > 1e-7:
-                    slopes[step, scene, chains[word] + states[word, step]] += chances[word]
+                    slopes[step, scene, units[chains[word] + states[word, step]]] += chances[word]
     return errors
 
 
-def judge(scores: Floats, chains: Indices, lesson: Lesson) -> tuple[Floats, NDArray[np.float32]]:
-    """The loss's slope for each score, and each scene's chance of error."""
+def judge(
+    scores: Floats, chains: Sequence[Sequence[int]], lesson: Lesson, own: slice
+) -> tuple[Floats, NDArray[np.float32]]:
+    """The loss's slope for each score, and each scene's chance of error.
+
+    `chains` has each word's units. Those that are not the lessons' `own` are only rivals.
+    """
+    slopes = np.zeros_like(scores)
+    edges = np.cumsum([0, *map(len, chains)])
+    errors = _word_loss(
+        scores, np.concatenate(chains), edges, lesson.labels, lesson.windows, slopes
+    )
+    slopes[..., : own.start] = 0
     # Away from speech every state must score below zero, or paths would creep up in a quiet room.
     step = np.arange(len(scores))[:, None]
     in_word = (
         (lesson.labels != NO_WORD) & (step >= lesson.windows[:, 0]) & (step < lesson.windows[:, 1])
     )
     idle = ~(lesson.speech | in_word)
-    slopes = ((scores > _CREEP_FLOOR) & idle[..., None]) * np.float32(_CREEP_WEIGHT)
-    speaking = 0.5 + 0.5 * np.tanh(scores[..., 0] / 2)
-    slopes[..., 0] = _SPEECH_WEIGHT * (speaking - lesson.speech)
-    errors = _word_loss(scores, chains, lesson.labels, lesson.windows, slopes, _ALONE_WEIGHT)
-    return slopes / len(errors), errors
+    creeping = (scores[..., own] > _CREEP_FLOOR) & idle[..., None]
+    slopes[..., own] += creeping * np.float32(_CREEP_WEIGHT)
+    slopes[..., 0] = judge_speech(scores[..., 0], lesson.speech)
+    return slopes, errors

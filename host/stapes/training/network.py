@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -97,13 +98,19 @@ def stack(frames: NDArray, kept: int) -> NDArray:
 class Pass:
     """One run of the network over a lesson.
 
-    Narrow layers are normalised by `norms`, or else over the lesson.
+    Narrow layers are normalised over the lesson, to a spread of `gains` or else of 1. A run that
+    is not learnt from may be given `norms` instead.
     """
 
     def __init__(
-        self, shape: Shape, weights: Weights, inputs: NDArray[np.uint8], norms: Floats | None = None
+        self,
+        shape: Shape,
+        weights: Weights,
+        inputs: NDArray[np.uint8],
+        norms: Floats | None = None,
+        gains: Floats | None = None,
     ) -> None:
-        self._shape, self._weights, self._fixed = shape, weights, norms is not None
+        self._shape, self._weights = shape, weights
         # For each block, the means and then the spreads of its outputs before they are normalised.
         self.norms = np.ones((len(shape.kept_frames), 2, shape.features), np.float32)
         self._saved = []
@@ -129,13 +136,21 @@ class Pass:
                 mean, spread = norms[block, :, : len(mean)]
             sums -= mean
             sums /= spread
-            shifted = sums + weights[f"shift {block}"]
+            gain = np.float32(1) if gains is None else gains[block, : len(mean)]
+            shifted = sums * gain + weights[f"shift {block}"]
             clipped = np.clip(shifted, *NARROW.range)
-            self._saved.append((rows, wide, sums, spread, clipped == shifted))
+            self._saved.append((rows, wide, sums, spread / gain, clipped == shifted))
             frames = clipped.reshape(-1, self._scenes, clipped.shape[1])
         self.features = frames
         scores = frames.reshape(-1, shape.features) @ weights["units"] + weights["unit bias"]
         self.scores: Floats = scores.reshape(len(frames), self._scenes, -1)
+
+    def effects(self) -> list[Floats]:
+        """For each block, how much each wide unit moves its outputs."""
+        return [
+            wide.std(0) * np.linalg.norm(self._weights[f"narrow {block}"] / spread, axis=1)
+            for block, (_, wide, _, spread, _) in enumerate(self._saved)
+        ]
 
     def gradients(self, of_scores: Floats) -> Weights:
         shape, weights = self._shape, self._weights
@@ -150,8 +165,7 @@ class Pass:
             slope *= unclipped
             mean = _column_means(slope)
             found[f"shift {block}"] = mean * len(slope)
-            if not self._fixed:
-                slope -= mean + normal * _column_means(slope * normal)
+            slope -= mean + normal * _column_means(slope * normal)
             slope /= spread
             of_narrow = np.zeros((slope.shape[1], wide.shape[1]), np.float32)
             of_into = np.zeros((rows.shape[1], wide.shape[1]), np.float32)
@@ -188,8 +202,13 @@ class Network:
     weights: Weights
     norms: Floats
 
+    @cached_property
+    def _rounded(self) -> Weights:
+        return rounded(self.weights)
+
     def run(self, inputs: NDArray[np.uint8]) -> Pass:
-        return Pass(self.shape, self.weights, inputs, self.norms)
+        """With the weights that the chip will have."""
+        return Pass(self.shape, self._rounded, inputs, self.norms)
 
 
 def _column_means(rows: Floats) -> Floats:

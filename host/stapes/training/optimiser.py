@@ -16,16 +16,18 @@ def _orthogonal(matrix: Floats) -> Floats:
 
 
 class Optimiser:
-    def __init__(self, weights: Weights, decay: float) -> None:
-        self._decay = decay
+    def __init__(self, weights: Weights, decay: float, blocks_pace: float) -> None:
+        """`blocks_pace` is how fast the blocks learn, beside the output units."""
+        self._decay, self._blocks_pace = decay, blocks_pace
         self._weights = weights
         self._mean = {name: np.zeros_like(value) for name, value in weights.items()}
         self._square = {name: np.zeros_like(value) for name, value in weights.items()}
         self._count = 0
 
-    def step(self, gradients: Weights, rate: float) -> None:
+    def step(self, gradients: Weights, units_rate: float) -> None:
         self._count += 1
         for name, value in self._weights.items():
+            rate = units_rate * (1 if name.startswith("unit") else self._blocks_pace)
             gradient, mean, square = gradients[name], self._mean[name], self._square[name]
             mean += (1 - _MOMENTUM) * (gradient - mean)
             if name.startswith(("wide", "narrow")):

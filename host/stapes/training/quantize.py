@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from stapes.engine.model import Block, Integers
 from stapes.engine.source import layout
 from stapes.engine.weights import spills
-from stapes.training.network import LEVELS, NARROW, Floats, Network, nibbles, rounded, stack
+from stapes.training.network import LEVELS, NARROW, Floats, Network, nibbles, stack
 
 
 def quantize_blocks(network: Network, inputs: NDArray[np.uint8]) -> tuple[Block, ...]:
     """`inputs` is a lesson's: typical of what the network was trained on."""
-    measured = replace(network, weights=rounded(network.weights)).run(inputs).norms
+    measured = network.run(inputs).norms
     frames = inputs.astype(np.int64)
     blocks = []
     for number, kept in enumerate(network.shape.kept_frames):

@@ -11,12 +11,23 @@ from typing import TypeVar, cast
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
+from stapes.engine.features import levels
 from stapes.sound import synthetic
 from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import RATE, Samples, stream
 from stapes.training.pool import Material, PoolBuilder
-from stapes.training.takes import FRAME, Take, noise_takes, talk_takes, word_takes
+from stapes.training.sayings import sayings
+from stapes.training.takes import (
+    FRAME,
+    MAX_WORD_FRAMES,
+    Take,
+    noise_takes,
+    talk_takes,
+    voice_takes,
+    word_frames,
+    word_takes,
+)
 
 # Called with a label and a number of steps; what it yields is called after each step.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
@@ -24,12 +35,14 @@ Random = np.random.Generator
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_CLIP_SECONDS = 60
-MAX_WORD_SECONDS = 3
+MAX_CLIP_SECONDS = 600
+MAX_SENTENCE_SECONDS = 60
 
 _WORTH_WORKERS, _MOST_WORKERS = 700, 6  # each takes seconds to start, and 250 MB
 _SHORTEST = 6 * FRAME
 _WORD_TAKES = 80_000  # in all, shared between the clips
+_MOST_VARIANTS = 20
+_ANY_WORD_EVERY = 8  # of the bank
 _TALK_VARIANTS = 2
 _STRETCH_FRAMES = 25
 _ENOUGH_TALK_FRAMES = 600 * RATE // FRAME
@@ -54,19 +67,37 @@ class Reader:
         self._random, self._progress, self._warn = random, progress, warn
 
     def words(self, clips: Sequence[Clip]) -> list[tuple[Clip, list[Take]]]:
-        """A word with few clips has each of them several times over, with other variants."""
-        count = int(np.clip(_WORD_TAKES / len(clips), 2, 40))
+        """Each saying. Where variants are few, a rare word has its sayings several times over."""
+        count = int(np.clip(_WORD_TAKES / len(clips), 2, _MOST_VARIANTS))
         sizes = Counter(clip.word for clip in clips)
-        times = {word: min(max(sizes.values()) // size, 4) for word, size in sizes.items()}
-        made = self._each(
-            "reading the words", clips, lambda c, r: _word(c, count * times[c.word], r)[1]
-        )
-        return [
-            (c, takes[at : at + count]) for c, takes in made for at in range(0, len(takes), count)
-        ]
+        most = min(_MOST_VARIANTS // count, 4)
+        times = {word: min(max(sizes.values()) // size, most) for word, size in sizes.items()}
 
-    def held_words(self, clips: Sequence[Clip]) -> dict[Clip, Samples]:
-        return dict(self._each("reading held-out words", clips, lambda c, r: _word(c, 1, r)[0]))
+        def work(clip: Clip, random: Random) -> list[list[Take]]:
+            return [word_takes(s, count, random) for s in _sayings(clip) * times[clip.word]]
+
+        made = self._each("reading the words", clips, work)
+        return [(clip, takes) for clip, own in made for takes in own]
+
+    def held_words(self, clips: Sequence[Clip]) -> dict[Clip, list[Samples]]:
+        return dict(self._each("reading held-out words", clips, lambda clip, _: _sayings(clip)))
+
+    def sentences(self, paths: Sequence[Path]) -> list[tuple[Path, list[Take]]]:
+        def work(path: Path, random: Random) -> list[Take]:
+            return voice_takes(_whole(path, MAX_SENTENCE_SECONDS), False, random)
+
+        return list(self._each("reading the sentences", paths, work))
+
+    def any_words(self) -> list[list[Take]]:
+        sounds = list(synthetic.word_bank().values())[::_ANY_WORD_EVERY]
+        return self._all("making other words", sounds, lambda word, r: voice_takes(word, True, r))
+
+    def noises(self, paths: Sequence[Path]) -> list[list[Take]]:
+        def racket(_: int, random: Random) -> list[Take]:
+            return noise_takes(synthetic.noise(random), 2, random)
+
+        rooms = self._all("making noise", range(_SYNTHETIC_NOISES), racket)
+        return rooms + [part for own in self._all("reading noise", paths, _noise) for part in own]
 
     def others(self, paths: Sequence[Path], held: Sequence[Path]) -> Others:
         found, room = Others(), _MOST_HELD_SAMPLES
@@ -92,9 +123,6 @@ class Reader:
             joined = np.concatenate([sound[FRAME:-FRAME] for sound in sounds])
             return talk_takes(joined, _TALK_VARIANTS, random)
 
-        def racket(_: int, random: Random) -> list[Take]:
-            return noise_takes(synthetic.noise(random), 2, random)
-
         real_frames = sum(len(part[0].levels) for part in others.talk)
         lacking = _ENOUGH_TALK_FRAMES - real_frames
         size = max(lacking // _SENTENCE_FRAMES, 0), _SENTENCE_WORDS
@@ -103,8 +131,6 @@ class Reader:
         ]
         talk = self._all("making sentences", chosen, sentence)
         spare = self._all("making other words", bank, lambda word, r: word_takes(word, 3, r))
-        rooms = self._all("making noise", range(_SYNTHETIC_NOISES), racket)
-        rooms += [part for parts in self._all("reading noise", noise, _noise) for part in parts]
         builder = PoolBuilder()
         groups = (
             builder.add_whole([variants for _, variants in takes]),
@@ -112,7 +138,7 @@ class Reader:
             builder.add_whole(others.words),
             builder.add_whole(spare),
             builder.add_stretches(others.talk + talk, _STRETCH_FRAMES),
-            builder.add_whole(rooms),
+            builder.add_whole(self.noises(noise)),
         )
         return Material(builder.pool(), *groups, real_frames // _STRETCH_FRAMES)
 
@@ -159,16 +185,23 @@ def _parts(path: Path, seconds: int) -> Iterator[Samples]:
             yield samples
 
 
-def _word(clip: Clip, count: int, random: Random) -> tuple[Samples, list[Take]]:
-    parts = list(islice(_parts(clip.path, MAX_CLIP_SECONDS), 2))
+def _whole(path: Path, seconds: int) -> Samples:
+    parts = list(islice(_parts(path, seconds), 2))
     if not parts:
-        raise SoundError(clip.path, "is silent, or too short to hold a word")
+        raise SoundError(path, "is silent, or too short to hold a word")
     if len(parts) > 1:
-        raise SoundError(clip.path, f"is over {MAX_CLIP_SECONDS} s long: save one saying to a file")
-    takes = word_takes(parts[0], count, random)
-    if takes[0].speech.sum() * FRAME > MAX_WORD_SECONDS * RATE:
-        raise SoundError(clip.path, f"has over {MAX_WORD_SECONDS} s of sound without a pause")
-    return parts[0], takes
+        raise SoundError(path, f"is over {seconds} s long: cut it into shorter files")
+    return parts[0]
+
+
+def _sayings(clip: Clip) -> list[Samples]:
+    found = sayings(_whole(clip.path, MAX_CLIP_SECONDS))
+    if len(found[0]) > MAX_WORD_FRAMES * FRAME:
+        word = word_frames(levels(found[0]))
+        if word.stop - word.start > MAX_WORD_FRAMES:
+            seconds = MAX_WORD_FRAMES * FRAME // RATE
+            raise SoundError(clip.path, f"has over {seconds} s of sound without a pause")
+    return found
 
 
 def _other(path: Path, held: bool, random: Random) -> Others:

@@ -1,28 +1,34 @@
-"""Decides which files are trained on as what. Opens none of them."""
+"""Decides which words are typed, and which files are trained on as what. Opens no sound."""
 
-from collections.abc import Sequence
+import difflib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stapes.errors import StapesError
+from stapes.grammar import Grammar, read_grammars
 from stapes.sound.dataset import Clip, Dataset, scan, transcripts
 from stapes.sound.files import require_sounds
 from stapes.training.split import split_clips, split_others
 from stapes.vocabulary.file import read_vocabulary
 from stapes.vocabulary.lexicon import says_any
 from stapes.vocabulary.names import name_problem, spelling
+from stapes.vocabulary.pronounce import Pronounced, pronounce
 from stapes.vocabulary.sets import Vocabulary
 
-MIN_CLIPS = 5
+MIN_TAKES = 3
 MAX_FILES = 200_000
 
 
 @dataclass(frozen=True)
 class Sources:
     vocabulary: Vocabulary
+    pronounced: dict[str, Pronounced]  # the words whose names can be read
+    grammars: dict[str, Grammar]
     clips: list[Clip]
     held_clips: list[Clip]
     strangers: int  # speakers in `held_clips`, if none of them is in `clips`; otherwise 0
+    sentences: dict[Path, str]  # recordings with transcripts
     others: list[Path]
     held_others: list[Path]
     noise: list[Path]
@@ -30,30 +36,40 @@ class Sources:
 
 
 def choose(
-    folders: Sequence[Path],
-    words: Sequence[str] | Path = (),
+    folders: Sequence[Path] = (),
+    words: Sequence[str] | Path | Vocabulary = (),
     others: Sequence[Path] = (),
     noise: Sequence[Path] = (),
     seed: int = 0,
 ) -> Sources:
-    """`words` is a list or a vocabulary file. The folders' other words are sounds to reject."""
-    datasets = [_scan(folder) for folder in dict.fromkeys(folders)]
+    """`words` may be a list or a vocabulary file. The folders' other words are sounds to reject.
+
+    A folder with transcripts holds sentences, unless it is the only source of words.
+    """
+    if not (folders or words):
+        raise StapesError('there is nothing to learn: give --words "a,b c", or a folder')
+    texts = {folder: transcripts(folder) if words and folder.is_dir() else {} for folder in folders}
+    sentences = {path: text for own in texts.values() for path, text in own.items()}
+    datasets = [_scan(folder) for folder, own in texts.items() if not own]
     vocabulary = _vocabulary(datasets, words)
-    names = {spelling(word): word for word in vocabulary.words}
+    names = {spelling(word): word for word in vocabulary.words if word not in vocabulary.grammars}
     found = [clip for dataset in datasets for clip in dataset.clips]
     clips = [replace(c, word=names[spelling(c.word)]) for c in found if spelling(c.word) in names]
-    require_enough(vocabulary.words, clips)
+    spare = {clip.word for clip in found if spelling(clip.word) not in names}
+    recorded = {clip.word for clip in clips}
+    pronounced = _pronounced(vocabulary, recorded)
+    notes = [_unrecorded(w, spare) for w in names.values() if datasets and w not in recorded]
+
     listed = frozenset().union(*(dataset.held_out for dataset in datasets))
     # Words whose speakers are unknown must not stop the others from being split by speaker.
     unknown = {clip.word for clip in clips if clip.speaker is None}
     kinds = [[c for c in clips if (c.word in unknown) == kind] for kind in (False, True)]
     splits = [split_clips(kind, listed, seed) for kind in kinds if kind]
     held = frozenset().union(*(split.held for split in splits))
-    notes = [split.note for split in splits if split.note]
+    notes += [split.note for split in splits if split.note]
     if loose := sum(len(dataset.loose) for dataset in datasets):
         notes.append(f"Not used: {loose:,} files that are in no word's folder.")
 
-    spare = {clip.word for clip in found if spelling(clip.word) not in names}
     spare = {word for word in spare if not says_any(word, vocabulary.words)}
     groups = [[clip.path for clip in found if clip.word in spare]]
     seen = {clip.path.resolve() for clip in found} if others else set()
@@ -61,18 +77,25 @@ def choose(
         fresh = {path.resolve(): path for path in _without(vocabulary.words, place, notes)}
         groups.append([path for real, path in fresh.items() if real not in seen])
         seen |= fresh.keys()
-    sounds = [path for group in groups for path in group]
+    sounds = [path for group in (groups if clips else groups[1:]) for path in group]
     backgrounds = [path for dataset in datasets for path in dataset.noise]
     backgrounds += [path for place in noise for path in require_sounds(place)]
-    if (count := len(clips) + len(sounds) + len(backgrounds)) > MAX_FILES:
+    if backgrounds and not (clips or sentences):
+        notes.append("Not used: the noise, since there are no recordings to mix it with.")
+    if (count := len(clips) + len(sentences) + len(sounds) + len(backgrounds)) > MAX_FILES:
         raise StapesError(f"there are {count:,} recordings, and training takes {MAX_FILES:,}")
     aside = listed or split_others(groups[0], seed)
-    aside = aside.union(*(split_others(group, seed) for group in groups[1:]))
+    aside = (
+        aside.union(*(split_others(group, seed) for group in groups[1:])) if clips else set(sounds)
+    )
     return Sources(
         vocabulary,
+        pronounced,
+        read_grammars(vocabulary),
         [clip for clip in clips if clip not in held],
         [clip for clip in clips if clip in held],
-        min(split.strangers for split in splits),
+        min((split.strangers for split in splits if split.held), default=0),
+        sentences,
         [path for path in sounds if path not in aside],
         [path for path in sounds if path in aside],
         backgrounds,
@@ -80,14 +103,13 @@ def choose(
     )
 
 
-def require_enough(words: Sequence[str], clips: Sequence[Clip]) -> None:
-    counts = dict.fromkeys(words, 0)
-    for clip in clips:
-        counts[clip.word] += 1
-    if few := [f'"{word}" has {count}' for word, count in counts.items() if count < MIN_CLIPS]:
+def require_enough(takes: Mapping[str, int]) -> None:
+    """For words that must be learnt from their sound alone."""
+    if few := [f'"{word}" has {count}' for word, count in takes.items() if count < MIN_TAKES]:
         raise StapesError(
-            f"too few usable clips: the folder {', '.join(few)}. Each word needs at least "
-            f"{MIN_CLIPS}, and 20 or more are better. Record more, or leave it out with --words"
+            f"too few usable takes: the folder {', '.join(few)}. A word that does not sound as its "
+            f"name would in English needs at least {MIN_TAKES}, and 20 or more are better. Record "
+            "more, leave it out with --words, or use stapes teach"
         )
 
 
@@ -95,22 +117,43 @@ def _scan(folder: Path) -> Dataset:
     if not (dataset := scan(folder)).clips:
         raise StapesError(
             f"{folder} has no recordings in folders: it needs a folder of sound files for each "
-            f"word, such as {folder / 'yes'}"
+            f"word, such as {folder / 'yes'}, or else a transcripts.tsv and --grammar or --words"
         )
     return dataset
 
 
-def _vocabulary(datasets: list[Dataset], words: Sequence[str] | Path) -> Vocabulary:
-    recorded = {spelling(word): word for dataset in datasets for word in dataset.words}
+def _vocabulary(datasets: list[Dataset], words: Sequence[str] | Path | Vocabulary) -> Vocabulary:
+    if isinstance(words, Vocabulary):
+        return words
     if isinstance(words, Path):
-        return read_vocabulary(words, recorded.values())
-    if missing := [word for word in words if spelling(word) not in recorded]:
-        raise StapesError(f"--words names words with no folder of recordings: {', '.join(missing)}")
-    names = [recorded[key] for key in dict.fromkeys(map(spelling, words)) or recorded]
+        return read_vocabulary(words)
+    recorded = {spelling(word): word for dataset in datasets for word in dataset.words}
+    typed = {}
+    for word in words:
+        typed.setdefault(spelling(word), recorded.get(spelling(word), " ".join(word.split())))
+    names = list((typed or recorded).values())
     for name in names:
         if problem := name_problem(name):
-            raise StapesError(f"the folder {problem}")
+            raise StapesError(problem if words else f"the folder {problem}")
     return Vocabulary.of(names)
+
+
+def _pronounced(vocabulary: Vocabulary, recorded: set[str]) -> dict[str, Pronounced]:
+    found = {}
+    for word in vocabulary.words:
+        try:
+            if word not in vocabulary.grammars:
+                found[word] = pronounce(word, vocabulary.said)
+        except StapesError:
+            if word not in recorded:
+                raise
+    return found
+
+
+def _unrecorded(word: str, folders: set[str]) -> str:
+    close = difflib.get_close_matches(word, sorted(folders), 1, 0.75)
+    hint = f' If the folder "{close[0]}" is meant, give it the same name.' if close else ""
+    return f'"{word}" has no recordings, so it is taken as typed.{hint}'
 
 
 def _without(words: Sequence[str], place: Path, notes: list[str]) -> list[Path]:

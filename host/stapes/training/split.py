@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.model_selection import GroupShuffleSplit
 
 from stapes.sound.dataset import Clip
 
@@ -14,6 +13,7 @@ MIN_SPEAKERS = 8
 
 _CLIP_SHARE = 0.1
 _MOST_CLIPS = 1000
+_PLENTY = 100  # clips of a word
 _OTHER_SHARE = 0.15
 _FEWEST_GROUPS = 7
 
@@ -26,7 +26,7 @@ class Split:
 
 
 def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Split:
-    """Those that the data set lists; or else some speakers; or else some takes of each word."""
+    """Those that the data set lists; or else some speakers; or else, of plenty, some takes."""
     words = {clip.word for clip in clips}
     speakers = {clip.speaker for clip in clips}
 
@@ -46,21 +46,22 @@ def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Sp
     elif len(speakers) < MIN_SPEAKERS:
         note = f"Speakers: {len(speakers)}, and it takes {MIN_SPEAKERS} to hold some out"
     else:
-        splitter = GroupShuffleSplit(20, test_size=share, random_state=seed)
-        for _, chosen in splitter.split(clips, groups=[clip.speaker for clip in clips]):
-            if parts(held := frozenset(clips[index] for index in chosen)):
-                return Split(held, len({clip.speaker for clip in held}))
-        note = "No speakers could be spared who say all of the words"
+        ways = _draws([str(clip.speaker) for clip in clips], share, 20, seed)
+        helds = [frozenset(clips[index] for index in chosen) for chosen in ways]
+        if able := [held for held in helds if words == {c.word for c in clips if c not in held}]:
+            held = max(able, key=lambda held: len({clip.word for clip in held}))
+            return Split(held, len({clip.speaker for clip in held}))
+        note = "No speakers could be spared"
 
+    if len(clips) < _PLENTY * len(words):
+        return Split(frozenset(), 0, f"{note}.")
     random = np.random.default_rng(seed)
     takes = []
     for word in sorted(words):
         own = [clip for clip in clips if clip.word == word]
-        takes += [own[i] for i in random.permutation(len(own))[: max(round(share * len(own)), 1)]]
+        takes += [own[i] for i in random.permutation(len(own))[: round(share * len(own))]]
     listed_words = ", ".join(sorted(words))
-    return Split(
-        frozenset(takes), 0, f"{note}. Takes of {listed_words} are held out in place of speakers."
-    )
+    return Split(frozenset(takes), 0, f"{note}. Takes of {listed_words} will set the threshold.")
 
 
 def split_others(paths: Sequence[Path], seed: int) -> set[Path]:
@@ -69,5 +70,11 @@ def split_others(paths: Sequence[Path], seed: int) -> set[Path]:
     groups = [str(path.parent if by_folder else path) for path in paths]
     if len(set(groups)) < _FEWEST_GROUPS:
         return set()
-    splitter = GroupShuffleSplit(1, test_size=_OTHER_SHARE, random_state=seed)
-    return {paths[index] for index in next(splitter.split(paths, groups=groups))[1]}
+    return {paths[index] for index in _draws(groups, _OTHER_SHARE, 1, seed)[0]}
+
+
+def _draws(groups: Sequence[str], share: float, count: int, seed: int) -> list[list[int]]:
+    from sklearn.model_selection import GroupShuffleSplit  # typed words need not wait for it
+
+    splitter = GroupShuffleSplit(count, test_size=share, random_state=seed)
+    return [chosen.tolist() for _, chosen in splitter.split(groups, groups=groups)]

@@ -28,6 +28,7 @@ SPEECH_LAG_FRAMES, HALF_LAG_FRAMES = 2, 3
 
 _LEAD_FRAMES = 24
 _WARP_KNOTS = 6
+_SPEECH_WEIGHT = 0.03
 _SILENCE_PRIOR = 2.0  # lessons hold far more of it than of any half
 
 CAST = np.dtype(
@@ -150,4 +151,4 @@ def judge_halves(scores: Floats, halves: NDArray[np.int8]) -> tuple[Floats, floa
 
 def judge_speech(scores: Floats, speech: NDArray[np.bool_]) -> Floats:
     """The slopes for the unit that tells speech from other sound."""
-    return 0.5 + 0.5 * np.tanh(scores / 2) - speech
+    return _SPEECH_WEIGHT * (0.5 + 0.5 * np.tanh(scores / 2) - speech)

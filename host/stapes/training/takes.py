@@ -18,6 +18,8 @@ FRAME = abi.FRAME_SAMPLES
 # Each makes another voice of a person. The last has a child's pitch and formants.
 SPEEDS = (1, 0.85, 0.925, 1.075, 1.175, 1.3)
 
+MAX_WORD_FRAMES = 150
+
 _MARGIN_FRAMES = 15
 # Parts of a word may be this far apart; the loud parts of a phrase, much further.
 _GAP_FRAMES, _LOUD_GAP_FRAMES = 8, 30
@@ -30,26 +32,26 @@ class Take:
     speech: Flags
 
 
-def _loudness(frames: Levels) -> NDArray[np.float64]:
+def loudness(frames: Levels) -> NDArray[np.float64]:
     return 20 * np.log10((10 ** (frames / 20)).sum(1))
 
 
 def speech_frames(frames: Levels) -> Flags:
     """Frames that stand out from the quietest and are within 30 dB of the loudest."""
-    loudness = _loudness(frames)
-    peak = ndimage.median_filter(loudness, 5, mode="constant").max()
-    floor = np.sort(loudness)[len(loudness) // 10]
-    return loudness > max(peak - 60, floor + 0.4 * (peak - floor))
+    loud = loudness(frames)
+    peak = ndimage.median_filter(loud, 5, mode="constant").max()
+    floor = np.sort(loud)[len(loud) // 10]
+    return loud > max(peak - 60, floor + 0.4 * (peak - floor))
 
 
 def word_frames(frames: Levels) -> slice:
     """The loudest stretch of sound, and whatever is near enough to be part of the same word."""
-    loudness = ndimage.median_filter(_loudness(frames), 5, mode="constant")
+    smooth = ndimage.median_filter(loudness(frames), 5, mode="constant")
     edges = np.flatnonzero(np.diff(speech_frames(frames), prepend=False, append=False))
     parts = list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
-    start = stop = int(loudness.argmax())
+    start = stop = int(smooth.argmax())
     for first, end in sorted(parts, key=lambda part: abs(sum(part) / 2 - start)):
-        loud = end - first >= 6 and loudness[first:end].max() > loudness.max() - 20
+        loud = end - first >= 6 and smooth[first:end].max() > smooth.max() - 20
         if max(first - stop, start - end) <= (_LOUD_GAP_FRAMES if loud else _GAP_FRAMES):
             start, stop = min(start, first), max(stop, end)
     return slice(start, max(stop, start + 1))
@@ -70,7 +72,9 @@ def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> li
     return _variants(_full_scale(samples), np.zeros(len(samples) // FRAME, bool), count, random)
 
 
-def voice_takes(samples: Samples, is_word: bool, random: np.random.Generator, harm: float = 0.1) -> list[Take]:
+def voice_takes(
+    samples: Samples, is_word: bool, random: np.random.Generator, harm: float = 0.1
+) -> list[Take]:
     """A recording of a word or of running speech, at each of SPEEDS."""
     samples, speech = _cut_close(_full_scale(samples)) if is_word else (_full_scale(samples), None)
     first = _take(samples, speech, 1)

@@ -1,39 +1,36 @@
-"""From chosen recordings to a calibrated integer model."""
+"""From typed words, grammars and chosen recordings to a calibrated integer model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stapes.engine.model import RSC164, Budget, Model, Word
-from stapes.engine.source import layout
+from stapes.engine.model import RSC164, Budget, Model
+from stapes.errors import StapesError
 from stapes.sound.dataset import Clip
-from stapes.sound.synthetic import word_bank
-from stapes.training import plan
+from stapes.training import typed
+from stapes.training.adapt import adapt, aligned, lessons_for
+from stapes.training.align import Sentence
+from stapes.training.assemble import Draft, assemble, candidates, require_limits
+from stapes.training.base import Base, load_base
 from stapes.training.calibrate import HeldOut, calibrate
-from stapes.training.fit import fit
-from stapes.training.lessons import Lessons
-from stapes.training.pool import Indices, Material
-from stapes.training.quantize import quantize_blocks, quantize_units
+from stapes.training.learn import learn
 from stapes.training.reading import Progress, Reader
-from stapes.training.scenes import TAIL_FRAMES
-from stapes.training.sources import Sources, require_enough
-from stapes.training.takes import speech_frames
-from stapes.vocabulary.lexicon import says_any
+from stapes.training.sources import Sources
+from stapes.vocabulary.alike import alike
+from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.pronounce import Own, Pronounced, pronounce
 from stapes.vocabulary.sets import Vocabulary
-
-_FEWEST_LESSONS, _MOST_LESSONS = 1500, 10000
-_SHORTEST_PAUSE_STEPS, _LONGEST_PAUSE_STEPS = 5, 10
-_HELD_BANK_WORDS = 200
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    held_clips: list[Clip]  # those of the sources' that could be used
+    held_clips: list[Clip]  # those of the sources' that can be measured on
     talk_seconds: float  # of held-out speech, which the thresholds for spotting were set on
-    typical_frames: list[float]  # each word's length
+    seconds: dict[str, float]  # each word's typical length
+    spelt: dict[str, Pronounced]  # the words that are listened for as they are written
 
 
 def train(
@@ -43,86 +40,99 @@ def train(
     lessons: int | None = None,
     progress: Progress = lambda label, total: nullcontext(lambda: None),
     warn: Callable[[str], object] = print,
+    base: Base | None = None,
 ) -> Trained:
     """On one machine, the same arguments give the same model."""
-    vocabulary, names = sources.vocabulary, sources.vocabulary.words
-    plan.require_fit(vocabulary, budget)
+    vocabulary = sources.vocabulary
+    require_limits(vocabulary, budget)
+    recorded = {clip.word for clip in sources.clips}
+    _require_distinct(
+        vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
+    )
+    draft = _typed(sources, base or load_base())
+    # What cannot fit is refused before any sound is read. Tuning can thin the network; typing not.
+    next(candidates(draft, budget)) if recorded else assemble(draft, budget)
+
     random = np.random.default_rng(seed)
     reader = Reader(random, progress, warn)
-    takes = reader.words(sources.clips)
-    held_clips = reader.held_words(sources.held_clips)
-    usable = {clip for clip, _ in takes}
-    learnable = {clip.word for clip in usable}
-    require_enough(names, [*usable, *(clip for clip in held_clips if clip.word in learnable)])
-    sounds = [sound for text, sound in word_bank().items() if not says_any(text, names)]
-    bank = [sounds[index] for index in random.permutation(len(sounds))]
+    if sources.sentences:
+        draft = _typed(
+            sources, _adapted(sources, draft.base, reader, lessons, random, progress, warn)
+        )
     others = reader.others(sources.others, sources.held_others)
-    material = reader.material(names, takes, others, sources.noise, bank[_HELD_BANK_WORDS:])
-    held = HeldOut(
-        [(names.index(clip.word), samples) for clip, samples in held_clips.items()],
-        bank[:_HELD_BANK_WORDS] + others.held_words,
-        others.held_talk,
+    held, held_clips = HeldOut([], others.held_words, others.held_talk), []
+    seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
+    spelt = sources.pronounced
+    if recorded:
+        learnt = learn(draft, sources, budget, reader, others, lessons, random, progress)
+        draft, seconds = learnt.draft, seconds | learnt.seconds
+        spelt = {word: own for word, own in spelt.items() if word not in learnt.unspelt}
+        sayings = reader.held_words(sources.held_clips)
+        held_clips = [clip for clip, own in sayings.items() if len(own) == 1]
+        numbers = {word: number for number, word in enumerate(vocabulary.words)}
+        clips = [(numbers[clip.word], one) for clip, own in sayings.items() for one in own]
+        held = replace(held, clips=clips, others=learnt.spare_words + held.others)
+
+    model = assemble(draft, budget)
+    if held.clips or held.talk:
+        with progress("setting thresholds", 1) as advance:
+            model = calibrate(model, vocabulary, held)
+            advance()
+    return Trained(model, held_clips, held.talk_seconds, seconds, spelt)
+
+
+def _typed(sources: Sources, base: Base) -> Draft:
+    """The vocabulary by its text alone. A word that has none is left for `learn`."""
+    vocabulary, pronounced = sources.vocabulary, sources.pronounced
+    words = [
+        typed.rule(word, typed.phonemes(pronounced[word]), vocabulary.rate(word))
+        if word in pronounced
+        else typed.sentence_rule(word)
+        for word in vocabulary.words
+    ]
+    sayings = [typed.sayings(pronounced[w]) if w in pronounced else [] for w in vocabulary.words]
+    phrases = any(len(reading) > 1 for own in pronounced.values() for reading in own.readings)
+    pause = typed.PHRASE_PAUSE_STEPS if phrases else typed.PAUSE_STEPS
+    return Draft(
+        vocabulary, sources.grammars, words, sayings, pause, base, base.network, base.model.blocks
     )
-    del takes, others
-
-    amount = 1.25 * len(material.words) + len(material.talk) / 5
-    count = lessons or int(np.clip(amount, _FEWEST_LESSONS, _MOST_LESSONS))
-    with progress("training", count) as advance:
-        model = learn(vocabulary, material, budget, count, random, advance)
-    with progress("setting thresholds", 1) as advance:
-        model = calibrate(model, vocabulary, held)
-        advance()
-    typical = [float(np.median(own)) for own in _lengths(material)]
-    return Trained(model, list(held_clips), held.talk_seconds, typical)
 
 
-def learn(
-    vocabulary: Vocabulary,
-    material: Material,
-    budget: Budget,
-    count: int,
+def _require_distinct(vocabulary: Vocabulary, pronounced: dict[str, Pronounced]) -> None:
+    for one, other in vocabulary.pairs(pronounced):
+        if alike(pronounced[one], pronounced[other]) == "same":
+            raise StapesError(f'"{one}" and "{other}" sound the same: change one, or leave it out')
+
+
+def _adapted(
+    sources: Sources,
+    base: Base,
+    reader: Reader,
+    lessons: int | None,
     random: np.random.Generator,
-    advance: Callable[[], object],
-) -> Model:
-    """A model with no thresholds or confidences yet."""
-    lengths = _lengths(material)
-    shape, states = plan.plan(vocabulary, [float(np.median(own)) for own in lengths], budget)
-    chains = np.cumsum([1, *states])
-    usual = int(max(np.quantile(own, 0.9) for own in lengths) + TAIL_FRAMES) // layout.STEP_FRAMES
-    lessons = Lessons(material, usual + 3, shape.memory_steps)
-    weights = fit(shape, chains, lessons, count, random, advance)
-    longest = [int(np.quantile(own, 0.97)) // layout.STEP_FRAMES + 3 for own in lengths]
-    words = tuple(
-        Word(name, tuple(range(chains[number], chains[number + 1])), 0, 0, longest[number])
-        for number, name in enumerate(vocabulary.words)
-    )
-    return Model(
-        quantize_blocks(shape, weights, lessons.draw(600, random).inputs),
-        *quantize_units(weights),
-        words=words,
-        sets=vocabulary.numbered(),
-        mode=vocabulary.mode,
-        pause_steps=_pause_steps(material),
-        confidence=np.zeros(layout.CONFIDENCE_STEPS, np.int64),
-        budget=budget,
-    )
+    progress: Progress,
+    warn: Callable[[str], object],
+) -> Base:
+    own = []
+    for path, takes in reader.sentences(list(sources.sentences)):
+        words = _words(sources.sentences[path], sources.vocabulary.said)
+        if alignment := aligned(base, takes[0], Sentence(words)):
+            own.append((takes, alignment))
+        else:
+            warn(f"{path} is too short for its transcript. It is left out.")
+    if not own:
+        raise StapesError("none of the recordings with transcripts can be used")
+    others, noise = reader.any_words(), reader.noises(sources.noise)
+    count = lessons or lessons_for([alignment for _, alignment in own])
+    with progress("adapting", count) as advance:
+        return adapt(base, own, others, noise, count, random, advance)
 
 
-def _pause_steps(material: Material) -> int:
-    """Longer than the gaps inside the words, so that a phrase is one utterance."""
-    needed = _SHORTEST_PAUSE_STEPS
-    for word in np.unique(material.labels):
-        gaps = []
-        for piece in material.words[material.labels == word][:200, 0]:
-            first, start, stop, end = material.pool.pieces[piece]
-            heard = speech_frames(material.pool.levels[first:end])[start - first : stop - first]
-            gaps.append(np.diff(np.flatnonzero(heard)).max(initial=0))
-        needed = max(needed, int(np.quantile(gaps, 0.85)) // layout.STEP_FRAMES + 1)
-    return min(needed, _LONGEST_PAUSE_STEPS)
-
-
-def _lengths(material: Material) -> list[Indices]:
-    """Frames in each take of each word."""
-    pieces = material.pool.pieces[material.words]
-    frames = pieces[..., 2] - pieces[..., 1]
-    return [frames[material.labels == word] for word in range(material.labels.max() + 1)]
+def _words(text: str, own: Own) -> list[Sequence[Pronunciation]]:
+    words = []
+    for word in filter(lambda word: any(map(str.isalnum, word)), text.split()):
+        try:
+            words += pronounce(word if len(word) > 1 else word.upper(), own).readings[0]
+        except StapesError:
+            words.append(())
+    return words

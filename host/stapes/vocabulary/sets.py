@@ -1,7 +1,8 @@
 """Which words are listened for when."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from stapes.engine.graph import Graph, Saying, word_graph
 from stapes.engine.model import STEP_SECONDS, WordSet
@@ -62,6 +63,11 @@ class Vocabulary:
         """The words that can come at any time: those of sets with no time-out."""
         lasting = [group for group in self.sets if not group.timeout_s]
         return tuple(dict.fromkeys(word for group in lasting for word in group.leads))
+
+    def pairs(self, among: Collection[str]) -> list[tuple[str, str]]:
+        """Every two of some words that are listened for together."""
+        members = (sorted(word for word in group.leads if word in among) for group in self.sets)
+        return list(dict.fromkeys(pair for words in members for pair in combinations(words, 2)))
 
     def rate(self, word: str) -> float:
         return self.word_alarms_per_hour.get(word, self.alarms_per_hour)

@@ -1,0 +1,116 @@
+"""Follows templates with the decoder's tokens: taught words amid other speech, and passwords."""
+
+import micropython
+from micropython import const
+
+from .abi import *
+from .layout import *
+
+# A frame that costs this much is no evidence for its template or against it.
+_EVEN_COST = const(32)
+_EVEN_PASSWORD_COST = const(34)
+# One wrong word hardly moves a long password's score. It does build up drift, which ends a path.
+_STEADY_COST = const(34)
+_MOST_DRIFT = const(48)
+# A further take of a password has only the one or two before it to be like.
+_ENROLLING_COST = const(12)
+_VOICE_SHIFT = const(4)
+
+
+@micropython.viper
+def recall(arena: int, rom: int, at: int) -> int:
+    """Start a path in each template that is listened for, from u32 number `at` of the table on."""
+    byte = ptr8(arena)
+    table = rom + ptr32(rom)[H_TEMPLATES >> 2]
+    while ptr8(table + 4 * at)[RECORD_WORD] != NO_WORD:
+        record = ptr8(table + 4 * at)
+        state = TAUGHT_STATES + at + 1
+        at += 1 + record[RECORD_LENGTH]
+        wanted = byte[A_SET]
+        if byte[A_USE] > MODE_SPOT:
+            state += VOICE_WORDS
+            wanted = PASSWORD_SET
+            if byte[A_USE] == MODE_ENROLL and record[RECORD_WORD] != byte[A_PUPIL]:
+                continue
+        if record[RECORD_SET] == wanted:
+            ptr32(arena)[A_TOKEN >> 2] = state
+            ptr32(arena)[A_PATH >> 2] = ptr32(arena)[A_OPENING >> 2]
+            ptr32(arena)[A_BACK >> 2] = S_RECALL + (at << STAGE_BITS)
+            return S_TRACE + (-1 << STAGE_BITS)
+    return S_CLOSE + (1 << STAGE_BITS)
+
+
+@micropython.viper
+def trace(arena: int, rom: int, move: int) -> int:
+    """What `extend` is to a chain, to a template. A `move` of -1 starts a path."""
+    byte = ptr8(arena)
+    word = ptr32(arena)
+    table = rom + ptr32(rom)[H_TEMPLATES >> 2] - 4 * TAUGHT_STATES
+    state = ptr16(arena)[A_TOKEN >> 1]
+    if move >= 0:
+        state += move << 1 if byte[A_USE] > MODE_SPOT else move
+        if move > 2 or ptr8(table)[4 * state + RECORD_MARK] == 255:
+            return S_PICK
+        word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE]
+        word[A_BACK >> 2] = S_TRACE + ((move + 1) << STAGE_BITS)
+    ptr16(arena)[A_TO >> 1] = state
+    byte[A_LINK] = byte[A_TOKEN + TOKEN_LINK]
+    byte[A_INDEX] = 0 if move & 1 else DETOUR_COST
+    word[A_PROBE >> 2] = ptr32(table)[state]
+    word[A_THEN >> 2] = (A_FRAME << 16) + (1 << 8) + S_LIKEN
+    return S_DISTANCES
+
+
+@micropython.viper
+def liken(arena: int, rom: int, cost: int) -> int:
+    """Make a score of a frame's cost. At a template's last frame, tell `arrive` whose it is."""
+    byte = ptr8(arena)
+    table = ptr8(rom + ptr32(rom)[H_TEMPLATES >> 2])
+    at = 4 * (ptr16(arena)[A_TO >> 1] - TAUGHT_STATES)
+    if byte[A_USE] <= MODE_SPOT:
+        cost = (_EVEN_COST - cost - 2 * byte[A_INDEX]) >> 2
+    elif byte[A_FROM] == A_FRAME:  # the words; the voice comes next
+        byte[A_INDEX] = byte[A_INDEX] + (3 * cost >> 3)
+        cost = byte[A_LINK] + ((cost - _STEADY_COST + 2) >> 2)
+        if byte[A_USE] == MODE_ENROLL:
+            cost -= _ENROLLING_COST >> 2
+        if cost > _MOST_DRIFT:
+            return ptr32(arena)[A_BACK >> 2]
+        byte[A_LINK] = cost if cost > 0 else 0
+        ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2] + at)[1]
+        byte[A_FROM] = A_FRAME + 4
+        return S_DISTANCES
+    else:
+        at += 4
+        cost = _EVEN_PASSWORD_COST + 8 - byte[A_INDEX] - (5 * cost >> 3)
+        cost = (cost + (_ENROLLING_COST if byte[A_USE] == MODE_ENROLL else 0)) >> 4
+    cost <<= STAGE_BITS
+    if table[at + 4 + RECORD_MARK] != 255:
+        return S_OFFER + cost
+    while table[at + RECORD_MARK] != 255:
+        at -= 4
+    active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
+    ptr16(arena)[A_INDEX >> 1] = table[at + RECORD_WORD] + (active[SET_TAUGHT_NEXT] << 8)
+    return S_ARRIVE + cost
+
+
+@micropython.viper
+def vouch(arena: int, rom: int, value: int) -> int:
+    """Score a password by its best path and by its voice: from 1, or 0 if it has no templates."""
+    byte = ptr8(arena)
+    at = rom + ptr32(rom)[H_TEMPLATES >> 2]
+    person = byte[A_PUPIL] if byte[A_USE] == MODE_ENROLL else byte[A_BEST]
+    count = 0
+    while ptr8(at)[RECORD_WORD] != NO_WORD:
+        if ptr8(at)[RECORD_WORD] == person and ptr8(at)[RECORD_SET] == PASSWORD_SET:
+            count += 1
+            for i in range(VOICE_UNITS):
+                gap = byte[A_VOICE + i] - ptr8(at)[4 + i]
+                value += gap * gap
+        at += 4 + 4 * ptr8(at)[RECORD_LENGTH]
+    if count:
+        value = (value >> _VOICE_SHIFT) * (ptr16(rom + ptr32(rom)[R_RECIPROCALS])[count & 63] >> 8)
+        value = byte[A_TOP] - (value >> 8)
+        if value < 1:
+            value = 1
+    return S_JUDGE + (value << STAGE_BITS)

@@ -1,0 +1,157 @@
+"""Puts a network and a vocabulary together as a model that fits its budget."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stapes.engine.graph import Graph, Saying
+from stapes.engine.link import link, ram_map
+from stapes.engine.model import (
+    MAX_LINKS,
+    MAX_RAM_BYTES,
+    MAX_ROM_BYTES,
+    MAX_WORDS,
+    Block,
+    Budget,
+    Model,
+    Word,
+)
+from stapes.engine.source import abi, layout
+from stapes.errors import StapesError
+from stapes.grammar import Grammar, graphs_of
+from stapes.training import typed
+from stapes.training.base import Base
+from stapes.training.network import Network
+from stapes.training.quantize import quantize_units
+from stapes.training.spoken import SKETCH, SKETCH_GAIN
+from stapes.vocabulary.sets import Vocabulary
+
+# So that a ROM still fits when a later release links it with longer code.
+SPARE_BYTES = 512
+
+_FEWEST_TOKENS, _MOST_TOKENS = 12, 160  # past the most, a step no longer fits its 40 ms with ease
+_SPARE_LINKS = 5  # for the words that paths disagree on
+_FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
+_TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_WORDS) + 32  # three takes and a name
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A model but for its size. Chains have the network's own numbers for units."""
+
+    vocabulary: Vocabulary
+    grammars: Mapping[str, Grammar]
+    words: Sequence[Word]
+    sayings: Sequence[Sequence[Saying]]
+    pause_steps: int
+    base: Base
+    network: Network
+    blocks: tuple[Block, ...]
+
+
+def require_limits(vocabulary: Vocabulary, budget: Budget) -> None:
+    if budget.rom_bytes > MAX_ROM_BYTES or budget.ram_bytes > MAX_RAM_BYTES:
+        raise StapesError(f"--rom can be at most {MAX_ROM_BYTES}, and --ram {MAX_RAM_BYTES}")
+    if (count := len(vocabulary.words)) > MAX_WORDS:
+        raise StapesError(
+            f"there are {count:,} words, and no ROM holds more than {MAX_WORDS}: "
+            "choose some with --words"
+        )
+
+
+def assemble(draft: Draft, budget: Budget) -> Model:
+    """With room for taught words, if there is any."""
+    for model in candidates(draft, budget):
+        spare = budget.rom_bytes - rom_needed(model)
+        if spare >= 0 and model.teaching:
+            words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
+            teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
+            return replace(model, teaching=teaching)
+        if spare >= 0:
+            return model
+    raise too_large(draft, budget, min(map(rom_needed, candidates(draft, budget))))
+
+
+def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
+    what = "the grammar needs" if draft.grammars else f"the {len(draft.words)} words need"
+    fewer = "make it smaller" if draft.grammars else "use fewer (with --words)"
+    return StapesError(
+        f"{what} {needed:,} bytes of ROM with the network, and the {budget.name} budget has "
+        f"{budget.rom_bytes:,}: {fewer}, or pass --rom {needed}"
+    )
+
+
+def rom_needed(model: Model) -> int:
+    table = model.teaching.table_bytes if model.teaching else 0
+    return len(link(model).image) + table + SPARE_BYTES
+
+
+def candidates(draft: Draft, budget: Budget) -> Iterator[Model]:
+    """Those that fit the RAM, of whatever ROM: one that can be taught, and one that cannot."""
+    kept = sum(block.kept_frames for block in draft.blocks)
+    room = budget.ram_bytes - sum(ram_map(kept, 0, 0, False).values())
+    longest = max((grammar.fitting() for grammar in draft.grammars.values()), default=0)
+    links = min(longest + _SPARE_LINKS + max(room - 108, 0) // 8, MAX_LINKS) if longest else 0
+    links += links % 2
+    tokens = min((room - 2 * links) // 4, _MOST_TOKENS)
+    if tokens < _FEWEST_TOKENS:
+        ram = sum(ram_map(kept, _FEWEST_TOKENS, links, False).values())
+        raise StapesError(
+            f"the words need {ram} bytes of RAM and the {budget.name} budget has "
+            f"{budget.ram_bytes}: pass --ram {ram} or more"
+        )
+    if room >= layout.UTTERANCE_BYTES and not draft.grammars:
+        yield _model(draft, budget, tokens, links, True)
+    if empty := [group.name for group in draft.vocabulary.sets if not group.leads]:
+        if room < layout.UTTERANCE_BYTES or draft.grammars:
+            raise StapesError(
+                f'the set "{empty[0]}" waits for taught words, and a ROM with a grammar, or with '
+                "less than 384 bytes of RAM, holds none: give the set a word"
+            )
+        return
+    yield _model(draft, budget, tokens, links, False)
+
+
+def _model(draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool) -> Model:
+    vocabulary, base = draft.vocabulary, draft.base
+    graphs, legend = graphs_of(vocabulary, draft.grammars, typed.quick_chain, typed.WORD_COST)
+    sets = vocabulary.numbered(draft.sayings, draft.pause_steps, graphs)
+    arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
+    used = sorted({state & layout.STATE_UNIT for arc in arcs for state in arc.chain})
+    units = [0, *(range(SKETCH.start, SKETCH.stop) if teaches else ()), *used]
+    numbers = {unit: number for number, unit in enumerate(units)}
+
+    bias = base.scoring_bias(draft.network)
+    bias[SKETCH] += layout.MAX_SKETCH / 2 / SKETCH_GAIN
+    teaching = base.model.teaching if teaches else None
+    return Model(
+        draft.blocks,
+        *quantize_units(draft.network.weights["units"][:, units], bias[np.array(units)]),
+        words=tuple(draft.words),
+        sets=tuple(
+            replace(
+                own,
+                graph=_renumbered(own.graph, numbers),
+                stray_cost=typed.SENTENCE_STRAY_COST if own.sentences else typed.STRAY_COST,
+            )
+            for own in sets
+        ),
+        mode=vocabulary.mode,
+        confidence=base.model.confidence,
+        budget=budget,
+        tokens=tokens,
+        links=links,
+        legend=legend if links else "",
+        teaching=teaching and replace(teaching, table_bytes=_FEWEST_TAUGHT * _TAUGHT_BYTES),
+    )
+
+
+def _renumbered(graph: Graph, numbers: Mapping[int, int]) -> Graph:
+    def state(old: int) -> int:
+        return numbers[old & layout.STATE_UNIT] | old & ~layout.STATE_UNIT
+
+    return tuple(
+        replace(node, arcs=tuple(replace(a, chain=tuple(map(state, a.chain))) for a in node.arcs))
+        for node in graph
+    )

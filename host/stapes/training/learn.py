@@ -1,0 +1,145 @@
+"""Gives each recorded word units of its own, and tunes the network to them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stapes.engine import weights
+from stapes.engine.model import STEP_SECONDS, Budget
+from stapes.engine.source import layout
+from stapes.sound.files import Samples
+from stapes.sound.synthetic import word_bank
+from stapes.training import recorded, typed
+from stapes.training.assemble import Draft, candidates, rom_needed, too_large
+from stapes.training.fit import refit, typical_inputs
+from stapes.training.lessons import Lessons
+from stapes.training.pool import Indices, Material
+from stapes.training.quantize import quantize_blocks
+from stapes.training.reading import Others, Progress, Reader
+from stapes.training.scenes import TAIL_FRAMES
+from stapes.training.sources import Sources, require_enough
+from stapes.training.takes import speech_frames
+from stapes.training.tune import OWN_UNITS, Tuning, pace_for, thinned, with_units
+from stapes.vocabulary.lexicon import says_any
+
+_LONGEST_PAUSE_STEPS = 10
+_HELD_BANK_WORDS, _BANK_WORDS_A_LESSON = 200, 3
+_TAKES_TO_START_FROM = 30
+# The network gives up this much of its width before a ROM gives up taught words.
+_NARROWEST_TEACHABLE, _NARROWEST = 256, 64
+
+
+@dataclass(frozen=True)
+class Learnt:
+    draft: Draft
+    seconds: dict[str, float]  # each recorded word's typical length
+    unspelt: set[str]  # those whose names say nothing of their sound
+    spare_words: list[Samples]  # other words, which training has not heard
+
+
+def learn(
+    draft: Draft,
+    sources: Sources,
+    budget: Budget,
+    reader: Reader,
+    others: Others,
+    lessons: int | None,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Learnt:
+    vocabulary, base = draft.vocabulary, draft.base
+    takes = reader.words(sources.clips)
+    counts = {word: 0 for word in vocabulary.words if word not in draft.grammars}
+    for clip, _ in takes:
+        counts[clip.word] += 1
+    require_enough({word: n for word, n in counts.items() if word not in sources.pronounced})
+    if not (names := [word for word, count in counts.items() if count]):
+        return Learnt(draft, {}, set(), [])
+    pace = pace_for(len(takes))
+    pace = replace(pace, lessons=lessons or pace.lessons)
+    sounds = [sound for text, sound in word_bank().items() if not says_any(text, vocabulary.words)]
+    bank = [sounds[index] for index in random.permutation(len(sounds))]
+    spare, bank = bank[:_HELD_BANK_WORDS], bank[_HELD_BANK_WORDS:]
+    bank = bank[: _BANK_WORDS_A_LESSON * max(pace.lessons, 100)]
+    material = reader.material(names, takes, others, sources.noise, bank)
+
+    starts = {}
+    for word in names:
+        own = [variants[0].levels for clip, variants in takes if clip.word == word]
+        own = own[:: -(-len(own) // _TAKES_TO_START_FROM)]
+        starts[word] = recorded.start(base, own, sources.pronounced.get(word))
+    unspelt = {word for word, start in starts.items() if not start.spelt}
+    require_enough({word: counts[word] for word in unspelt})
+    del takes
+    network = with_units(
+        base,
+        np.hstack([start.units for start in starts.values()]),
+        np.hstack([start.bias for start in starts.values()]),
+    )
+
+    words, sayings, chains = list(draft.words), list(draft.sayings), []
+    lengths = dict(zip(names, _lengths(material), strict=True))
+    for word, start in starts.items():
+        number, first = vocabulary.words.index(word), OWN_UNITS.start + sum(map(len, chains))
+        chains.append(range(first, first + len(start.bias)))
+        rule = typed.rule(word, len(start.bias) / 2, vocabulary.rate(word))
+        longest = int(np.quantile(lengths[word], 0.97)) // layout.STEP_FRAMES + 3
+        words[number] = replace(
+            rule, longest_steps=min(max(longest, rule.longest_steps * (counts[word] < 50)), 255)
+        )
+        sayings[number] = [tuple(typed.parts([tuple(chains[-1])]))]
+    chains += [
+        recorded.units_of(min(own.sounds))
+        for w, own in sources.pronounced.items()
+        if w not in starts
+    ]
+    pause = max(_pause_steps(material), draft.pause_steps if len(chains) > len(starts) else 0)
+    draft = replace(draft, words=words, sayings=sayings, pause_steps=pause, network=network)
+
+    usual = int(max(np.quantile(own, 0.9) for own in lengths.values()) + TAIL_FRAMES)
+    steps = max(usual // layout.STEP_FRAMES, *map(len, chains[: len(starts)])) + 3
+    course = Tuning(base, Lessons(material, steps, network.shape.memory_steps), chains)
+    inputs = typical_inputs(course, random)
+    with progress("training", pace.lessons) as advance:
+        network = refit(
+            thinned(network, _width(draft, budget), inputs), course, pace, random, advance
+        )
+    blocks = quantize_blocks(network, inputs)
+    frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
+    seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}
+    return Learnt(replace(draft, network=network, blocks=blocks), seconds, unspelt, spare)
+
+
+def _width(draft: Draft, budget: Budget) -> int:
+    """The most wide units that a block may keep."""
+    blocks = draft.blocks
+    groups = [weights.group_type(b.wide.shape[1], b.narrow.shape[1]).itemsize for b in blocks]
+    needed = 0
+    for model in candidates(draft, budget):
+        whole = rom_needed(model)
+        narrowest = _NARROWEST_TEACHABLE if model.teaching else _NARROWEST
+        for width in range(max(len(b.wide) for b in blocks), narrowest - 1, -weights.GROUP):
+            cut = [max(len(block.wide) - width, 0) // weights.GROUP for block in blocks]
+            if (needed := whole - int(np.dot(cut, groups))) <= budget.rom_bytes:
+                return width
+    raise too_large(draft, budget, needed)
+
+
+def _pause_steps(material: Material) -> int:
+    """Longer than the gaps inside the words, so that a phrase is one utterance."""
+    needed = typed.PAUSE_STEPS
+    for word in np.unique(material.labels):
+        gaps = []
+        for piece in material.words[material.labels == word][:200, 0]:
+            first, start, stop, end = material.pool.pieces[piece]
+            heard = speech_frames(material.pool.levels[first:end])[start - first : stop - first]
+            gaps.append(np.diff(np.flatnonzero(heard)).max(initial=0))
+        needed = max(needed, int(np.quantile(gaps, 0.85)) // layout.STEP_FRAMES + 1)
+    return min(needed, _LONGEST_PAUSE_STEPS)
+
+
+def _lengths(material: Material) -> list[Indices]:
+    """Frames in each take of each word."""
+    pieces = material.pool.pieces[material.words]
+    frames = pieces[..., 2] - pieces[..., 1]
+    return [frames[material.labels == word] for word in range(material.labels.max() + 1)]

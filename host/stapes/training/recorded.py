@@ -1,0 +1,107 @@
+"""Where a recorded word's own units start from: its spelling if that fits, or else its sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from stapes.engine.features import Levels, inputs
+from stapes.engine.graph import MAX_CHAIN_STATES
+from stapes.engine.source import layout
+from stapes.training import typed
+from stapes.training.align import SILENCE
+from stapes.training.base import Base
+from stapes.training.loss import best_path
+from stapes.training.network import Floats
+from stapes.training.pool import Indices
+from stapes.training.spoken import PHONES
+from stapes.vocabulary.lexicon import entries, pronunciations
+from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.pronounce import Pronounced
+
+_STEPS_PER_STATE, _FEWEST_STATES = 1.9, 4
+_ROUNDS = 4
+# A name fits its recordings if hardly any other run of English sounds fits them better.
+_RIVALS, _MOST_OUTRANKED = 400, 0.05
+_TAKES_TO_FIT = 9
+_WORST_SCORE = -6
+_SOUNDS = slice(PHONES.start + SILENCE + 1, PHONES.stop)
+
+
+@dataclass(frozen=True)
+class Start:
+    units: Floats  # [features, states]
+    bias: Floats
+    spelt: Pronunciation | None  # the way of saying its name that the recordings have
+
+
+def start(base: Base, sounds: Sequence[Levels], pronounced: Pronounced | None) -> Start:
+    takes = [spoken_scores(base, levels) for levels in sounds]
+    weights, bias = base.network.weights["units"], base.scoring_bias(base.network)
+    share, way = outranked(takes, sorted(pronounced.sounds)) if pronounced else (1, ())
+    if share <= _MOST_OUTRANKED:
+        units = units_of(way)
+        return Start(weights[:, units], bias[units], way)
+
+    units = _sounded_out(takes)
+    return Start(weights[:, units], bias[units], None)
+
+
+def _sounded_out(takes: Sequence[Floats]) -> Indices:
+    """The chain of halves that suits the takes best, by aligning and choosing in turn."""
+    steps = np.median([len(scores) for scores in takes])
+    count = int(np.clip(round(steps / _STEPS_PER_STATE), _FEWEST_STATES, MAX_CHAIN_STATES))
+    takes = [_doubled(scores) for scores in takes]
+    paths = [np.arange(len(scores)) * count // len(scores) for scores in takes]
+    units = np.zeros(count, np.int64)
+    for _ in range(_ROUNDS):
+        members = np.concatenate(paths) == np.arange(count)[:, None]
+        units = _SOUNDS.start + (members @ np.concatenate(takes)[:, _SOUNDS]).argmax(1)
+        for scores, path in zip(takes, paths, strict=True):
+            # Each state twice, since a state lasts a whole step.
+            best_path(scores, np.repeat(units, 2), path, 4)
+            path //= 2
+    return units
+
+
+def _doubled(scores: Floats) -> Floats:
+    """At twice the steps, no take is too quick for a chain."""
+    return np.repeat(np.maximum(scores, _WORST_SCORE), 2, 0)
+
+
+def units_of(way: Pronunciation) -> np.ndarray:
+    return np.array(typed.chain(way))
+
+
+def outranked(
+    takes: Sequence[Floats], ways: Sequence[Pronunciation]
+) -> tuple[float, Pronunciation]:
+    """The way that fits the takes best, and the share of other sounds as long that fit better."""
+    behind = [_doubled(scores) for scores in takes[:_TAKES_TO_FIT]]
+
+    def fit(way: Pronunciation) -> float:
+        units, states = units_of(way), np.empty(max(map(len, behind)), np.int64)
+        return float(np.median([best_path(own, units, states[: len(own)], 4) for own in behind]))
+
+    best = max(ways, key=fit)
+    sounds, limit = _english(), fit(best)
+    rivals = (sounds[at : at + len(best)] for at in range(0, 7 * _RIVALS, 7))
+    return float(np.mean([fit(rival) >= limit for rival in rivals])), best
+
+
+@cache
+def _english() -> Pronunciation:
+    """Words from all over the dictionary, run together."""
+    words = list(entries())
+    return sum((pronunciations(word)[0] for word in words[:: len(words) // (2 * _RIVALS)]), ())
+
+
+def spoken_scores(base: Base, levels: Levels) -> Floats:
+    """The base's scores for the decoder, at each step from a take's first speech to its last."""
+    network = base.network
+    padded = np.pad(levels, ((layout.STEP_FRAMES * (network.shape.memory_steps + 2), 8), (0, 0)))
+    scores = network.run(inputs(padded[None]).transpose(1, 0, 2)).scores[:, 0]
+    scores[:, PHONES] += base.offsets
+    spoken = np.flatnonzero(scores[:, 0] > min(scores[:, 0].max() - 1, 0))
+    return scores[spoken[0] : spoken[-1] + 2]

@@ -1,0 +1,76 @@
+"""Tunes the base network to some recorded words, without letting it forget the rest of speech."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.training.base import Base
+from stapes.training.fit import Marks, Pace
+from stapes.training.lessons import Lessons
+from stapes.training.loss import judge
+from stapes.training.network import Floats, Network
+from stapes.training.spoken import PHONES, SKETCH
+
+OWN_UNITS = slice(PHONES.stop, None)
+
+_SCENES = 64
+_ANCHOR = 0.03  # how much it matters that phonemes score as they did
+
+
+def pace_for(takes: int) -> Pace:
+    """The more there is to learn from, the further the network may go from the base."""
+    plenty = float(np.clip(np.log(max(takes, 1) / 300) / np.log(30), 0, 1))
+    return Pace(round(500 * 14**plenty), 0.01, 1, 0.65 + 0.35 * plenty)
+
+
+def with_units(base: Base, units: Floats, bias: Floats) -> Network:
+    """The base's network, and more output units after its own."""
+    weights = {name: value.copy() for name, value in base.network.weights.items()}
+    weights["units"] = np.hstack([weights["units"], units], dtype=np.float32)
+    weights["unit bias"] = np.hstack([weights["unit bias"], bias], dtype=np.float32)
+    return replace(base.network, weights=weights)
+
+
+def thinned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
+    """With only the `width` wide units of each block that do the most."""
+    weights, shape = dict(network.weights), network.shape
+    run = network.run(inputs)
+    for block, effects in enumerate(run.effects()):
+        kept = np.sort(np.argsort(-effects)[:width])
+        weights[f"wide {block}"] = np.ascontiguousarray(weights[f"wide {block}"][:, kept])
+        weights[f"bias {block}"] = weights[f"bias {block}"][kept]
+        weights[f"narrow {block}"] = weights[f"narrow {block}"][kept]
+    shape = replace(shape, wide_units=tuple(min(own, width) for own in shape.wide_units))
+    norms = network.norms.copy()
+    for block in range(len(norms)):  # what is left of each block makes up for the mean of the rest
+        norms[block, 0] += (
+            Network(shape, weights, norms).run(inputs).norms[block, 0] - run.norms[block, 0]
+        )
+    return Network(shape, weights, norms)
+
+
+class Tuning:
+    """`chains` has the units of each word that the lessons hold, and then of any typed ones."""
+
+    def __init__(self, base: Base, lessons: Lessons, chains: Sequence[Sequence[int]]) -> None:
+        self._teacher = base.network
+        self._offsets, self._lessons, self._chains = base.offsets, lessons, chains
+
+    def draw(
+        self, random: np.random.Generator
+    ) -> tuple[NDArray[np.uint8], Callable[[Floats], Marks]]:
+        lesson = self._lessons.draw(_SCENES, random)
+        before = self._teacher.run(lesson.inputs).scores
+
+        def mark(scores: Floats) -> Marks:
+            chances = np.exp(np.minimum(scores[..., PHONES], 1))
+            scores[..., PHONES] += self._offsets
+            slopes, errors = judge(scores, self._chains, lesson, OWN_UNITS)
+            slopes[..., PHONES] = _ANCHOR * (chances - np.exp(np.minimum(before[..., PHONES], 1)))
+            drift = np.clip(scores[..., SKETCH] - before[..., SKETCH], -1, 1)
+            slopes[..., SKETCH] = 0.02 * drift * lesson.speech[..., None]
+            return Marks(slopes / _SCENES, lambda: self._lessons.note(lesson, errors))
+
+        return lesson.inputs, mark

@@ -1,0 +1,76 @@
+"""A word from its sounds alone: its chains of the base network's units, and its thresholds.
+
+The constants were set on `train/`, with a base that had not heard the speakers.
+"""
+
+import math
+from collections.abc import Iterator
+
+from stapes.engine.graph import MAX_CHAIN_STATES, Chain, Saying
+from stapes.engine.model import Word
+from stapes.engine.source import layout
+from stapes.training.align import halves
+from stapes.training.spoken import PHONES
+from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.pronounce import Pronounced
+
+_NAT = layout.SCORES_PER_NAT
+
+STRAY_COST, SENTENCE_STRAY_COST = 6, 8
+WORD_COST = 8  # of each word of a sentence, which keeps small ones from being made up
+PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
+# The rise in margin that makes a keyword's false alarms e times rarer.
+TAIL_PACE = 1.1 * _NAT
+
+_THRESHOLD = 3
+_SENTENCE_THRESHOLD = 1 * _NAT
+# The margin that talk gives a word about once an hour, by its number of phonemes.
+_HOURLY = 8 * _NAT, 1 * _NAT
+_SLOWEST_STEPS = 12, 3.5  # and for each phoneme
+
+
+def chain(way: Pronunciation) -> Chain:
+    return tuple(PHONES.start + half for half in halves(way))
+
+
+def quick_chain(way: Pronunciation) -> Chain:
+    """Among other words, either half of a phoneme can go by within its neighbour's step."""
+    return tuple(unit | layout.STATE_BRIEF for unit in chain(way))
+
+
+def sayings(pronounced: Pronounced) -> list[Saying]:
+    return [
+        tuple(
+            part
+            for ways in reading
+            for part in parts([*map(quick_chain if len(reading) > 1 else chain, ways)])
+        )
+        for reading in pronounced.readings
+    ]
+
+
+def parts(chains: list[Chain]) -> Iterator[tuple[Chain, ...]]:
+    """The ways to say one word, cut into pieces if they are too long for an arc."""
+    count = math.ceil(max(map(len, chains)) / MAX_CHAIN_STATES)
+    for n in range(count):
+        pieces = (own[n * len(own) // count : (n + 1) * len(own) // count] for own in chains)
+        yield tuple(dict.fromkeys(piece for piece in pieces if piece))
+
+
+def phonemes(pronounced: Pronounced) -> int:
+    return sum(len(ways[0]) for ways in pronounced.readings[0])
+
+
+def seconds(pronounced: Pronounced) -> float:
+    """About how long it takes to say by itself."""
+    return 0.2 + 0.07 * phonemes(pronounced)
+
+
+def rule(name: str, sounds: float, alarms_per_hour: float) -> Word:
+    wary = _HOURLY[0] + _HOURLY[1] * sounds - TAIL_PACE * math.log(alarms_per_hour)
+    longest = round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds)
+    return Word(name, _THRESHOLD, min(max(round(wary), _THRESHOLD), 110), min(longest, 255))
+
+
+def sentence_rule(name: str) -> Word:
+    return Word(name, _SENTENCE_THRESHOLD, _SENTENCE_THRESHOLD, 255)
