@@ -13,10 +13,10 @@ from stapes.chip.pc import PcChip
 from stapes.report import metrics
 from stapes.report.budget import measure
 from stapes.report.metrics import Trial
+from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
-from stapes.vocabulary.lexicon import times_said
 
 
 def trials(
@@ -58,16 +58,6 @@ def delays_ms(rom: Rom, clips: dict[Path, Samples]) -> list[float]:
     ]
 
 
-def unsaid(heard: list[Trial], said: dict[Path, str]) -> metrics.Hourly:
-    """Words given more often than their file's transcript has them."""
-    count = sum(
-        max(trial.answers.count(word) - times_said(said.get(trial.path, ""), word), 0)
-        for trial in heard
-        for word in set(trial.answers)
-    )
-    return metrics.Hourly(count, sum(trial.seconds for trial in heard))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -101,7 +91,7 @@ def main() -> None:
             f"{part}: {false.count} words in {false.seconds / 3600:.2f} h, {false.rate:.1f} an hour"
         )
     said = transcripts(args.corpus / "reading" / "dev")
-    wrong = unsaid(long["reading"] + long["noise"], said)
+    wrong = metrics.false_words(unsaid(long["reading"] + long["noise"], said))
     print(f"of those, not in the transcript: {wrong.count}, {wrong.rate:.1f} an hour")
     print(f"speed: {seconds / spent:.0f} x real time")
 

@@ -15,7 +15,8 @@ from stapes.chip.pc import PcChip
 from stapes.cli.train import train_and_report
 from stapes.engine.source import abi
 from stapes.paths import cache_folder
-from stapes.report.metrics import Share
+from stapes.report.metrics import Share, Trial
+from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
@@ -58,11 +59,11 @@ class Bench:
 
     def false_alarms(self, rom: Rom, sensitivity: int = 0) -> Counter[str]:
         """In all of reading/dev and noise/dev. A keyword that the transcript holds is none."""
-        alarms: Counter[str] = Counter()
-        for path, sound in {**self.reading, **self.noise}.items():
-            heard = Counter(event.best for event in hear(rom, sound, sensitivity))
-            alarms += heard - Counter({w: times_said(self.said.get(path, ""), w) for w in heard})
-        return alarms
+        trials = (
+            Trial(path, None, tuple(hear(rom, sound, sensitivity)), len(sound) / RATE)
+            for path, sound in {**self.reading, **self.noise}.items()
+        )
+        return Counter(word for trial in unsaid(trials, self.said) for word in trial.answers)
 
 
 def hear(rom: Rom, samples: Samples, sensitivity: int = 0) -> list[Event]:

@@ -4,11 +4,12 @@ import pytest
 
 from stapes.cli.main import main
 from stapes.errors import StapesError
-from stapes.report.advice import spotting_warnings
-from stapes.report.evaluation import Evaluation
+from stapes.report.advice import warnings
 from stapes.rom import save
 from stapes.sound.files import wav_bytes
 from stapes.sound.labels import Label, read_labels
+from stapes.training.train import Trained
+from stapes.vocabulary.pronounce import pronounce
 from stapes.vocabulary.sets import Set, Vocabulary
 from tones import play, tone_rom
 
@@ -55,6 +56,15 @@ def test_labels_beside_a_long_recording_stand_for_clips(place, capsys):
     result = evaluated(capsys, "long/day")
     assert (result["clips"], result["missed"]) == (2, 0.5)
     assert [alarm["word"] for alarm in result["false_alarms"]] == ["abc", "bd"]
+
+
+def test_the_fixture_heeds_labels_and_transcripts_as_eval_does(place, stapes_chip):
+    (place / "long/day/talk.txt").write_text("0.96\t1.32\tabc\n")
+    (place / "long/day/transcripts.tsv").write_text("talk.wav\tbd\n")
+    chip = stapes_chip("t.rom", on="pc")
+    chip.chip.tune("spot")
+    result = chip.check("long/day", min_accepted=1)
+    assert [other.answers for other in result.others] == [["abc"]]
 
 
 def test_a_long_recording_with_no_clips_and_no_labels_fails(place):
@@ -105,7 +115,9 @@ def test_training_warns_of_short_keywords_and_of_alike_words_in_one_set():
         Set("asleep", {"computer": "awake", "go": "awake"}),
         Set("awake", {"no": "asleep", "stop": "asleep", "top": "asleep"}, 2),
     )
-    vocabulary = Vocabulary(sets)
-    short, alike = spotting_warnings(vocabulary, [35, 15, 15, 25, 25], Evaluation("", (), [], []))
+    vocabulary = Vocabulary(sets, "spot")
+    seconds = dict(zip(vocabulary.words, [0.7, 0.3, 0.3, 0.5, 0.5], strict=True))
+    spelt = {word: pronounce(word, {}) for word in seconds}
+    short, alike = warnings(vocabulary, Trained(tone_rom(["a"]).model, [], 0, seconds, spelt), None)
     assert 'speech: "go" (0.30 s).' in short
-    assert 'well: "stop" and "top".' in alike
+    assert 'alike: "stop" and "top".' in alike

@@ -1,12 +1,14 @@
 """Sound that arrives over the wire, heard in an arena of its own."""
 
+import binascii
+
 import uctypes
-from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_SET
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_PAYLOAD, A_SET
 
 from stapes.errors import StapesError
 from stapes.microphone import COUNT_MASK
 from stapes.protocol import MAX_REPEATS
-from stapes.recogniser import Recogniser
+from stapes.recogniser import SENTENCE_BYTES, Recogniser
 
 
 class Feed:
@@ -19,8 +21,8 @@ class Feed:
         """Hear the samples, which begin at sample `start` of a recording, `repeats` times.
 
         Unless `enter` is -1, that set is entered first. Returns the position reached and the
-        active set, then each event as SAMPLE,KIND,INDEX,CONFIDENCE. A block that is sent again,
-        because its reply was lost, gets the same reply.
+        active set, then each event as SAMPLE,KIND,INDEX,CONFIDENCE and, if the ROM has a grammar,
+        its payload. A block that is sent again, because its reply was lost, gets the same reply.
         """
         if not samples or len(samples) % 2 or not 0 < repeats <= MAX_REPEATS:
             raise ValueError
@@ -51,6 +53,8 @@ class Feed:
             done += 2 * used
             self._position = (self._position + used) & COUNT_MASK
             if arena[A_EVENT]:
-                self._events.append(
-                    f"{self._position},{arena[A_EVENT]},{arena[A_BEST]},{arena[A_CONFIDENCE]}"
-                )
+                event = f"{self._position},{arena[A_EVENT]},{arena[A_BEST]},{arena[A_CONFIDENCE]}"
+                if self.recogniser.legend:
+                    payload = bytes(arena[A_PAYLOAD : A_PAYLOAD + SENTENCE_BYTES])
+                    event += "," + binascii.b2a_base64(payload)[:-1].decode()
+                self._events.append(event)

@@ -7,14 +7,22 @@ from collections.abc import Callable
 from typing import Any
 
 import micropython
-from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, EVENT_WORD, FRAME_SAMPLES, SAMPLE_RATE
+from engine.abi import (
+    A_BEST,
+    A_CONFIDENCE,
+    A_EVENT,
+    A_PAYLOAD,
+    EVENT_WORD,
+    FRAME_SAMPLES,
+    SAMPLE_RATE,
+)
 from machine import Timer
 from micropython import const
 
 from stapes import settings
 from stapes.errors import StapesError
 from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
-from stapes.recogniser import Recogniser
+from stapes.recogniser import SENTENCE_BYTES, Recogniser
 from stapes.tuning import VERIFY
 
 _PERIOD_MS = const(1000 * FRAME_SAMPLES // SAMPLE_RATE)
@@ -25,18 +33,29 @@ _BLOCKS_PER_TURN = const(4)
 
 
 class Event:
-    """One decision. `word` is None for no match; `best` is the nearest word, if any is."""
+    """One decision. `word` is None for no match; `best` is the nearest word, if any is.
 
-    def __init__(self, words: list[str], kind: int, index: int, chance: int, sample: int) -> None:
-        self.index = index
-        self.best = words[index] if index < len(words) else ""
-        self.word = self.best if kind == EVENT_WORD else None
-        self.confidence_255 = chance
-        self.confidence = chance / 255
+    Under a grammar they are whole sentences, and `slots` is a dict. For a plain word it is None.
+    """
+
+    def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
+        matched = packed >> 16 == EVENT_WORD
+        self.index = index = packed >> 8 & 255
+        self.best = source.names[index] if index < len(source.names) else ""
+        self.slots: dict | None = None
+        if source.legend:
+            from stapes.sentence import sentence_of  # a ROM with no grammar should not pay for it
+
+            if sentence := sentence_of(source.legend, matched, index, payload):
+                self.best, self.slots = sentence
+        self.word = self.best if matched else None
+        self.confidence_255 = packed & 255
+        self.confidence = self.confidence_255 / 255
         self.sample = sample
 
     def __repr__(self) -> str:
-        return f"Event(word={self.word!r}, best={self.best!r}, confidence={self.confidence:.2f})"
+        text = f"Event(word={self.word!r}, best={self.best!r}, confidence={self.confidence:.2f}"
+        return text + (")" if self.slots is None else f", slots={self.slots})")
 
 
 class Listener:
@@ -66,6 +85,8 @@ class Listener:
         self.listening = False
         self.missed_events = 0
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
+        self._payload_bytes = SENTENCE_BYTES if self.recogniser.legend else 0
+        self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
         self._queued = self._taken = self._reported_overruns = 0
         self._named: list[Event] = []  # heard before the words were numbered again
         self._timer = Timer(-1)
@@ -164,7 +185,7 @@ class Listener:
         return None
 
     def event(self) -> Event | None:
-        """Like `poll`, but with the confidence, and for sounds that match no word too."""
+        """Like `poll`, but with the confidence and slots, and for sounds that match no word too."""
         self.microphone.follow_clock()
         if self._reported_overruns != self.microphone.overruns:
             self._reported_overruns = self.microphone.overruns
@@ -173,8 +194,9 @@ class Listener:
 
     def _next_queued(self) -> Event | None:
         while self._taken != self._queued:
-            at = 2 * (self._taken % _QUEUE_EVENTS)
-            packed, sample = self._queue[at], self._queue[at + 1]
+            at, size = self._taken % _QUEUE_EVENTS, self._payload_bytes
+            packed, sample = self._queue[2 * at], self._queue[2 * at + 1]
+            payload = self._payloads[size * at : size * (at + 1)]
             # Checked after reading, since the timer may have used this place meanwhile.
             overwritten = self._queued - self._taken - _QUEUE_EVENTS
             if overwritten > 0:
@@ -183,8 +205,7 @@ class Listener:
                 self.on_missed()
             else:
                 self._taken += 1
-                names = self.recogniser.names
-                return Event(names, packed >> 16, packed >> 8 & 255, packed & 255, sample)
+                return Event(self.recogniser, packed, sample, payload)
         return None
 
     def level(self) -> int:
@@ -300,6 +321,7 @@ class Listener:
         """
         microphone = self.microphone
         arena = self.recogniser.arena
+        size = self._payload_bytes
         for _turn in range(_BLOCKS_PER_TURN if self.listening else 0):
             left = microphone.read()
             address = microphone.block_address
@@ -308,10 +330,12 @@ class Listener:
                 address += 2 * used
                 left -= used
                 if arena[A_EVENT]:
-                    at = 2 * (self._queued % _QUEUE_EVENTS)
+                    at = self._queued % _QUEUE_EVENTS
                     packed = arena[A_EVENT] << 16 | arena[A_BEST] << 8 | arena[A_CONFIDENCE]
-                    self._queue[at] = packed
-                    self._queue[at + 1] = (microphone.position - left) & COUNT_MASK
+                    self._queue[2 * at] = packed
+                    self._queue[2 * at + 1] = (microphone.position - left) & COUNT_MASK
+                    for i in range(size):  # a slice would allocate
+                        self._payloads[size * at + i] = arena[A_PAYLOAD + i]
                     self._queued += 1
             if microphone.waiting < FRAME_SAMPLES // 2:
                 break

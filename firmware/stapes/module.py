@@ -1,6 +1,7 @@
 """The voice module: reports words, takes commands and drives pins, with no code of the user's."""
 
 import binascii
+import json
 import select
 import time
 
@@ -19,6 +20,7 @@ from stapes.protocol import (
     ERROR,
     EVENT,
     LEASE_MS,
+    LINE_BYTES,
     NAME,
     NO_MATCH,
     OK,
@@ -27,6 +29,7 @@ from stapes.protocol import (
     PROTOCOL_VERSION,
     READY,
     SAMPLES,
+    SENTENCE,
     SPEAK,
     WARNING,
     WORD,
@@ -38,9 +41,11 @@ _WAIT_MS = const(10)
 _METER_MS = const(100)
 # Noise on the line must not keep a slow UART busy with complaints.
 _COMPLAINT_MS = const(250)
+# The rest of a line is for an event's numbers and its seal.
+_SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
 # A wire that echoes must not start a conversation of the board with itself.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
-_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING)
+_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE)
 
 
 def run() -> None:
@@ -103,6 +108,8 @@ class Module:
     def _work(self) -> None:
         while event := self._listener.event():
             if event.word is not None:
+                if event.slots is not None and event.word != self._names[event.index]:
+                    self._outputs.obey(self._names[event.index])
                 self._outputs.obey(event.word)
             for link in self._links:
                 _report(link, event)
@@ -181,9 +188,16 @@ class Module:
 
 
 def _report(link: Link, event: Event) -> None:
-    if link.sealed:
-        matched = int(event.word is not None)
-        link.send(EVENT, event.sample, matched, event.index, event.confidence_255)
+    matched, percent = event.word is not None, round(100 * event.confidence)
+    sentence = []
+    if event.slots is not None:
+        words, slots = json.dumps(event.best), json.dumps(event.slots)
+        sentence = [f'{{"words": {words}, "slots": {slots}}}'.encode()]
+    if sentence and len(sentence[0]) > _SENTENCE_TEXT_BYTES:
+        link.send(WARNING, "a sentence was too long for a line: shorten the grammar's tags")
+    elif link.sealed:
+        link.send(EVENT, event.sample, int(matched), event.index, event.confidence_255, *sentence)
+    elif sentence and matched:
+        link.send(SENTENCE, event.index, percent, *sentence)
     else:
-        kind = NO_MATCH if event.word is None else WORD
-        link.send(kind, event.index, round(100 * event.confidence), printable(event.best))
+        link.send(WORD if matched else NO_MATCH, event.index, percent, printable(event.best))

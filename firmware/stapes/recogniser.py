@@ -1,6 +1,7 @@
 """The ROM in flash: checked once, then run in place."""
 
 import binascii
+import json
 import struct
 
 import micropython
@@ -14,11 +15,15 @@ from engine.abi import (
     H_ABI,
     H_ARENA_BYTES,
     H_CRC,
+    H_LEGEND,
     H_SIZE,
     HEADER_BYTES,
     MAGIC,
+    MAX_SLOTS,
+    P_SLOTS,
 )
 from machine import mem32
+from micropython import const
 
 from stapes import flash, tuning
 from stapes.assembler import enter
@@ -26,6 +31,8 @@ from stapes.errors import StapesError
 from stapes.flash import ROM_SLOT_BYTES
 from stapes.header import Header
 from stapes.tuning import STRICT
+
+SENTENCE_BYTES = const(P_SLOTS + 4 * MAX_SLOTS)  # from A_PAYLOAD on
 
 _SILENCE = bytearray(16)
 
@@ -51,6 +58,10 @@ class Recogniser:
         self.arena = bytearray(struct.unpack_from("<H", rom, H_ARENA_BYTES)[0])
         self.header = Header(rom)
         self.sets = self.header.sets
+        self.legend: dict = {}  # empty unless the ROM has a grammar
+        if at := mem32[self.address + H_LEGEND]:
+            length = struct.unpack_from("<H", rom, at)[0]
+            self.legend = json.loads(bytes(rom[at + 2 : at + 2 + length]))  # pyright: ignore[reportArgumentType]
         self.names: list[str] = []
         self.chosen_mode: str | None = None
         self.sensitivity, self.strictness = 0, STRICT

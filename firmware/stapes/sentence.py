@@ -24,6 +24,17 @@ KIND_TEXT = const(7)  # a constant
 _HALF_DAY = const(2500)  # added to a time once for a.m., and twice for p.m.
 
 
+def sentence_of(
+    legend: dict, matched: bool, index: int, payload: bytes | bytearray
+) -> tuple[str, dict] | None:
+    """An event's words and slots, or None if it is about a plain word. No match has no slots."""
+    # Where no path reached a sentence's end, `index` is left over from an earlier event.
+    if index not in legend["grammars"] and (matched or payload[P_WORDS]):
+        return None
+    said, slots = read_sentence(legend, payload)
+    return said, slots if matched else {}
+
+
 def read_sentence(legend: dict, payload: bytes | bytearray | memoryview) -> tuple[str, dict]:
     """From the ROM's legend, once parsed, and the arena from A_PAYLOAD on."""
     words = legend["words"].split()

@@ -34,25 +34,34 @@ class ChipUnderTest:
         return list(self.chip.listen(blocks))
 
     def words(self, sound: str | Path | Samples) -> list[str]:
-        """The words that are heard in it."""
+        """The words that are heard in it. A sentence is one of them."""
         return [event.word for event in self.events(sound) if event.word is not None]
 
+    def slots(self, sound: str | Path | Samples) -> list[dict]:
+        """Those of each sentence that is heard in it."""
+        from stapes.report.sentences import slots_heard
+
+        return slots_heard(self.events(sound))
+
     def check(
-        self, folder: str | Path, other: str | Path | Sequence[str | Path] = (), **limits: float
+        self,
+        folder: str | Path,
+        other: str | Path | Sequence[str | Path] = (),
+        transcripts: str | Path | None = None,
+        **limits: float,
     ) -> Evaluation:
         """Do what `stapes eval` does, and fail the test wherever that would fail a build."""
         __tracebackhide__ = True
-        from stapes.report.evaluation import evaluate
         from stapes.report.limits import Limits
-        from stapes.report.selection import select
+        from stapes.report.plan import Plan
         from stapes.report.summary import worst_files
 
         required = Limits(**limits)
-        others = [other] if isinstance(other, str | Path) else other
-        chosen = select(self.chip.rom.words, Path(folder), [Path(path) for path in others])
-        for note in chosen.notes:
+        others = [Path(path) for path in ([other] if isinstance(other, str | Path) else other)]
+        plan = Plan(self.chip, Path(folder), others, Path(transcripts) if transcripts else None)
+        for note in plan.chosen.notes:
             print(note)
-        result = evaluate(self.chip, chosen.clips, chosen.others)
+        result, _ = plan.run()
         if breaches := required.breaches(result):
             pytest.fail("\n".join(breaches + worst_files(result)))
         return result

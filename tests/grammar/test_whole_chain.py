@@ -1,20 +1,17 @@
 """Random grammars, against a plain backtracking reading of them and through the engine."""
 
 import itertools
-import json
 import random
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from stapes.engine.link import link
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi
-from stapes.grammar import Grammar, graphs_of, read_sentence
+from stapes.grammar import Grammar, read_sentence
 from stapes.grammar.syntax import GrammarError
-from stapes.vocabulary.sets import Set, Vocabulary
-from tones import chain, play, tone_rom
+from sung import sung_rom
 
 WORDS = ["up", "down", "two"]
 
@@ -98,26 +95,6 @@ def test_the_automaton_has_the_sentences_of_the_grammar_and_the_slots_of_the_fir
     assert compared > 500
 
 
-def tone_chip(grammars):
-    """A set for each grammar. Each word is a tune that starts with the one tone that marks it."""
-    sets = tuple(Set(name, {name: name}, grammar=name) for name in grammars)
-    vocabulary = Vocabulary(sets)
-    spare = (
-        "d" + "".join(notes)
-        for notes in itertools.product("abc", repeat=6)
-        if all(one != other for one, other in itertools.pairwise(notes))
-    )
-    tunes = {way: None for own in grammars.values() for ways in own.words.values() for way in ways}
-    tunes = {way: next(spare) for way in tunes}
-    graphs, legend = graphs_of(vocabulary, grammars, lambda way: chain(tunes[way]))
-    model = tone_rom(["a"]).model
-    words = tuple(replace(model.words[0], name=name, longest_steps=255) for name in grammars)
-    numbered = vocabulary.numbered([], 5, graphs, 8)
-    # The tunes all start alike, so the beam must have room for every arc of a node.
-    model = replace(model, words=words, sets=numbered, legend=legend, tokens=80, links=20)
-    return link(model), json.loads(legend), tunes
-
-
 @pytest.mark.parametrize(
     "bodies",
     [
@@ -128,15 +105,17 @@ def tone_chip(grammars):
     ],
 )
 def test_the_engine_gives_each_sentences_words_and_slots(bodies):
-    grammars = {f"g{n}": Grammar(f"public <a> = {body};") for n, body in enumerate(bodies)}
-    linked, legend, tunes = tone_chip(grammars)
+    texts = {f"g{n}": f"public <a> = {body};" for n, body in enumerate(bodies)}
+    rom, sing = sung_rom(texts)
+    # The tunes all start alike, so the beam must have room for every arc of a node.
+    linked, legend = link(replace(rom.model, tokens=80)), rom.legend
     assert legend["grammars"] == list(range(len(bodies)))
-    for number, grammar in enumerate(grammars.values()):
-        for sentence in grammar.samples(12):
+    for number, (name, text) in enumerate(texts.items()):
+        for sentence in Grammar(text).samples(12):
+            assert rom.parse([sentence.words.split()])[name] == sentence
             chip = Runner(linked)
             chip.arena[abi.A_ENTER] = number + 1
-            tune = "".join(tunes[grammar.words[word][0]] for word in sentence.words.split())
-            samples = np.ascontiguousarray(play(f"..{tune}......"))
+            samples = sing(f".. {sentence.words} ......")
             while len(samples) and not chip.arena[abi.A_EVENT]:
                 samples = samples[chip.enter(samples[:1920]) :]
             assert chip.arena[:2].tolist() == [abi.EVENT_WORD, number]

@@ -16,7 +16,13 @@ def test_a_reference_is_read_as_typed_text_is():
     found = word_errors(
         ["Set 25, please!", "101", "b"], ["set twenty five please", "one oh one", "B"]
     )
-    assert (found.words, found.word_error) == (8, (0, 0, 0))
+    assert (found.words, found.word_error.value) == (8, 0)
+
+
+def test_a_few_right_sentences_do_not_claim_that_there_are_never_errors():
+    found = word_errors(["go up"] * 5, ["go up"] * 5)
+    assert found.word_error == pytest.approx((0, 0, 1 - 0.025 ** (1 / 10)))
+    assert found.sentence_error == pytest.approx((0, 0, 1 - 0.025 ** (1 / 5)))
 
 
 def test_no_match_deletes_every_word_and_the_interval_is_that_of_a_binomial():

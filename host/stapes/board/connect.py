@@ -18,8 +18,6 @@ BOARD = "board"  # as a place to run a ROM
 EMULATOR = "emulator"
 SEARCH = "auto"
 
-_ANSWER_SECONDS = 1.0
-
 
 @dataclass
 class Connection:
@@ -32,7 +30,7 @@ class Connection:
         if self.emulated is None or self.emulated.microphone.room.playing:
             return False
         self._silent_since = self._silent_since or self.emulated.seconds
-        return self.emulated.seconds - self._silent_since > _ANSWER_SECONDS
+        return self.emulated.seconds - self._silent_since > self.emulated.answer_seconds
 
 
 def connect(

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from stapes.board.profile import Profile, parse_pin
 from stapes.errors import StapesError
 from stapes.firmware import constants
+from stapes.rom import Rom
 from stapes.rom.takes import checked_name
+from stapes.vocabulary.aloud import read_aloud
 
 _firmware = constants("outputs")
 _ACTIONS = (_firmware.SET, _firmware.CLEAR, _firmware.TOGGLE, _firmware.PULSE)
@@ -42,6 +44,15 @@ def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool
         if used == pin:
             raise StapesError(f"{text!r} would drive GP{pin}, which is {signal}: use another pin")
     return Rule(_name(word.strip(), words, any_word), pin, action, int(length or _PULSE_MS))
+
+
+def as_heard(text: str, rom: Rom) -> tuple[str, tuple[str, ...]]:
+    """A rule and the names for `parse_rule`. Its WORD may be a sentence, however that is typed."""
+    word, _, rest = text.rpartition("=")
+    if rom.grammars and word.strip() not in rom.words:
+        for sentence in rom.parse(read_aloud(word)).values():
+            return f"{sentence.words}={rest}", (sentence.words,)
+    return text, (*rom.words, *rom.passwords)
 
 
 def _name(word: str, words: Sequence[str], any_word: bool) -> str:

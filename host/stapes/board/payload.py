@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from stapes.board.outputs import Rule, parse_rule
+from stapes.board.outputs import Rule, as_heard, parse_rule
 from stapes.board.parts import Model
 from stapes.board.profile import Profile, parse_pin
 from stapes.chip.base import check_tuning
@@ -77,8 +77,7 @@ class Payload:
         return json.dumps(settings, ensure_ascii=False).encode()
 
     def _outputs(self, rom: Rom, any_word: bool) -> list[Rule]:
-        names = (*rom.words, *rom.passwords)
-        return [parse_rule(rule, names, self.profile, any_word) for rule in self.rules]
+        return [parse_rule(*as_heard(rule, rom), self.profile, any_word) for rule in self.rules]
 
     def _button_pin(self, outputs: list[Rule]) -> int | None:
         if self.button is None:

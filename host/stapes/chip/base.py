@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stapes.engine.model import STEP_SECONDS
 from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.firmware import portable
@@ -15,9 +16,10 @@ from stapes.rom import Rom
 
 Samples = NDArray[np.int16]
 
-# Longer than the network's memory and the pause that ends an utterance, together.
+# Longer than the network's memory and the pause that ends a word, together.
 CLOSING_SAMPLES = abi.SAMPLE_RATE
 PASSWORD_CLOSING_SAMPLES = 3 * abi.SAMPLE_RATE
+_MEMORY_SECONDS = 0.6
 
 tuning = portable("tuning")
 
@@ -27,13 +29,15 @@ class Event:
     """One decision. `word` is None for no match; `best` is the nearest word either way.
 
     `best` is empty if there is no word to be near. For a password they are people's names, and
-    `confidence` is how close the saying was, and no chance.
+    `confidence` is how close the saying was, and no chance. Under a grammar they are whole
+    sentences and `slots` is a dict, which is empty for no match. For a plain word it is None.
     """
 
     time: float
     word: str | None
     best: str
     confidence: float
+    slots: dict | None = field(default=None, hash=False)
 
 
 def check_tuning(
@@ -43,10 +47,23 @@ def check_tuning(
     tuning.check(mode, sensitivity, strictness, verifies)
 
 
-def named_event(names: Sequence[str], sample: int, matched: bool, index: int, chance: int) -> Event:
+def named_event(
+    names: Sequence[str],
+    sample: int,
+    matched: bool,
+    index: int,
+    chance: int,
+    sentence: tuple[str, dict] | None = None,
+) -> Event:
     """From the engine's numbers, and the samples heard until then."""
-    best = names[index] if index < len(names) else ""
-    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, chance / 255)
+    best, slots = sentence or (names[index] if index < len(names) else "", None)
+    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, chance / 255, slots)
+
+
+def closing_samples(rom: Rom) -> int:
+    """Silence that is sure to end a word or a sentence."""
+    pause = STEP_SECONDS * max(word_set.pause_steps for word_set in rom.model.sets)
+    return max(CLOSING_SAMPLES, round((pause + _MEMORY_SECONDS) * abi.SAMPLE_RATE))
 
 
 def check_samples(samples: Samples) -> None:
@@ -104,9 +121,12 @@ class Chip(ABC):
         """Write one of the arena's bytes that a caller may."""
         raise NotImplementedError
 
-    def _event(self, sample: int, kind: int, index: int, confidence: int) -> Event:
-        """From the arena's three bytes, and the samples heard until then."""
-        return named_event(self.names, sample, kind == abi.EVENT_WORD, index, confidence)
+    def _event(self, sample: int, answer: Sequence[int], payload: bytes) -> Event:
+        """From the samples heard until then, the arena's three bytes and its payload."""
+        kind, index, confidence = answer
+        matched, legend = kind == abi.EVENT_WORD, self.rom.legend
+        said = portable("sentence").sentence_of(legend, matched, index, payload) if legend else None
+        return named_event(self.names, sample, matched, index, confidence, said)
 
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
         """Hear one recording from a reset, in the set `start` or else in the first."""
@@ -124,8 +144,9 @@ class Chip(ABC):
 
     def finish(self, count: int, last: int) -> Iterator[Event]:
         """End the last word of a recording that had `count` samples, the last of them `last`."""
+        verifying = self.mode == tuning.VERIFY
+        closing = PASSWORD_CLOSING_SAMPLES if verifying else closing_samples(self.rom)
         # Holding the last sample is silence without the click that a DC offset would make.
-        closing = PASSWORD_CLOSING_SAMPLES if self.mode == tuning.VERIFY else CLOSING_SAMPLES
         for event in self.feed(np.full(closing, last, np.int16)):
             yield replace(event, time=count / abi.SAMPLE_RATE)
 
@@ -178,5 +199,5 @@ class ArenaChip(Chip):
             arena = self.arena
             if arena[abi.A_EVENT] != abi.EVENT_NONE:
                 answer = arena[abi.A_EVENT], arena[abi.A_BEST], arena[abi.A_CONFIDENCE]
-                events.append(self._event(self._heard, *answer))
+                events.append(self._event(self._heard, answer, arena[abi.A_PAYLOAD :]))
         return events

@@ -7,16 +7,15 @@ from dataclasses import fields
 from decimal import Decimal
 from pathlib import Path
 
-from stapes.chip.base import tuning
 from stapes.cli.options import add_chip_arguments, chip_from
 from stapes.cli.output import err, error, out, print_json, progress, table
-from stapes.errors import StapesError
 from stapes.paths import write_whole
 from stapes.report import metrics
-from stapes.report.evaluation import Evaluation, evaluate
+from stapes.report.evaluation import Evaluation
 from stapes.report.limits import Limits
-from stapes.report.selection import select
-from stapes.report.spotting import Spotting, evaluate_spotting
+from stapes.report.plan import Plan
+from stapes.report.sentences import Sentences
+from stapes.report.spotting import Spotting
 from stapes.report.summary import (
     CURVE_HEADINGS,
     as_json,
@@ -25,14 +24,21 @@ from stapes.report.summary import (
     figures,
     worst_files,
 )
-from stapes.sound.dataset import transcripts
 
 _MOST_CONFUSIONS = 8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_chip_arguments(parser)
-    parser.add_argument("folder", metavar="DIR", type=Path, help="holds a folder for each word")
+    parser.add_argument(
+        "folder",
+        metavar="DIR",
+        type=Path,
+        help="holds a folder for each word or, for a grammar, recordings and a transcripts.tsv",
+    )
+    parser.add_argument(
+        "--transcripts", metavar="FILE", type=Path, help="for a grammar, in place of DIR's own"
+    )
     parser.add_argument(
         "--other",
         metavar="DIR",
@@ -50,6 +56,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--min-accepted", "of all clips that give the right word"),
         ("--min-word", "of the worst word's clips that do"),
         ("--max-false-accepts", "of other sounds that give a word"),
+        ("--max-word-error", "of a transcript's words that are errors"),
+        ("--max-sentence-error", "of sentences with any error"),
+        ("--min-slots", "of sentences with all slots right"),
     ]:
         limits.add_argument(
             option, metavar="SHARE", type=_share, help=f"the share {meaning}, as 90%% or 0.9"
@@ -62,20 +71,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     limits = Limits(**{field.name: getattr(args, field.name) for field in fields(Limits)})
     with chip_from(args) as chip:
-        spotting = None
-        chosen = select(chip.rom.words, args.folder, args.other, chip.mode == "spot")
-        if chip.mode == tuning.VERIFY:
-            raise StapesError("eval measures words: try passwords with stapes verify")
+        plan = Plan(chip, args.folder, args.other, args.transcripts)
+        chosen = plan.chosen
         for note in chosen.notes:
             err.print(note)
         with progress("listening", len(chosen.clips) + len(chosen.others)) as advance:
-            if chip.mode == "spot":
-                places = [place for place in (args.folder, *args.other) if place.is_dir()]
-                said = {path: text for place in places for path, text in transcripts(place).items()}
-                spotting = evaluate_spotting(chip, chosen.clips, chosen.others, said, advance)
-                result = spotting.result
-            else:
-                result = evaluate(chip, chosen.clips, chosen.others, advance)
+            result, spotting = plan.run(advance)
     breaches = limits.breaches(result)
     if args.json:
         curve = curve_json(spotting) if spotting else {}
@@ -96,7 +97,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def show(result: Evaluation) -> None:
-    """Print the headline figures, each word's, and the confusions."""
+    """Print each word's figures and the confusions, if it is of words, and the headline."""
+    if not isinstance(result, Sentences):
+        _show_words(result)
+    headline = table("", "", "95% interval", "", numbers=range(1, 3))
+    for figure in figures(result):
+        headline.add_row(*figure)
+    headline.columns[1].style = "bold"
+    out.print(headline)
+
+
+def _show_words(result: Evaluation) -> None:
     words = table("word", "clips", "accepted", "closed-set", numbers=range(1, 4))
     for word, clips in result.by_word.items():
         shares = metrics.accepted(clips), metrics.closed_set(clips)
@@ -110,12 +121,6 @@ def show(result: Evaluation) -> None:
         out.print(confused, "", sep="\n")
     else:
         out.print("No word was confused with another.\n")
-
-    headline = table("", "", "95% interval", "", numbers=range(1, 3))
-    for figure in figures(result):
-        headline.add_row(*figure)
-    headline.columns[1].style = "bold"
-    out.print(headline)
 
 
 def _show_curve(spotting: Spotting) -> None:

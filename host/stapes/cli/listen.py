@@ -2,6 +2,7 @@
 what a board's own microphone hears, until Ctrl-C."""
 
 import argparse
+import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,9 +69,11 @@ def run(args: argparse.Namespace) -> int:
 def describe(event: Event) -> Text:
     """An event's answer, for people."""
     if event.word is None:
-        nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else "none taught"
+        nothing = "none taught" if event.slots is None else "like no sentence"
+        nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else nothing
         return Text.assemble(("no match", "yellow"), (f" ({nearest})", "dim"))
-    return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"))
+    slots = f"  {json.dumps(event.slots, ensure_ascii=False)}" if event.slots else ""
+    return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"), slots)
 
 
 def _play(chip: Chip, file: Path, as_json: bool) -> Iterator[Event]:
@@ -144,4 +147,5 @@ def event_json(event: Event) -> dict[str, object]:
         "word": event.word,
         "best": event.best,
         "confidence": round(event.confidence, 3),
+        **({} if event.slots is None else {"slots": event.slots}),
     }

@@ -1,7 +1,7 @@
 """Grammars: from JSGF to the graph that a chip follows, and from its answer to slots."""
 
-from stapes.grammar.grammar import Grammar, Sentence, graphs_of, read_grammar, read_grammars
-from stapes.grammar.legend import Legend, read_sentence
+from stapes.grammar.grammar import Grammar, graphs_of, read_grammar, read_grammars
+from stapes.grammar.legend import Legend, Sentence, read_sentence
 
 __all__ = [
     "Grammar",

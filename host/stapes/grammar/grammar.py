@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from stapes.engine.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
 from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.grammar.automaton import automaton
 from stapes.grammar.expand import Expansion
-from stapes.grammar.legend import Legend
+from stapes.grammar.legend import Legend, Sentence, follow
 from stapes.grammar.lists import list_slots
 from stapes.grammar.rules import Rules
 from stapes.grammar.steps import SLOT, Steps
@@ -33,11 +32,6 @@ Chains = Callable[[Pronunciation], Chain]
 _TRIES_A_SAMPLE = 30
 # A sample goes on to each next place this much more often than it ends.
 _GOING_ON = 2
-
-
-class Sentence(NamedTuple):
-    words: str
-    slots: dict
 
 
 class Grammar:
@@ -133,20 +127,9 @@ class Grammar:
 
     def parse(self, words: str | Sequence[str]) -> dict | None:
         """The slots of a sentence, which is read as typed text is. None if it is not one."""
-        for reading in read_aloud(words) if isinstance(words, str) else [words]:
-            # The letter A and the word "a" look the same in a transcript.
-            paths: dict[int, Steps] = {0: ()}
-            for word in reading:
-                paths = {
-                    move.to: steps + move.steps
-                    for at, steps in paths.items()
-                    for spelling in (word.upper(), word.lower(), word)
-                    if (move := self.places[at].moves.get(spelling))
-                }
-            for at, steps in reversed(paths.items()):
-                if (ending := self.places[at].ending) is not None:
-                    return self._legend.slots(self._sums(steps + ending, self._legend))
-        return None
+        readings = read_aloud(words) if isinstance(words, str) else [words]
+        found = follow(self._plain, self._legend.parsed(), readings)
+        return found.slots if found else None
 
     def samples(self, count: int, seed: int = 0) -> list[Sentence]:
         """Different sentences that fit, drawn by weight: fewer than `count` if it has few."""

@@ -1,9 +1,10 @@
 """Numbers the words, slots and constants of a ROM's grammars, and writes steps as sums."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from stapes.engine.graph import Sums
+from stapes.engine.graph import Graph, Sums
 from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.grammar.steps import SLOT, SUM, VALUE, Steps, sentence
@@ -15,6 +16,11 @@ MAX_LEGEND_BYTES = 2**16 - 1
 read_sentence = sentence.read_sentence
 
 _ADD, _GIVE = layout.SUM_ADD, layout.SUM_GIVE
+
+
+class Sentence(NamedTuple):
+    words: str
+    slots: dict
 
 
 class Legend:
@@ -29,7 +35,7 @@ class Legend:
     @property
     def text(self) -> str:
         """JSON, or nothing for a ROM with no grammar."""
-        text = json.dumps(self._parsed(), ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(self.parsed(), ensure_ascii=False, separators=(",", ":"))
         if len(text.encode()) > MAX_LEGEND_BYTES:
             raise StapesError("the grammars' tags are too long for a ROM: shorten their values")
         return text if self.grammars else ""
@@ -64,26 +70,47 @@ class Legend:
                 sums.append((kind, int(what)))
         return tuple(sums)
 
-    def slots(self, sums: Iterable[tuple[int, int]]) -> dict:
-        """What a chip makes of a sentence's sums."""
-        given, number, bank = [], 0, 0
-        for kind, operand in sums:
-            if kind == _GIVE:
-                given.append(operand << abi.VALUE_BITS | bank + number)
-                number = bank = 0
-            elif kind == layout.SUM_BANK:
-                number, bank = 0, bank + number
-            else:
-                number = number + operand if kind == _ADD else number * operand
-        return sentence.fill_slots(self._parsed(), list(self._words), given)
-
-    def _parsed(self) -> dict:
+    def parsed(self) -> dict:
         return {
             "grammars": self.grammars,
             "words": " ".join(self._words),
             "names": " ".join(self._names),
             "constants": [json.loads(constant) for constant in self._constants],
         }
+
+
+def follow(graph: Graph, legend: dict, readings: Iterable[Sequence[str]]) -> Sentence | None:
+    """What a chip gives for the first of the readings that is a sentence of the graph."""
+    words = legend["words"].split()
+    for reading in readings:
+        paths: dict[int, tuple[tuple[str, ...], Sums]] = {0: ((), ())}
+        for word in reading:
+            # The letter A and the word "a" look the same in a transcript.
+            paths = {
+                arc.to: ((*said, spelling), sums + arc.sums)
+                for at, (said, sums) in paths.items()
+                for spelling in (word.upper(), word.lower(), word)
+                for arc in graph[at].arcs
+                if words[arc.label] == spelling
+            }
+        for at, (said, sums) in reversed(paths.items()):
+            if graph[at].word is not None:
+                given = _given(sums + graph[at].sums)
+                return Sentence(" ".join(said), sentence.fill_slots(legend, words, given))
+    return None
+
+
+def _given(sums: Sums) -> list[int]:
+    given, number, bank = [], 0, 0
+    for kind, operand in sums:
+        if kind == _GIVE:
+            given.append(operand << abi.VALUE_BITS | bank + number)
+            number = bank = 0
+        elif kind == layout.SUM_BANK:
+            number, bank = 0, bank + number
+        else:
+            number = number + operand if kind == _ADD else number * operand
+    return given
 
 
 def _number(numbers: dict[str, int], key: str, most: int, things: str) -> int:

@@ -110,7 +110,8 @@ def _ways(rom: Rom) -> list[tuple[str, str | None]]:
     for one in rom.taught().listing():
         takes[one.set] += one.used * (not one.password)
     fullest = [name for name, _ in takes.most_common(1) if name in rom.sets[1:]]
-    ways = [(rom.model.mode, start) for start in (None, *fullest)]
+    grammars = [name for name in rom.grammars if name in rom.sets[1:]]
+    ways = [(rom.model.mode, start) for start in (None, *fullest, *grammars)]
     return ways + [(tuning.VERIFY, None)] * bool(rom.passwords)
 
 

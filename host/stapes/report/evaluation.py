@@ -82,12 +82,22 @@ def evaluate(
 
     `advance` is called after each file.
     """
-    words = chip.rom.words
-    files = [(clip.path, clip.word if clip.word in words else None) for clip in clips]
+    rom = chip.rom
+    files = [(clip.path, clip.word if clip.word in rom.words else None, None) for clip in clips]
+    files += [(path, None, None) for path in others]
+    return play_all(chip, files, advance)
+
+
+def play_all(
+    chip: Chip,
+    files: Sequence[tuple[Path, str | None, str | None]],
+    advance: Callable[[], object] | None = None,
+) -> Evaluation:
+    """Each file comes with what is said in it, and any set to start in."""
     trials, unreadable = [], []
-    for path, word in files + [(path, None) for path in others]:
+    for file in files:
         try:
-            trials.append(play(chip, path, word))
+            trials.append(play(chip, *file))
         except SoundError as problem:
             # A copy, without the traceback that holds the decoder's buffers.
             unreadable.append(SoundError(problem.path, problem.cause))
@@ -95,7 +105,7 @@ def evaluate(
             advance()
     labelled = [trial for trial in trials if trial.word is not None]
     unlabelled = [trial for trial in trials if trial.word is None]
-    return Evaluation(chip.rom.name, words, labelled, unlabelled, unreadable)
+    return Evaluation(chip.rom.name, chip.rom.words, labelled, unlabelled, unreadable)
 
 
 def first_set_with(rom: Rom, word: str | None) -> str | None:
@@ -106,8 +116,8 @@ def first_set_with(rom: Rom, word: str | None) -> str | None:
     return None
 
 
-def play(chip: Chip, path: Path, word: str | None = None) -> Trial:
-    """Stream one file to the chip."""
+def play(chip: Chip, path: Path, word: str | None = None, start: str | None = None) -> Trial:
+    """Stream one file to the chip, in the set `start` or else in that of `word`."""
     samples = 0
 
     def counted() -> Iterator[Samples]:
@@ -116,5 +126,5 @@ def play(chip: Chip, path: Path, word: str | None = None) -> Trial:
             samples += len(block)
             yield block
 
-    events = tuple(chip.listen(counted(), first_set_with(chip.rom, word)))
+    events = tuple(chip.listen(counted(), start or first_set_with(chip.rom, word)))
     return Trial(path, word, events, samples / RATE)

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from stapes.chip import Event
+from stapes.chip.base import closing_samples
 from stapes.engine.model import STEP_SECONDS
 from stapes.errors import StapesError
 from stapes.paths import write_whole
 from stapes.rom import Rom
+from stapes.sound.files import RATE
 from stapes.sound.labels import Label, label_bytes
 
 _TAUGHT_SECONDS = 1.5
+_SECONDS_A_WORD = 0.6
 
 
 def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
@@ -30,10 +33,14 @@ def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
 def write_labels(path: Path, rom: Rom, events: Iterable[Event]) -> None:
     """The chip knows only when it decided, so a label reaches back as far as its word could."""
     reach = {word.name: word.longest_steps * STEP_SECONDS for word in rom.model.words}
-    labels = (
-        Label(max(event.time - reach.get(event.word, _TAUGHT_SECONDS), 0), event.time, event.word)
-        for event in events
-        if event.word
-    )
+    labels, before = [], 0.0
+    for event in events:
+        if event.word and event.slots is not None:
+            seconds = closing_samples(rom) / RATE + _SECONDS_A_WORD * len(event.word.split())
+            labels.append(Label(max(event.time - seconds, before), event.time, event.word))
+        elif event.word:
+            seconds = reach.get(event.word, _TAUGHT_SECONDS)
+            labels.append(Label(max(event.time - seconds, 0), event.time, event.word))
+        before = event.time
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, label_bytes(labels))

@@ -11,6 +11,7 @@ from stapes.report.evaluation import Evaluation
 from stapes.report.markup import Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
 from stapes.report.pictures import curve_svg, levels_png, spotting_svg
+from stapes.report.sentences import Sentences
 from stapes.report.spotting import Spotting
 from stapes.report.summary import CURVE_HEADINGS, curve_rows, figures, verdict
 from stapes.sound.files import RATE, Samples, excerpts, stream, wav_bytes
@@ -18,6 +19,7 @@ from stapes.sound.files import RATE, Samples, excerpts, stream, wav_bytes
 MOST_CLIPS = 24
 MOST_ALARMS = 200
 _EXCERPT_S = 4
+_SENTENCE_S = 10
 _AFTER_EVENT_S = 0.5
 
 
@@ -36,15 +38,19 @@ def render(
         tag("title", title),
         tag("style", Markup(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))),
     )
+    if spotting:
+        sections = [*_spotting(spotting), _matrix(result), _worst(replace(result, others=[]))]
+    elif isinstance(result, Sentences):
+        sections = [_worst(result, _SENTENCE_S)]
+    else:
+        sections = [_matrix(result), _curve(result), _worst(result)]
     body = tag(
         "body",
         tag("h1", title),
         *(tag("p", error, class_="error") for error in errors),
         *(tag("p", note) for note in notes),
         _headline(result),
-        *(_spotting(spotting) if spotting else []),
-        _matrix(result),
-        *([_worst(replace(result, others=[]))] if spotting else [_curve(result), _worst(result)]),
+        *sections,
     )
     page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
     return page.encode(errors="backslashreplace")
@@ -123,7 +129,7 @@ def _curve(result: Evaluation) -> Markup:
     )
 
 
-def _worst(result: Evaluation) -> Markup:
+def _worst(result: Evaluation, seconds: float = _EXCERPT_S) -> Markup:
     if not (failures := result.failures):
         return _section("Worst clips", "Every file gave the right answer.")
     # A crowd of false words must not push the missed words off the page, nor the reverse.
@@ -137,7 +143,7 @@ def _worst(result: Evaluation) -> Markup:
         f"chip saw: time runs to the right, its {len(CENTRES_HZ)} bands rise from "
         f"{CENTRES_HZ[0]:.0f} to {CENTRES_HZ[-1]:,.0f} Hz, and brighter is louder. "
         "A blue line marks each decision.",
-        tag("div", *(_clips([trial])[0] for trial in shown), class_="clips"),
+        tag("div", *(_clips([trial], seconds)[0] for trial in shown), class_="clips"),
     )
 
 
@@ -174,14 +180,14 @@ def _spotting(spotting: Spotting) -> list[Markup]:
     ]
 
 
-def _clips(trials: Sequence[Trial]) -> list[Markup]:
+def _clips(trials: Sequence[Trial], seconds: float = _EXCERPT_S) -> list[Markup]:
     """A card for each trial. They are all of one file, which is decoded once."""
     spans = []
     for trial in trials:
         event = trial.wrong or trial.surest
         moment = event.time if event else trial.at or _after_loudest(trial.path)
-        end = min(trial.seconds, max(_EXCERPT_S, moment + _AFTER_EVENT_S))
-        spans.append((max(0, end - _EXCERPT_S), end))
+        end = min(trial.seconds, max(seconds, moment + _AFTER_EVENT_S))
+        spans.append((max(0, end - seconds), end))
     sounds = excerpts(trials[0].path, [(round(a * RATE), round(b * RATE)) for a, b in spans])
     return [_card(t, a, b, sound) for t, (a, b), sound in zip(trials, spans, sounds, strict=True)]
 

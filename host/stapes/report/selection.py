@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stapes.errors import StapesError
-from stapes.sound.dataset import Clip, scan
-from stapes.sound.files import require_sounds
+from stapes.sound.dataset import Clip, scan, transcripts
+from stapes.sound.files import find_sounds, require_sounds
+from stapes.vocabulary.aloud import read_aloud
 from stapes.vocabulary.names import spelling
 
 
@@ -58,7 +59,45 @@ def select(
         notes.append(f"Not in a word's folder, so not played as clips: {names}.")
 
     sounds += [clip.path for clip in foreign]
-    sounds += [path for other in others for path in require_sounds(other)]
+    return _selection(clips, sounds, others, notes)
+
+
+def select_sentences(folder: Path, table: Path, others: Sequence[Path] = ()) -> Selection:
+    """The files that `table` lists by their paths from `folder`. Each `word` is a transcript."""
+    if not folder.is_dir():
+        found = "is a file" if folder.exists() else "does not exist"
+        raise StapesError(f"{folder} {found}: give a folder of recordings")
+    texts = transcripts(folder, table)
+    if not any(texts.values()):
+        raise StapesError(
+            f"{table} {'has no transcripts' if table.exists() else 'does not exist'}: a grammar is "
+            "measured on a table with a line for each recording: its path, a tab, and what is said"
+        )
+    if missing := [str(path) for path in texts if not path.is_file()]:
+        raise StapesError(
+            f"{table} lists files that do not exist: {listed(missing, 5)}. "
+            f"Write each path from {folder}"
+        )
+    clips, notes = [], []
+    for path, text in texts.items():
+        try:
+            clips += [Clip(path, text, None)] if read_aloud(text)[0] else []
+        except StapesError as error:
+            raise StapesError(f"{table}, for {path}: {error}") from error
+    if wordless := sorted(texts.keys() - {clip.path for clip in clips}):
+        names = listed(path.name for path in wordless)
+        notes.append(f"No words in the transcript, so counted as other sounds: {names}.")
+    chosen = _selection(clips, wordless, others, notes)
+    played = {path.resolve() for path in (*texts, *chosen.others)}
+    if unlisted := [path.name for path in find_sounds(folder) if path.resolve() not in played]:
+        chosen.notes.append(f"Not in {table.name}, so not played: {listed(unlisted)}.")
+    return chosen
+
+
+def _selection(
+    clips: list[Clip], sounds: list[Path], others: Sequence[Path], notes: list[str]
+) -> Selection:
+    sounds = sounds + [path for other in others for path in require_sounds(other)]
     # A file counts once, however many of the arguments lead to it.
     labelled = {clip.path.resolve() for clip in clips}
     distinct = {path.resolve(): path for path in sounds}

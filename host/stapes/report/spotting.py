@@ -1,8 +1,8 @@
 """Measures spotting: misses against false alarms an hour, at a range of sensitivities."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stapes.chip import Chip, Event
@@ -48,6 +48,16 @@ def evaluate_spotting(
     chips = dict(sorted({**chips, chip.sensitivity: chip}.items()))
     words = {spelling(word): word for word in chip.rom.words}
     marked = {path: labels.beside(path) for path in recordings}
+    # A label that is no keyword may be a sentence, and counts as a transcript does.
+    said = {
+        path: " ".join(
+            [
+                transcripts.get(path, ""),
+                *(one.text for one in own if spelling(one.text) not in words),
+            ]
+        )
+        for path, own in marked.items()
+    }
 
     trials: dict[int, list[Trial]] = {level: [] for level in chips}
     unreadable = []
@@ -60,7 +70,6 @@ def evaluate_spotting(
             for level, events in zip(chips, heard, strict=True):
                 if word is None:
                     trials[level] += _labelled(path, events, marked[path], words)
-                    events = list(_unsaid(events, transcripts.get(path, "")))
                 trials[level].append(Trial(path, word, tuple(events), seconds))
         advance()
     results = {
@@ -68,7 +77,7 @@ def evaluate_spotting(
             chip.rom.name,
             chip.rom.words,
             [trial for trial in played if trial.word is not None],
-            [trial for trial in played if trial.word is None],
+            unsaid((trial for trial in played if trial.word is None), said),
             unreadable,
         )
         for level, played in trials.items()
@@ -124,10 +133,17 @@ def _trial(path: Path, label: labels.Label, word: str, *events: Event) -> Trial:
     return Trial(path, word, events, label.end + _LATE_S, at=label.end)
 
 
-def _unsaid(events: list[Event], transcript: str) -> Iterator[Event]:
-    """Each time that the transcript has a keyword, it excuses one event."""
-    given: Counter[str] = Counter()
-    for event in events:
-        given[event.best] += 1
-        if given[event.best] > times_said(transcript, event.best):
-            yield event
+def unsaid(trials: Iterable[Trial], transcripts: Mapping[Path, str]) -> list[Trial]:
+    """Each time that a file's transcript has a word, it excuses one event that gave the word."""
+    left = []
+    for trial in trials:
+        text, answers = transcripts.get(trial.path, ""), set(trial.answers)
+        excuses = Counter({word: times_said(text, word) for word in answers})
+        events = []
+        for event in trial.events:
+            if event.word and excuses[event.word]:
+                excuses[event.word] -= 1
+            else:
+                events.append(event)
+        left.append(replace(trial, events=tuple(events)))
+    return left

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.metrics import Hourly, Share, Trial
+from stapes.report.sentences import Sentences, slots_heard
 from stapes.report.spotting import Spotting
+from stapes.report.word_errors import Rate
 
 CURVE_HEADINGS = ("sensitivity", "missed", "95% interval", "false alarms an hour", "95% interval")
 
@@ -21,13 +23,18 @@ class Figure(NamedTuple):
 
 def figures(result: Evaluation) -> list[Figure]:
     """The headline figures that there were files to measure."""
-    shares = [
-        ("accepted", result.accepted, "clips gave the right word"),
-        ("wrong word", result.wrong_word, "clips gave another word"),
-        ("closed-set", result.closed_set, "clips ranked the word first"),
-        ("rejected", result.rejected, "other sounds gave no word"),
-    ]
-    rows = [
+    rows = []
+    if isinstance(result, Sentences):
+        rows = _error_figures(result)
+        shares = [("slots right", result.slots_right, "sentences of the grammar gave every slot")]
+    else:
+        shares = [
+            ("accepted", result.accepted, "clips gave the right word"),
+            ("wrong word", result.wrong_word, "clips gave another word"),
+            ("closed-set", result.closed_set, "clips ranked the word first"),
+        ]
+    shares.append(("rejected", result.rejected, "other sounds gave no word"))
+    rows += [
         Figure(
             name,
             f"{share.rate:.1%}",
@@ -47,6 +54,19 @@ def figures(result: Evaluation) -> list[Figure]:
             )
         )
     return rows
+
+
+def _error_figures(result: Sentences) -> list[Figure]:
+    errors = result.errors
+    edits = "{:,} changed, {:,} lost and {:,} added".format(*errors.edits)
+    wrong = f"{sum(map(any, errors.each)):,} of {errors.sentences:,} clips had an error"
+    return [
+        Figure(name, f"{value:.1%}", f"{low:.1%} to {high:.1%}", meaning)
+        for name, (value, low, high), meaning in [
+            ("word errors", errors.word_error, f"{edits}, of {errors.words:,} words"),
+            ("sentence errors", errors.sentence_error, wrong),
+        ]
+    ]
 
 
 def curve_rows(spotting: Spotting) -> list[tuple[str, ...]]:
@@ -90,12 +110,15 @@ def curve_json(spotting: Spotting) -> dict[str, object]:
 def verdict(trial: Trial) -> str:
     """What went wrong with one of an evaluation's failures."""
     said = "other sound" if trial.word is None else f'"{trial.word}"'
+    if trial.word and slots_heard(trial.events):
+        return f'{said} heard as "{" ".join(trial.answers)}"'
     if wrong := trial.wrong:
         return f'{said} heard as "{wrong.word}" ({wrong.confidence:.0%}) at {wrong.time:.1f} s'
     if trial.answers:
         return f"{said} heard {len(trial.answers)} times"
     if surest := trial.surest:
-        return f'{said} gave no match (nearest: "{surest.best}", {surest.confidence:.0%})'
+        nearest = f' (nearest: "{surest.best}", {surest.confidence:.0%})' if surest.best else ""
+        return f"{said} gave no match{nearest}"
     return f"{said} gave no event" + ("" if trial.at is None else f" at {trial.at:.1f} s")
 
 
@@ -106,24 +129,31 @@ def worst_files(result: Evaluation, most: int = 5) -> list[str]:
 
 def as_json(result: Evaluation) -> dict[str, object]:
     """Every figure. One that there were no files to measure is None."""
-    measures: dict[str, Share | Hourly] = {
-        "closed_set": result.closed_set,
-        "accepted": result.accepted,
-        "missed": result.missed,
-        "wrong_word": result.wrong_word,
-        "rejected": result.rejected,
-        "false_accepts": result.false_accepts,
-        "false_words_per_hour": result.false_words,
+    own, details = _of_sentences(result) if isinstance(result, Sentences) else _of_words(result)
+    measures = own | {
+        "rejected": _rate(result.rejected),
+        "false_accepts": _rate(result.false_accepts),
+        "false_words_per_hour": _rate(result.false_words),
     }
-    measured = {name: m for name, m in measures.items() if not math.isnan(m.rate)}
     return {
         "rom": result.rom,
         "clips": len(result.clips),
         "others": len(result.others),
         "other_seconds": round(result.false_words.seconds, 3),
-        **dict.fromkeys(measures),
-        **{name: measure.rate for name, measure in measured.items()},
-        "intervals": {name: measure.interval for name, measure in measured.items()},
+        **{name: rate and rate.value for name, rate in measures.items()},
+        "intervals": {name: rate[1:] for name, rate in measures.items() if rate},
+        **details,
+        "mistakes": [
+            {"file": str(trial.path), "said": trial.word, "heard": trial.answers}
+            for trial in result.failures
+        ],
+        "unreadable": [{"file": str(bad.path), "cause": bad.cause} for bad in result.unreadable],
+    }
+
+
+def _of_words(result: Evaluation) -> tuple[dict[str, Rate | None], dict[str, object]]:
+    names = "closed_set", "accepted", "missed", "wrong_word"
+    return {name: _rate(getattr(result, name)) for name in names}, {
         "words": {
             word: {
                 "clips": len(clips),
@@ -134,12 +164,22 @@ def as_json(result: Evaluation) -> dict[str, object]:
             for word, clips in result.by_word.items()
         },
         "confusions": [asdict(pair) for pair in metrics.confusions(result.clips)],
-        "mistakes": [
-            {"file": str(trial.path), "said": trial.word, "heard": trial.answers}
-            for trial in result.failures
-        ],
-        "unreadable": [{"file": str(bad.path), "cause": bad.cause} for bad in result.unreadable],
     }
+
+
+def _of_sentences(result: Sentences) -> tuple[dict[str, Rate | None], dict[str, object]]:
+    errors = result.errors if result.clips else None
+    rates = {
+        "word_error": errors and errors.word_error,
+        "sentence_error": errors and errors.sentence_error,
+        "slots_right": _rate(result.slots_right),
+    }
+    counts = {"words_said": errors.words, **errors.edits._asdict()} if errors else {}
+    return rates, {**counts, "in_grammar": result.slots_right.total}
+
+
+def _rate(measure: Share | Hourly) -> Rate | None:
+    return None if math.isnan(measure.rate) else Rate(measure.rate, *measure.interval)
 
 
 def _duration(seconds: float) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stapes.errors import StapesError
+from stapes.report.metrics import Share
 from stapes.vocabulary.aloud import read_aloud
 
 _DRAWS = 2000
@@ -53,13 +54,14 @@ def edits(said: Sequence[str], heard: Sequence[str]) -> Edits:
 def word_errors(references: Sequence[str], hypotheses: Sequence[str]) -> WordErrors:
     """Both are read as typed text is. The hypothesis for no match is empty.
 
-    A reference such as "101" is taken in whichever of its readings is nearest. The intervals come
-    from drawing the sentences again at random.
+    A reference such as "101" is taken in whichever of its readings is nearest. Errors come in runs,
+    so the words' interval is from drawing the sentences again at random. Draws cannot show errors
+    that never occurred, so it is at least as wide as the exact one for independent words.
     """
     each, lengths = [], []
     for reference, hypothesis in zip(references, hypotheses, strict=True):
-        heard = _readings(hypothesis)[0]
-        said = min(_readings(reference), key=lambda words: sum(edits(words, heard)))
+        heard = readings(hypothesis)[0]
+        said = min(readings(reference), key=lambda words: sum(edits(words, heard)))
         each.append(edits(said, heard))
         lengths.append(len(said))
     if not sum(lengths):
@@ -67,15 +69,19 @@ def word_errors(references: Sequence[str], hypotheses: Sequence[str]) -> WordErr
     errors, words, count = np.sum(each, 1), np.array(lengths), len(each)
     random = np.random.default_rng(0)
     draws = (random.integers(count, size=count) for _ in range(_DRAWS))
-
-    def rates(drawn: np.ndarray) -> tuple[float, float]:
-        return errors[drawn].sum() / max(words[drawn].sum(), 1), (errors[drawn] > 0).mean()
-
-    bounds = np.percentile([rates(drawn) for drawn in draws], [2.5, 97.5], axis=0)
-    word, sentence = np.vstack([rates(np.arange(count)), bounds]).T.tolist()
+    drawn = [errors[picks].sum() / max(words[picks].sum(), 1) for picks in draws]
+    low, high = np.percentile(drawn, [2.5, 97.5]).tolist()
     total = Edits(*np.sum(each, 0).tolist())
-    return WordErrors(count, sum(lengths), total, Rate(*word), Rate(*sentence), tuple(each))
+    exact = Share(min(sum(total), sum(lengths)), sum(lengths)).interval
+    word = Rate(sum(total) / sum(lengths), min(low, exact[0]), max(high, exact[1]))
+    wrong = Share.of(map(any, each))
+    sentence = Rate(wrong.rate, *wrong.interval)
+    return WordErrors(count, sum(lengths), total, word, sentence, tuple(each))
 
 
-def _readings(text: str) -> list[list[str]]:
-    return [[word.lower() for word in words] for words in read_aloud(text)]
+def readings(text: str) -> list[list[str]]:
+    """In lower case. A recorded word's name may be in any script, and then stands as it is."""
+    try:
+        return [[word.lower() for word in words] for words in read_aloud(text)]
+    except StapesError:
+        return [text.lower().split()]

@@ -1,5 +1,7 @@
 """A ROM by its name or path. A ROM file is the image, and then any takes that were taught."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +11,7 @@ from stapes.engine.link import Linked, link
 from stapes.engine.model import MODES, Model
 from stapes.errors import StapesError
 from stapes.firmware import portable
+from stapes.grammar.legend import Sentence, follow
 from stapes.paths import DATA, write_whole
 from stapes.rom import takes
 from stapes.rom.parse import BadRomError, parse
@@ -63,6 +66,22 @@ class Rom:
             | {one.name for one in taught if one.set == word_set.name}
             for word_set in self.model.sets
         )
+
+    @cached_property
+    def legend(self) -> dict:
+        """Names what its sentences hold. Empty if it has no grammar."""
+        return json.loads(self.model.legend or "{}")
+
+    @property
+    def grammars(self) -> tuple[str, ...]:
+        """The sets that are grammars. Each is also one of `words`, by the same name."""
+        return tuple(word_set.name for word_set in self.model.sets if word_set.sentences)
+
+    def parse(self, readings: Sequence[Sequence[str]]) -> dict[str, Sentence]:
+        """By each grammar that has one of the readings, what the chip would give for it."""
+        graphs = {own.name: own.graph for own in self.model.sets if own.sentences}
+        found = {name: follow(graph, self.legend, readings) for name, graph in graphs.items()}
+        return {name: sentence for name, sentence in found.items() if sentence}
 
     @property
     def mode(self) -> str:

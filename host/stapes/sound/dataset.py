@@ -10,7 +10,7 @@ from stapes.sound.speakers import name_speakers
 
 _NOISE_FOLDER = "_background_noise_"
 _HELD_OUT_LISTS = ("validation_list.txt", "testing_list.txt")
-_TRANSCRIPTS = "transcripts.tsv"
+TRANSCRIPTS = "transcripts.tsv"
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ def scan(folder: Path) -> Dataset:
     return Dataset(words, noise, frozenset(listed & speakers.keys()), loose)
 
 
-def transcripts(folder: Path) -> dict[Path, str]:
-    """What is said in each file that the folder's `transcripts.tsv` lists, if it has one."""
-    table = folder / _TRANSCRIPTS
+def transcripts(folder: Path, table: Path | None = None) -> dict[Path, str]:
+    """What is said in each file that `table` lists, or the folder's own if it has one."""
+    table = table or folder / TRANSCRIPTS
     rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in text_lines(table)]
     first, path_at, text_at = 0, 0, 1
     for number, cells in enumerate(rows, 1):
@@ -80,7 +80,12 @@ def transcripts(folder: Path) -> dict[Path, str]:
                 "mend it, or save the table again as tab-separated text"
             )
         path = folder / cells[path_at].replace("\\", "/")
-        texts[path] = unicodedata.normalize("NFC", " ".join(cells[text_at].split()))
+        text = unicodedata.normalize("NFC", " ".join(cells[text_at].split()))
+        if texts.setdefault(path, text) != text:
+            raise StapesError(
+                f"{table}, line {number}, has other words for {cells[path_at]} than an earlier "
+                "line has: keep one of the two"
+            )
     return texts
 
 

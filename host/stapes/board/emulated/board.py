@@ -17,7 +17,7 @@ from stapes.board.emulated.microphones import Microphone
 from stapes.board.emulated.ports import EmulatedPort, UartCable, UsbCable
 from stapes.board.payload import layout
 from stapes.board.profile import Profile
-from stapes.chip.base import Samples
+from stapes.chip.base import CLOSING_SAMPLES, Samples
 from stapes.errors import StapesError
 from stapes.sound.files import RATE, stream
 
@@ -25,7 +25,6 @@ LED_PIN = 25
 
 _SLICE_SECONDS = 0.001
 _LEAD_SECONDS = 0.5
-_ANSWER_SECONDS = 1.0
 _DEAF_SECONDS = 5.0
 _MAX_COMPLAINTS_A_SECOND = 10_000
 _WATCHDOG_SCRATCH_4 = 0x4005801C
@@ -69,6 +68,7 @@ class EmulatedBoard:
             raise StapesError(f"{profile.name} is a Pico W, and the emulated board is a plain Pico")
         self.profile = profile
         self.in_boot_loader = True
+        self.answer_seconds = CLOSING_SAMPLES / RATE  # how long its ROM may take after a sound
         self._plugged = usb
         self._simulator = Simulator()
         self.chip: Any = self._simulator.rp2040
@@ -114,14 +114,14 @@ class EmulatedBoard:
         room.play([sound] if isinstance(sound, np.ndarray) else sound)
 
     def say(self, sound: Sound) -> None:
-        """Play a sound, and run until a second after it, when the board will have answered."""
+        """Play a sound, and run until the board will have answered: about a second after it."""
         self.play(sound)
         room = self.microphone.room
         while room.playing:
             taken = room.taken
             if not self.run_until(lambda taken=taken: room.taken != taken, _DEAF_SECONDS):
                 raise StapesError(f"the board is not listening. It printed:\n{self.printed()}")
-        self.run(_ANSWER_SECONDS)
+        self.run(self.answer_seconds)
 
     def printed(self) -> str:
         """What has come over USB since the last call."""

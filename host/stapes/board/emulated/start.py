@@ -8,8 +8,10 @@ from stapes.board.interpreter import PINNED
 from stapes.board.payload import MAIN_FILE, Payload
 from stapes.board.profile import DEFAULT_BOARD, Profile, load_profile, parse_pin
 from stapes.board.uf2 import whole_board
+from stapes.chip.base import closing_samples
 from stapes.errors import StapesError
 from stapes.rom import Rom, load
+from stapes.sound.files import RATE
 
 _BOOT_SECONDS = 1.0
 
@@ -46,6 +48,7 @@ def start_board(
     if main is not None:
         contents[MAIN_FILE] = _read(main)
     emulated = EmulatedBoard(profile, usb=usb, pin_level=pin_level, fault=fault)
+    emulated.answer_seconds = closing_samples(rom) / RATE
     if button is not None:
         emulated.set_pin(parse_pin("the button", button), True)
     emulated.install(whole_board(payload, micropython, contents))

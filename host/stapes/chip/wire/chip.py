@@ -76,6 +76,8 @@ class BoardChip(Chip):
         self._heard, self._active, self._entering = end, int(active), -1
         events = []
         for event in found:
-            sample, *answer = map(int, event.split(","))
-            events.append(self._event(start + ((sample - start) & _COUNT_MASK), *answer))
+            fields = event.split(",")
+            sample, *answer = map(int, fields[:4])
+            payload = base64.b64decode("".join(fields[4:]))
+            events.append(self._event(start + ((sample - start) & _COUNT_MASK), answer, payload))
         return events

@@ -1,6 +1,7 @@
 """What a board's own microphone hears: words and levels, or the sound itself."""
 
 import base64
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -77,9 +78,13 @@ def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
         match line:
             case [protocol.PEAK, dbfs]:
                 yield Level(int(dbfs))
-            case [protocol.EVENT, sample, matched, index, confidence]:
+            case [protocol.EVENT, sample, matched, index, confidence, *rest]:
                 heard += (int(sample) - heard) & _COUNT_MASK
-                yield named_event(words, heard, bool(int(matched)), int(index), int(confidence))
+                said = json.loads(" ".join(rest)) if rest else None
+                answer = bool(int(matched)), int(index), int(confidence)
+                yield named_event(words, heard, *answer, said and (said["words"], said["slots"]))
+            case [protocol.WARNING, *text]:
+                yield Notice(" ".join(text))
             case [protocol.SPEAK]:
                 heard = 0
                 yield Notice("the board is being taught")

@@ -1,0 +1,55 @@
+"""Chooses how a chip is measured on a folder, for `stapes eval` and the pytest fixture alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stapes.chip import Chip
+from stapes.chip.base import tuning
+from stapes.errors import StapesError
+from stapes.report.evaluation import Evaluation, evaluate
+from stapes.report.selection import select, select_sentences
+from stapes.report.sentences import evaluate_sentences
+from stapes.report.spotting import Spotting, evaluate_spotting, unsaid
+from stapes.sound.dataset import TRANSCRIPTS, transcripts
+
+
+class Plan:
+    """`table` is a transcript file to use in the place of the folder's own."""
+
+    def __init__(
+        self, chip: Chip, folder: Path, others: Sequence[Path] = (), table: Path | None = None
+    ) -> None:
+        rom, spotting = chip.rom, chip.mode == "spot"
+        if chip.mode == tuning.VERIFY:
+            raise StapesError("eval measures words: try passwords with stapes verify")
+        if table and not rom.grammars:
+            raise StapesError(
+                f"transcripts measure a grammar, and {rom.name} has none: leave {table} out, and "
+                "give a folder that holds a folder for each word"
+            )
+        words = [word for word in rom.words if word not in rom.grammars]
+        self._chip = chip
+        self._of_sentences = bool(
+            rom.grammars and (table or not words or (folder / TRANSCRIPTS).exists())
+        )
+        self.chosen = (
+            select_sentences(folder, table or folder / TRANSCRIPTS, others)
+            if self._of_sentences
+            else select(words, folder, others, spotting)
+        )
+        places = [place for place in (folder, *others) if spotting and place.is_dir()]
+        self._said = {path: text for place in places for path, text in transcripts(place).items()}
+
+    def run(
+        self, advance: Callable[[], object] = lambda: None
+    ) -> tuple[Evaluation, Spotting | None]:
+        """`advance` is called after each file."""
+        chip, clips, others = self._chip, self.chosen.clips, self.chosen.others
+        if self._of_sentences:
+            result = evaluate_sentences(chip, clips, others, advance)
+            return replace(result, others=unsaid(result.others, self._said)), None
+        if chip.mode == "spot":
+            spotting = evaluate_spotting(chip, clips, others, self._said, advance)
+            return spotting.result, spotting
+        return evaluate(chip, clips, others, advance), None
