@@ -236,7 +236,7 @@ def test_verify_gives_a_line_for_every_file(stapes, door, tmp_path, place):
 
 
 def test_strictness_moves_the_limit_and_sensitivity_does_not(stapes, door, tmp_path):
-    rom, file = load(door), record(tmp_path / "near.wav", take("ab.cd.d"))
+    rom, file = load(door), record(tmp_path / "near.wav", take("ab.cd.dac"))
     score = stapes("verify", door, file, "--json")[0]["score"]
     for limit, passing in [(0, 3), (1, 2), (7, 1), (13, 0), (-6, 4)]:
         teaching = replace(rom.model.teaching, verified=score + limit)
