@@ -41,6 +41,12 @@ def test(_: Context) -> None:
 
 
 @task
+def networks(_: Context) -> None:
+    """Train the base network and the `teach` ROM again. Needs what `roms` does."""
+    _python("recipes.networks.build", _corpus())
+
+
+@task
 def roms(_: Context) -> None:
     """Train every shipped ROM again. Needs the corpus, espeak-ng, flite and the voices group."""
     _python("recipes.roms", _corpus())
@@ -62,12 +68,6 @@ def speech(_: Context) -> None:
 def figures(_: Context) -> None:
     """Measure the `commands` ROM on the corpus."""
     _python("benchmarks.commands", _corpus())
-
-
-@task
-def few_recordings(_: Context) -> None:
-    """Train on a few clips and nothing else, and measure."""
-    _python("benchmarks.few_recordings", _corpus())
 
 
 @task

@@ -13,6 +13,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.sphinx_grammar import write_for_sphinx
+from stapes.grammar import Grammar
 from stapes.sound.files import RATE, Samples
 
 Detection = tuple[str, float, float]  # the word, the second at which it ended, and a positive score
@@ -86,3 +88,18 @@ def _growth_bytes(words: Sequence[str]) -> int:
     spotter = PocketSphinx(words)
     spotter.detect(np.zeros(RATE, np.int16))
     return process.memory_info().rss - before
+
+
+class SphinxGrammar:
+    """PocketSphinx, under the same grammar and pronunciations as a ROM."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        with TemporaryDirectory() as folder:
+            settings = write_for_sphinx(grammar, Path(folder))
+            self._decoder = import_module("pocketsphinx").Decoder(**settings, loglevel="FATAL")
+
+    def hear(self, samples: Samples) -> str:
+        self._decoder.start_utt()
+        self._decoder.process_raw(samples.tobytes(), full_utt=True)
+        self._decoder.end_utt()
+        return found.hypstr if (found := self._decoder.hyp()) else ""

@@ -23,7 +23,7 @@ _LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest wo
 
 
 @micropython.viper
-def listen(arena: int, rom: int, value: int) -> int:
+def listen(arena: int, rom: int, dozing: int) -> int:
     """Ask the first output unit whether this step is speech, unless the caller wants a change."""
     byte = ptr8(arena)
     mode = byte[A_MODE] if byte[A_MODE] else ptr8(rom)[H_MODE]
@@ -36,7 +36,7 @@ def listen(arena: int, rom: int, value: int) -> int:
     if wanted and wanted <= ptr8(rom)[H_SETS]:
         return S_ENTER + ((wanted - 1) << STAGE_BITS)
     byte[A_THEN] = S_GATE
-    return S_SCORE
+    return S_TICK if dozing else S_SCORE
 
 
 @micropython.viper
@@ -46,8 +46,9 @@ def gate(arena: int, rom: int, value: int) -> int:
     if byte[A_SPEECH] == 0:
         byte[A_TOP] = 0
         byte[A_RIVAL] = 0
-        byte[A_AFTER] = 0
         byte[A_QUIET] = 0
+        if value > 0:
+            byte[A_AFTER] = 0
     if value > 0:
         byte[A_QUIET] = 0
         if byte[A_SPEECH] < 250:

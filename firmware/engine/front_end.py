@@ -110,7 +110,7 @@ def follow(arena: int, rom: int, value: int) -> int:
 
     if byte[A_FRAMES] == STEP_FRAMES - 1:
         byte[A_FRAMES] = 0
-        return S_MIX + (T_BLOCKS << STAGE_BITS)
+        return S_DOZE
     byte[A_FRAMES] = byte[A_FRAMES] + 1
     word = ptr32(arena)
     for i in range(BANDS >> 2):

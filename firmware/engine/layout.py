@@ -54,9 +54,10 @@ A_ROOM = const(18)  # u8: the level between words
 A_USE = const(19)  # u8: the mode that the paths are laid out for
 A_QUIET = const(21)  # u8: steps since the last one of speech
 A_AFTER = const(22)  # u8: steps of speech since the best word ended
+A_CALM = const(22)  # u8, between utterances: the network's usual input, times 2
 A_TOP = const(23)  # u8: the best word's score
 A_RIVAL = const(24)  # u8: the best score of any other word
-A_WAITED = const(29)  # u8: steps since the best word ended
+A_WAITED = const(29)  # u8: steps since the best word ended, or between utterances since a sound
 A_TIMER = const(30)  # u16: steps in the active set
 A_SCRATCH = const(32)  # 80 bytes, which the overlays below take in turn
 A_POLES = const(112)  # 2 i16 for each resonator: its last two outputs
@@ -150,25 +151,26 @@ S_ANSWER = const(22)
 S_TICK = const(23)
 S_ENTER = const(24)
 S_FORGET = const(25)
+S_DOZE = const(26)
 # Linked only with a grammar:
-S_REMEMBER = const(26)
-S_RECITE = const(27)
+S_REMEMBER = const(27)
+S_RECITE = const(28)
 # Linked only if words can be taught:
-S_TAP = const(28)
-S_ROUTE = const(29)
-S_SKETCH = const(30)
-S_KEEP = const(31)
-S_DISTANCES = const(32)
-S_MATCH = const(33)
-S_WARP = const(34)
-S_WEIGH = const(35)
-S_RANK = const(36)
-S_JUDGE = const(37)
-S_RECALL = const(38)
-S_TRACE = const(39)
-S_LIKEN = const(40)
-S_VOUCH = const(41)
-STAGES = const(42)
+S_TAP = const(29)
+S_ROUTE = const(30)
+S_SKETCH = const(31)
+S_KEEP = const(32)
+S_DISTANCES = const(33)
+S_MATCH = const(34)
+S_WARP = const(35)
+S_WEIGH = const(36)
+S_RANK = const(37)
+S_JUDGE = const(38)
+S_RECALL = const(39)
+S_TRACE = const(40)
+S_LIKEN = const(41)
+S_VOUCH = const(42)
+STAGES = const(43)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
 R_ROM_LIMIT = const(11)  # the budget that the ROM was made for
@@ -195,7 +197,7 @@ L_ALIKE = const(L_UNLIKE + 2)  # one above this is too like another word
 L_VERIFIED = const(L_UNLIKE + 3)  # the least that passes for a password
 
 # Byte offsets of the tables that are always in the same place.
-T_STAGES = const(120)  # a u16 offset for each, with the Thumb bit set
+T_STAGES = const(118)  # a u16 offset for each but S_DONE, with the Thumb bit set
 T_FILTERS = const(T_STAGES + 2 * STAGES)  # 3 i32 for each resonator: a1 and a2 in Q14, a gain
 T_LOGS = const(T_FILTERS + 12 * POLES)  # 32 u8: 12 * log2 of 1 to 2
 T_BLOCKS = const(T_LOGS + 32)

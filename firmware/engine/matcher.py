@@ -13,7 +13,7 @@ from .layout import *
 _TEMPLATES_A_STEP = const(30)
 _UNREACHED = const(0x3FFF)
 _WORD_PAUSE_STEPS = const(12)
-_PASSWORD_PAUSE_STEPS = const(50)
+_PASSWORD_PAUSE_STEPS = const(60)
 _SURE = const(PATH_START + SCORES_PER_NAT)
 
 # What makes a take a bad one. Levels are in steps of 0.5 dB.

@@ -1,9 +1,33 @@
-"""What the network does between one block's multiply-adds and the next's."""
+"""When the network runs, and what it does between one block's multiply-adds and the next's."""
 
 import micropython
+from micropython import const
 
 from .abi import *
 from .layout import *
+
+_STIR = const(5)  # 1.25 dB, over all bands
+_WAKEFUL_STEPS = const(8)  # more than the network's memory, which so holds only the room
+
+
+@micropython.viper
+def doze(arena: int, rom: int, value: int) -> int:
+    """Between utterances, run the network only for a while after the sound has changed."""
+    byte = ptr8(arena)
+    if not byte[A_SPEECH]:
+        for i in range(BANDS):
+            value += byte[A_NEW + i] + byte[A_HISTORY + i]
+        value = (value >> 4) - byte[A_CALM]
+        if value > _STIR or value < -_STIR:
+            byte[A_WAITED] = 0
+        else:
+            value = 1 if value > 0 else value >> 8
+        byte[A_CALM] = byte[A_CALM] + value
+        if byte[A_WAITED] >= _WAKEFUL_STEPS:
+            for i in range(BANDS >> 2):
+                ptr32(arena + A_HISTORY)[i] = ptr32(arena + A_NEW)[i]
+            return S_LISTEN + (1 << STAGE_BITS)
+    return S_MIX + (T_BLOCKS << STAGE_BITS)
 
 
 @micropython.viper

@@ -72,7 +72,7 @@ def tap_inputs(arena: int, rom: int, levels: int, frames: int, inputs: int) -> i
     """Run the rest of the front end on levels, and copy out the network's input at each step."""
     for frame in range(frames):
         copy(levels + BANDS * frame, arena + A_NEW, BANDS)
-        if run_until(S_MIX, S_FOLLOW, arena, rom) == S_MIX:
+        if run_until(S_DOZE, S_FOLLOW, arena, rom) == S_DOZE:
             inputs = copy(arena + A_NEW, inputs, BANDS)
             inputs = copy(arena + A_HISTORY, inputs, 2 * BANDS)
             copy(inputs - 3 * BANDS, arena + A_HISTORY, 2 * BANDS)

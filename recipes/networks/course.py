@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recipes.networks.contrast import judge_pairs
-from recipes.networks.corpus import SENTENCES, Recording
+from recipes.networks.corpus import FOREIGN_WORDS, SENTENCES, Recording
 from stapes.training import scenes
 from stapes.training.align import Alignment
 from stapes.training.fit import Marks
@@ -118,8 +118,11 @@ class Pretraining:
             slower = (0.3 if alone else 0.1) if source == "reading" else 0.03
             pace = np.exp(random.normal(-slower, 0.15))
             cast.append(self._part(row, _variant(random), alone, pace, 0.7))
+            if source in FOREIGN_WORDS:  # any part of it, for the breaths and clicks
+                shift = random.integers(-row[1], self._spoken.lengths[row[0]] - row[2] + 1)
+                cast[-1] = (*cast[-1][:7], 0.2, shift)
             if random.random() < 0.05:  # noise alone
-                cast[-1] = (*cast[-1][:4], 0, 0, 1, 1)
+                cast[-1] = (*cast[-1][:4], 0, 0, 1, 1, 0)
         return cast
 
     def _word_pairs(self, random: Random) -> tuple[list[tuple], list[Floats], NDArray[np.int64]]:
@@ -167,7 +170,7 @@ class Pretraining:
     ) -> tuple:
         recording, start, stop = row
         heard = (start, stop) if alone else (0, self._spoken.lengths[recording])
-        return recording, variant, start, stop, *heard, pace, noisy
+        return recording, variant, start, stop, *heard, pace, noisy, 0
 
 
 def _run(spans: list[list[int]]) -> tuple[int, int]:

@@ -105,9 +105,12 @@ def centred(matcher: Block, trials: Sequence[Trial], threshold: int) -> Block:
     """Moved so that `threshold` loses as many words as it lets in, with half of them taught."""
     right, wrong = [], []
     for trial in trials:
-        found = scores(matcher, trial)
-        right += [found[trial.kinds == RIGHT][0]] * (not trial.noisy)
-        wrong += [found[trial.kinds != RIGHT].max()] * (not trial.noisy)
+        if not trial.noisy:
+            found = scores(matcher, trial)
+            own, others = found[trial.kinds == RIGHT][0], found[trial.kinds != RIGHT]
+            for *_, second, first in np.sort(others[::2]), np.sort(others[1::2]):
+                right.append(own * (own >= first + threshold))
+                wrong.append(first * (first >= second + threshold))
     limits = np.arange(256)[:, None]
     even = np.abs((right < limits).mean(1) - (wrong >= limits).mean(1)).argmin()
     shift = int(layout.PATH_START + threshold - even) << layout.NARROW_SHIFT

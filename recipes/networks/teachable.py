@@ -25,7 +25,7 @@ _HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 44
 _PAUSE_STEPS = 6
-_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.008, 0.01
+_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.005, 0.01
 
 
 def is_held(recording: Recording) -> bool:
@@ -72,13 +72,5 @@ def teachable(
             teaching,
             unlike_password=max(int(np.quantile(enrolled[RIGHT], _GOOD_TAKES_LOST)), 2),
             verified=int(np.quantile(tried[OTHER], 1 - _IMPOSTORS_LET_IN)) + 1,
-        )
-        print(
-            "owners refused:",
-            np.mean(np.array(tried[RIGHT]) < teaching.verified),
-            np.quantile(tried[RIGHT], [0.02, 0.05, 0.1, 0.15, 0.5]),
-            np.quantile(tried[OTHER], [0.9, 0.95, 0.98, 0.99, 0.995]),
-            np.quantile(enrolled[RIGHT], [0.01, 0.02, 0.05, 0.5]),
-            teaching.verified,
         )
     return replace(model, teaching=teaching, confidence=confidence)

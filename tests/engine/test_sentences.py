@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from test_templates import Both
 
 from stapes.engine.graph import Arc, Node
 from stapes.engine.source import abi, layout
-from test_templates import Both
 from tones import chain, play, tone_rom
 
 TUNES = ["ab", "db", "ad", "dab"]

@@ -6,8 +6,10 @@ import pytest
 from stapes.engine.source import layout
 from stapes.engine.weights import overflow
 from stapes.training import network
+from stapes.training.base import load_base
+from stapes.training.fit import Marks, Pace, refit
 from stapes.training.loss import best_path
-from stapes.training.network import Pass, Shape, initial_weights, rounded, stack
+from stapes.training.network import Network, Pass, Shape, initial_weights, rounded, stack
 from stapes.training.quantize import quantize_blocks, quantize_units
 
 SHAPE = Shape((2, 2, 4), (48, 40, 56))
@@ -23,11 +25,17 @@ def test_gradients_match_finite_differences(random, monkeypatch):
     weights = initial_weights(SHAPE, 5, random)
     inputs = random.integers(0, 128, (16, 12, 48), np.uint8)
     slopes = random.standard_normal((10, 12, 5)).astype(np.float32)
-    for name, gradient in Pass(SHAPE, weights, inputs).gradients(slopes).items():
+    gains = random.uniform(0.6, 1.2, (3, 32)).astype(np.float32)
+    for name, gradient in Pass(SHAPE, weights, inputs, gains=gains).gradients(slopes).items():
         size = np.linalg.norm(gradient)
         ahead, behind = (
             (
-                Pass(SHAPE, weights | {name: weights[name] + step * gradient / size}, inputs).scores
+                Pass(
+                    SHAPE,
+                    weights | {name: weights[name] + step * gradient / size},
+                    inputs,
+                    gains=gains,
+                ).scores
                 * slopes
             ).sum()
             for step in (0.002, -0.002)
@@ -55,13 +63,14 @@ def test_the_integer_network_scores_as_the_rounded_one_does(random):
     weights = initial_weights(SHAPE, 9, random)
     weights["units"] *= 4
     inputs = random.integers(30, 128, (30, 40, 48), np.uint8)
+    trained = Network(SHAPE, weights, Pass(SHAPE, rounded(weights), inputs - 4).norms)
     frames = inputs.astype(np.int64)
-    for number, block in enumerate(quantize_blocks(SHAPE, weights, inputs)):
+    for number, block in enumerate(quantize_blocks(trained, inputs)):
         assert overflow(block) is None
         frames = block.outputs(stack(frames, block.kept_frames) if number else frames)
-    matrix, bias, shift = quantize_units(weights)
+    matrix, bias, shift = quantize_units(weights["units"], weights["unit bias"])
     nats = ((frames @ matrix.T + bias) >> shift) / layout.SCORES_PER_NAT
-    error = nats - Pass(SHAPE, rounded(weights), inputs).scores
+    error = nats - trained.run(inputs).scores
     assert error.std() < 0.15 * nats.std()
     assert abs(error.mean()) < 0.02
 
@@ -69,6 +78,20 @@ def test_the_integer_network_scores_as_the_rounded_one_does(random):
 def test_a_unit_that_could_overflow_is_shrunk(random):
     weights = initial_weights(SHAPE, 9, random)
     weights["wide 2"][:, 0] = np.resize([9, -9], 80)
-    blocks = quantize_blocks(SHAPE, weights, random.integers(0, 128, (12, 9, 48), np.uint8))
+    inputs = random.integers(0, 128, (12, 9, 48), np.uint8)
+    blocks = quantize_blocks(Network(SHAPE, weights, Pass(SHAPE, weights, inputs).norms), inputs)
     assert overflow(blocks[2]) is None
     assert 0 < np.abs(blocks[2].wide[0]).max() < 7
+
+
+def test_going_on_with_other_lessons_starts_from_the_same_network(random):
+    inputs = random.integers(40, 110, (20, 30, 48), np.uint8)
+
+    class Idle:
+        def draw(self, _):
+            return inputs, lambda scores: Marks(np.zeros_like(scores), lambda: None)
+
+    before = load_base().network
+    after = refit(before, Idle(), Pace(1, 0), random, lambda: None)
+    assert np.abs(after.norms - before.norms).max() > 0.5
+    assert np.abs(after.run(inputs).scores - before.run(inputs).scores).max() < 0.02

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.sounds import tight
 from stapes.paths import DATA
 from stapes.sound.files import RATE, find_sounds, read
+from stapes.training.sayings import sayings
 from stapes.training.takes import word_takes
 
 
@@ -33,3 +35,23 @@ def test_variants_differ_and_their_speech_stretches_with_them():
         < 0.06
         < np.ptp([len(t.levels) for t in takes])
     )
+
+
+def repeated(parts, gaps_s):
+    return np.concatenate(
+        [np.pad(p, (0, int(gap * RATE))) for p, gap in zip(parts, gaps_s, strict=False)]
+    )
+
+
+@pytest.mark.parametrize("gaps_s", [[0.3] * 8, [0.35, 0.9, 0.5, 2, 0.4, 0.7, 0.55, 1], [1] * 2])
+def test_a_word_said_many_times_gives_a_saying_for_each(gaps_s):
+    word = tight(read(find_sounds(DATA / "demo" / "zero")[0]))
+    found = sayings(repeated([word] * 8, gaps_s))
+    assert len(found) == len(gaps_s)
+    assert np.ptp([spoken_frames(one)[0] for one in found]) <= 3
+
+
+def test_a_pause_inside_a_phrase_does_not_part_it():
+    words = [tight(read(find_sounds(DATA / "demo" / word)[0])) for word in ("zero", "five")]
+    assert len(sayings(repeated(words, [0.35, 1]))) == 1
+    assert len(sayings(repeated(words * 6, [0.25, 0.9] * 6))) == 6

@@ -1,7 +1,8 @@
-"""`stapes train` from end to end, on a small network so as to be quick."""
+"""`stapes train` from end to end, with few lessons so as to be quick."""
 
 import contextlib
 import io
+import re
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
+from stapes.engine.features import levels
 from stapes.paths import DATA
 from stapes.report.evaluation import evaluate
 from stapes.rom import load
@@ -17,17 +19,18 @@ from stapes.sound import synthetic
 from stapes.sound.augment import vary
 from stapes.sound.dataset import scan
 from stapes.sound.files import find_sounds, read, wav_bytes
-from stapes.training import reading, train
+from stapes.training import learn, reading, recorded
+from stapes.training.base import load_base
+from stapes.vocabulary.pronounce import pronounce
 
 WORDS = {"halt": "stop", "größer": "happy", "zéro [b]": "zero"}
-SMALL = ["--rom", "24000"]
 
 
 @pytest.fixture(scope="module", autouse=True)
 def less_synthetic_sound():
     bank = dict(list(synthetic.word_bank().items())[::7])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(train, "word_bank", lambda: bank)
+        patch.setattr(learn, "word_bank", lambda: bank)
         patch.setattr(reading, "_SYNTHETIC_NOISES", 30)
         patch.setattr(reading, "_ENOUGH_TALK_FRAMES", 4000)
         yield
@@ -52,12 +55,13 @@ def test_a_few_clips_and_nothing_else_make_a_rom_that_hears_and_rejects(tmp_path
     folder = record(tmp_path / "my words", 10, 0)
     (folder / "halt" / "broken.wav").write_bytes(b"RIFF" + bytes(50))
     (folder / "halt" / "silent.wav").write_bytes(wav_bytes(np.zeros(9000, np.int16)))
-    status, text = run(folder, "-o", tmp_path / "a.rom", "--lessons", 500, *SMALL)
+    status, text = run(folder, "-o", tmp_path / "a.rom", "--lessons", 250)
     assert status == 0
-    for said in ("broken.wav", "silent.wav is silent", "training: 500 of 500", "zéro [b]"):
+    for said in ("broken.wav", "silent.wav is silent", "training: 250 of 250", "zéro [b]"):
         assert said in text
     assert "Speakers are unknown" in text
-    assert "nothing of strangers" in text
+    assert "no accuracy is given" in text and "%" not in text
+    assert "their sound alone, which is not their names': größer, halt" in text
 
     others = find_sounds(DATA / "demo-other") + find_sounds(DATA / "demo" / "five")
     with EmulatorChip(load(tmp_path / "a.rom")) as chip:
@@ -74,7 +78,7 @@ def test_the_same_seed_gives_the_same_bytes_and_a_vocabulary_file_gives_its_sets
     )
     images = []
     for seed in (1, 1, 2):
-        options = ["--vocabulary", tmp_path / "v.toml", "--lessons", 20, "--seed", seed, *SMALL]
+        options = ["--vocabulary", tmp_path / "v.toml", "--lessons", 20, "--seed", seed]
         assert run(folder, "-o", tmp_path / "a.rom", *options)[0] == 0
         images.append((tmp_path / "a.rom").read_bytes())
     assert images[0] == images[1] != images[2]
@@ -106,9 +110,83 @@ def test_real_speakers_train_a_rom_that_hears_strangers(corpus, tmp_path):
         (tmp_path / word).mkdir()
         for path in find_sounds(corpus / "commands/train" / word)[:150]:
             shutil.copy(path, tmp_path / word)
-    status, text = run(tmp_path, "-o", tmp_path / "a.rom", "--lessons", 500, *SMALL)
+    status, text = run(tmp_path, "-o", tmp_path / "a.rom", "--lessons", 250)
     assert status == 0
-    assert "people that training never heard" in text
+    assert "people that this training never heard" in text
     rom = load(tmp_path / "a.rom")
     clips = [clip for clip in scan(corpus / "commands/dev").clips if clip.word in rom.words]
     assert evaluate(PcChip(rom), clips).closed_set.rate > 0.9
+
+
+def heard(rom, *folders):
+    chip = PcChip(load(rom))
+    paths = [path for folder in folders for path in find_sounds(DATA / folder)]
+    return [event.word for path in paths for event in chip.listen([read(path)])]
+
+
+def test_typed_words_need_nothing_else_and_what_was_assumed_is_shown(tmp_path):
+    status, text = run(
+        "--words", "kettle,Good morning!,zorblat,no,go,1,000 watts", "-o", tmp_path / "a.rom"
+    )
+    assert status == 0
+    for said in ('"zorblat" is in no dictionary', 'read as "one thousand watts"', '"go" and "no"'):
+        assert said in " ".join(text.split())
+    assert heard(tmp_path / "a.rom", "demo-other") == [None, "Good morning!", "kettle", None]
+    assert load(tmp_path / "a.rom").model.teaching.words >= 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--words", "write,right"], "sound the same"),
+        (["--words", "on/off"], "/"),
+        (["--words", ",".join(f"{n} {n}" for n in range(241))], "no ROM holds more"),
+        ([], "nothing to learn"),
+    ],
+)
+def test_words_that_cannot_be_typed_are_refused_by_name(tmp_path, arguments, cause):
+    status, text = run(*arguments, "-o", tmp_path / "a.rom")
+    assert (status, cause in " ".join(text.split()), list(tmp_path.iterdir())) == (1, True, [])
+
+
+@pytest.mark.parametrize("option", ["--rom", "--ram"])
+def test_the_budget_that_a_refusal_names_is_just_enough(tmp_path, option):
+    typed = ["--words", "lights on,lights off", "-o", tmp_path / "a.rom", option]
+    needed = int(re.search(rf"{option}\s+(\d+)", run(*typed, 200)[1])[1])
+    assert (run(*typed, needed - 1)[0], run(*typed, needed)[0]) == (1, 0)
+    EmulatorChip(load(tmp_path / "a.rom"))
+
+
+def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_takes(tmp_path):
+    (folder := tmp_path / "words" / "灯").mkdir(parents=True)
+    clips = [read(path) for path in find_sounds(DATA / "demo" / "happy")]
+    (folder / "all.wav").write_bytes(wav_bytes(np.concatenate(clips * 3)))
+    options = ["--words", "灯,kettle", "--lessons", 100, "--rom", 56000]
+    assert run(folder.parent, *options, "-o", tmp_path / "a.rom")[0] == 0
+    assert heard(tmp_path / "a.rom", "demo/happy", "demo-other") == ["灯"] * 2 + [
+        None,
+        None,
+        "kettle",
+        None,
+    ]
+    assert load(tmp_path / "a.rom").rom_bytes <= 56000
+
+
+def test_a_folders_name_is_its_sound_only_if_the_recordings_fit_it():
+    base = load_base()
+    sounds = [levels(read(path)) for path in find_sounds(DATA / "demo" / "zero")]
+    assert recorded.start(base, sounds, pronounce("zero")).spelt
+    assert not recorded.start(base, sounds, pronounce("null")).spelt
+
+
+def test_transcripts_adapt_the_network_with_no_alignment_given(tmp_path):
+    # The transcripts call every "cat" a "five", which only learning from them can bring about.
+    cats = [read(path) for path in find_sounds(DATA / "demo" / "cat")]
+    one = read(find_sounds(DATA / "demo" / "one")[0])
+    for number, cat in enumerate(cats):
+        (tmp_path / f"{number}.wav").write_bytes(wav_bytes(np.concatenate([one, cat])))
+    (tmp_path / "transcripts.tsv").write_text("0.wav\tOne, five.\n1.wav\t1 5\n")
+    assert run("--words", "five,cat", "-o", tmp_path / "a.rom")[0] == 0
+    assert run(tmp_path, "--words", "five,cat", "-o", tmp_path / "b.rom")[0] == 0
+    assert heard(tmp_path / "a.rom", "demo/cat") == ["cat"] * 2
+    assert heard(tmp_path / "b.rom", "demo/cat") == ["five"] * 2

@@ -40,7 +40,7 @@ class BadRomError(Exception):
 
 def parse(image: bytes) -> Model:
     _check_whole(image)
-    fields = _array(image, 0, "<i4", layout.T_STAGES // 4).tolist()
+    fields = _array(image, 0, "<i4", layout.R_LIMITS + 1).tolist()
     _require(1 <= fields[layout.R_BLOCK_COUNT] <= _MAX_BLOCKS, "number of blocks")
     blocks = tuple(
         _block(image, layout.T_BLOCKS + layout.BLOCK_BYTES * number)

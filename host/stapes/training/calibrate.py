@@ -12,7 +12,7 @@ from stapes.engine.model import Integers, Model, WordSet
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi, layout
 from stapes.sound.files import RATE, Samples
-from stapes.training.typed import TAIL_PACE
+from stapes.training import typed
 from stapes.vocabulary.sets import WAIT_STEPS, Vocabulary
 
 # With less running speech than this, a rate of false alarms would be a guess.
@@ -70,14 +70,14 @@ class _Probe:
         return events
 
 
-def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
+def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str]) -> Model:
     """Each kind of threshold stays as it is unless there is enough sound to do better."""
     words = list(model.words)
     if held.talk_seconds >= ENOUGH_TALK_SECONDS:
-        plain = [n for n, word in enumerate(words) if word.name not in vocabulary.grammars]
-        rates = {number: vocabulary.rate(words[number].name) for number in plain}
-        for number, wary in _spot_thresholds(model, held, rates).items():
-            words[number] = replace(words[number], spot_threshold=int(np.clip(round(wary), 0, 110)))
+        for number, hourly in _hourly_margins(model, vocabulary, held, tuned).items():
+            name = words[number].name
+            wary = hourly - _pace(name in tuned) * np.log(vocabulary.rate(name))
+            words[number] = replace(words[number], spot_threshold=typed.spot_threshold(wary))
     if len(held.clips) < _ENOUGH_CLIPS:
         return replace(model, words=tuple(words))
 
@@ -101,12 +101,18 @@ def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut) -> Model:
     return replace(model, words=tuple(words), confidence=confidences(right, wrong + strays))
 
 
-def _spot_thresholds(model: Model, held: HeldOut, rates: dict[int, float]) -> dict[int, float]:
-    """The margin that each word reaches by mistake `rates` times an hour.
+def _pace(is_tuned: bool) -> float:
+    return typed.TUNED_TAIL_PACE if is_tuned else typed.TAIL_PACE
 
-    Such rates are too low to count in the speech at hand. But a margin is a log of odds, so high
-    ones thin out at a known pace, and the highest few tell where each word stands. One talker's
-    habit can sway those, so each word is drawn halfway towards the mean of all of them.
+
+def _hourly_margins(
+    model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str]
+) -> dict[int, float]:
+    """The margin that each word reaches by mistake once an hour.
+
+    The rates that users want are too low to count in the speech at hand. But a margin is a log of
+    odds, so high ones thin out at a known pace, and the highest few tell where each word stands.
+    One talker's habit can sway those, so each tuned word is drawn halfway towards their mean.
     """
 
     def highest(word: int) -> Integers:
@@ -114,15 +120,14 @@ def _spot_thresholds(model: Model, held: HeldOut, rates: dict[int, float]) -> di
         found = [margin for samples in held.talk for margin, _ in probe.hear(samples)]
         return np.sort(found + [_PROBE_THRESHOLD] * _TAIL_EVENTS)[-_TAIL_EVENTS:]
 
+    names = {n: w.name for n, w in enumerate(model.words) if w.name not in vocabulary.grammars}
     with ThreadPoolExecutor(2) as threads:
-        tails = np.array(list(threads.map(highest, rates))).reshape(-1, _TAIL_EVENTS)
+        tails = dict(zip(names, threads.map(highest, names), strict=True))
     # The k-th highest is reached about k - 1/2 times in that speech.
-    per_hour = (np.arange(_TAIL_EVENTS, 0, -1) - 0.5) * 3600 / held.talk_seconds
-    hourly = (tails + TAIL_PACE * np.log(per_hour)).mean(1)
-    return {
-        word: (own + hourly.mean()) / 2 - TAIL_PACE * np.log(rate)
-        for own, (word, rate) in zip(hourly, rates.items(), strict=True)
-    }
+    rarity = np.log((np.arange(_TAIL_EVENTS, 0, -1) - 0.5) * 3600 / held.talk_seconds).mean()
+    hourly = {n: float(tails[n].mean() + _pace(names[n] in tuned) * rarity) for n in names}
+    own = {n: margin for n, margin in hourly.items() if names[n] in tuned}
+    return hourly | {n: (margin + sum(own.values()) / len(own)) / 2 for n, margin in own.items()}
 
 
 def confidences(right: list[int], wrong: list[int]) -> Integers:

@@ -24,7 +24,7 @@ from stapes.vocabulary.lexicon import says_any
 
 _LONGEST_PAUSE_STEPS = 10
 _HELD_BANK_WORDS, _BANK_WORDS_A_LESSON = 200, 3
-_TAKES_TO_START_FROM = 30
+_TAKES_TO_START_FROM, _TAKES_OF_EVERY_PACE = 30, 50
 # The network gives up this much of its width before a ROM gives up taught words.
 _NARROWEST_TEACHABLE, _NARROWEST = 256, 64
 
@@ -82,11 +82,10 @@ def learn(
     for word, start in starts.items():
         number, first = vocabulary.words.index(word), OWN_UNITS.start + sum(map(len, chains))
         chains.append(range(first, first + len(start.bias)))
-        rule = typed.rule(word, len(start.bias) / 2, vocabulary.rate(word))
         longest = int(np.quantile(lengths[word], 0.97)) // layout.STEP_FRAMES + 3
-        words[number] = replace(
-            rule, longest_steps=min(max(longest, rule.longest_steps * (counts[word] < 50)), 255)
-        )
+        if counts[word] < _TAKES_OF_EVERY_PACE:
+            longest = max(longest, typed.longest_steps(len(start.bias) / 2))
+        words[number] = typed.tuned_rule(word, longest, vocabulary.rate(word))
         sayings[number] = [tuple(typed.parts([tuple(chains[-1])]))]
     chains += [
         recorded.units_of(min(own.sounds))

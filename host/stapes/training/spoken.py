@@ -42,6 +42,7 @@ CAST = np.dtype(
         ("end", int),
         ("pace", float),
         ("noisy", float),  # the chance of noise
+        ("shift", int),  # frames by which to stage something later, at the same gain
     ]
 )
 
@@ -84,7 +85,7 @@ class Spoken:
         times = (column["pace"] * np.exp(warp)).cumsum(1)
         earliest, latest = times[:, [-room - 1]], times[:, [-HALF_LAG_FRAMES - 2]]
         spare = latest - earliest - (column["stop"] - column["start"])
-        times += column["start"] - earliest - spare * random.random((count, 1))
+        times += column["start"] + column["shift"] - earliest - spare * random.random((count, 1))
         heard = (times >= column["first"]) & (times <= column["end"] - 1)
 
         first, _, _, end = self._pool.pieces[self._takes[cast["recording"], cast["variant"]]].T

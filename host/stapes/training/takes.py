@@ -20,7 +20,7 @@ SPEEDS = (1, 0.85, 0.925, 1.075, 1.175, 1.3)
 
 MAX_WORD_FRAMES = 150
 
-_MARGIN_FRAMES = 15
+_MARGIN_FRAMES, _WIDE_MARGIN_FRAMES = 15, 60
 # Parts of a word may be this far apart; the loud parts of a phrase, much further.
 _GAP_FRAMES, _LOUD_GAP_FRAMES = 8, 30
 
@@ -75,8 +75,12 @@ def noise_takes(samples: Samples, count: int, random: np.random.Generator) -> li
 def voice_takes(
     samples: Samples, is_word: bool, random: np.random.Generator, harm: float = 0.1
 ) -> list[Take]:
-    """A recording of a word or of running speech, at each of SPEEDS."""
-    samples, speech = _cut_close(_full_scale(samples)) if is_word else (_full_scale(samples), None)
+    """A recording of a word or of running speech, at each of SPEEDS.
+
+    What lies round a word is kept: breaths and clicks, which are not speech.
+    """
+    samples = _full_scale(samples)
+    samples, speech = _cut_close(samples, _WIDE_MARGIN_FRAMES) if is_word else (samples, None)
     first = _take(samples, speech, 1)
     varied = (vary(samples, random, speed, harm, 3.5 * harm) for speed in SPEEDS[1:])
     return [first, *(_take(sound, first.speech, stretch) for sound, stretch in varied)]
@@ -86,12 +90,12 @@ def _full_scale(samples: Samples) -> Samples:
     return to_samples(samples - np.float32(samples.mean()), peak=16000)
 
 
-def _cut_close(samples: Samples) -> tuple[Samples, Flags]:
+def _cut_close(samples: Samples, margin: int = _MARGIN_FRAMES) -> tuple[Samples, Flags]:
     frames = levels(samples)
     word = word_frames(frames)
     speech = np.zeros(len(frames), bool)
     speech[word] = True
-    start, stop = max(word.start - _MARGIN_FRAMES, 0), word.stop + _MARGIN_FRAMES
+    start, stop = max(word.start - margin, 0), word.stop + margin
     return samples[start * FRAME : stop * FRAME], speech[start:stop]
 
 

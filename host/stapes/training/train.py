@@ -76,7 +76,7 @@ def train(
     model = assemble(draft, budget)
     if held.clips or held.talk:
         with progress("setting thresholds", 1) as advance:
-            model = calibrate(model, vocabulary, held)
+            model = calibrate(model, vocabulary, held, recorded)
             advance()
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt)
 
@@ -85,7 +85,7 @@ def _typed(sources: Sources, base: Base) -> Draft:
     """The vocabulary by its text alone. A word that has none is left for `learn`."""
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
     words = [
-        typed.rule(word, typed.phonemes(pronounced[word]), vocabulary.rate(word))
+        typed.rule(word, pronounced[word], vocabulary.rate(word))
         if word in pronounced
         else typed.sentence_rule(word)
         for word in vocabulary.words

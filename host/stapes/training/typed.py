@@ -19,13 +19,14 @@ _NAT = layout.SCORES_PER_NAT
 STRAY_COST, SENTENCE_STRAY_COST = 6, 8
 WORD_COST = 8  # of each word of a sentence, which keeps small ones from being made up
 PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
-# The rise in margin that makes a keyword's false alarms e times rarer.
-TAIL_PACE = 1.1 * _NAT
+# The rise in margin that makes a keyword's false alarms e times rarer. Tuning makes it steeper.
+TAIL_PACE, TUNED_TAIL_PACE = 3 * _NAT, 1.1 * _NAT
 
-_THRESHOLD = 3
+_THRESHOLD, _TUNED_THRESHOLD = 3, 0
 _SENTENCE_THRESHOLD = 1 * _NAT
-# The margin that talk gives a word about once an hour, by its number of phonemes.
-_HOURLY = 8 * _NAT, 1 * _NAT
+# The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
+_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 6.6 * _NAT
+_TUNED_HOURLY = 5 * _NAT
 _SLOWEST_STEPS = 12, 3.5  # and for each phoneme
 
 
@@ -66,10 +67,26 @@ def seconds(pronounced: Pronounced) -> float:
     return 0.2 + 0.07 * phonemes(pronounced)
 
 
-def rule(name: str, sounds: float, alarms_per_hour: float) -> Word:
-    wary = _HOURLY[0] + _HOURLY[1] * sounds - TAIL_PACE * math.log(alarms_per_hour)
-    longest = round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds)
-    return Word(name, _THRESHOLD, min(max(round(wary), _THRESHOLD), 110), min(longest, 255))
+def rule(name: str, pronounced: Pronounced, alarms_per_hour: float) -> Word:
+    sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
+    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_PHRASE * is_phrase
+    wary -= TAIL_PACE * math.log(alarms_per_hour)
+    return Word(name, _THRESHOLD, spot_threshold(wary), longest_steps(sounds))
+
+
+def tuned_rule(name: str, longest: int, alarms_per_hour: float) -> Word:
+    """For a word with recordings, but too few to measure on."""
+    wary = _TUNED_HOURLY - TUNED_TAIL_PACE * math.log(alarms_per_hour)
+    return Word(name, _TUNED_THRESHOLD, spot_threshold(wary), min(longest, 255))
+
+
+def spot_threshold(margin: float) -> int:
+    """Within what a path can reach before the decoder brings all scores down."""
+    return min(max(round(margin), 0), 110)
+
+
+def longest_steps(sounds: float) -> int:
+    return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
 def sentence_rule(name: str) -> Word:
