@@ -71,6 +71,24 @@ def figures(_: Context) -> None:
 
 
 @task
+def teaching(_: Context) -> None:
+    """Measure taught words and passwords."""
+    _python("benchmarks.teaching", _corpus())
+
+
+@task
+def typed(_: Context) -> None:
+    """Measure typed words and few recordings. Needs `networks` run first, voices and peers."""
+    _python("benchmarks.typed", _corpus())
+
+
+@task
+def grammars(_: Context) -> None:
+    """Measure connected speech under grammars. Needs the voices and peers groups."""
+    _python("benchmarks.grammars", _corpus())
+
+
+@task
 def near_misses(_: Context) -> None:
     """Train ten words, and measure how well words like them are rejected."""
     _python("benchmarks.near_misses", _corpus())

@@ -5,6 +5,11 @@ from pathlib import Path
 
 from stapes.engine.source import layout
 from stapes.grammar import Grammar
+from stapes.vocabulary.phonemes import Pronunciation
+
+
+def _strong(way: Pronunciation) -> str:
+    return " ".join(way).replace("AX", "AH").replace("IY0", "IY")
 
 
 def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
@@ -18,11 +23,11 @@ def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
         fsg += [f"TRANSITION {at} {moves[w].to} {odds[w] / total:.8f} {w}" for w in moves]
         fsg += [f"TRANSITION {at} {end} 1.0"] * (ending is not None)
     fsg.append("FSG_END")
-    # Its model has no AX.
+    # Its model has no weak vowels.
     dictionary = [
-        f"{word}{f'({number})' * (number > 1)} {' '.join(way).replace('AX', 'AH')}"
+        f"{word}{f'({number})' * (number > 1)} {way}"
         for word, ways in grammar.words.items()
-        for number, way in enumerate(ways, 1)
+        for number, way in enumerate(map(_strong, ways), 1)
     ]
     for name, lines in ("fsg", fsg), ("dict", dictionary):
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -18,6 +18,7 @@ _IDLE_FLOOR = const(PATH_START - 3 * SCORES_PER_NAT)
 _HIGH_WATER = const(216)
 # What a step of speech costs a path that waits between words.
 _IGNORING_COST = const(2 * SCORES_PER_NAT)
+_PASSWORD_STRAY_COST = const(2)
 _FREE_STEPS = const(4)  # a path that starts sooner than this after the speech does is rewarded
 _LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest word
 
@@ -70,7 +71,9 @@ def begin(arena: int, rom: int, value: int) -> int:
     half[A_CURSOR >> 1] = 0xFFFF
     half[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
     half[A_LINK >> 1] = 0  # and A_HIGHEST
-    value = active[SET_STRAY] if byte[A_USE] != MODE_SPOT or active[SET_SENTENCES] else 0
+    value = active[SET_STRAY] if byte[A_USE] == MODE_WORD or active[SET_SENTENCES] else 0
+    if byte[A_USE] > MODE_SPOT:
+        value = _PASSWORD_STRAY_COST
     if byte[A_QUIET] == 0:
         for at in range(A_TOP, A_RIVAL + 1):
             if byte[at] > value:

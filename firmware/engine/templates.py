@@ -55,7 +55,7 @@ def route(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def sketch(arena: int, rom: int, value: int) -> int:
-    """Add a unit's score to its frame, or to the running mean that is a voice. The last is first."""
+    """Add a unit's score to its frame, or to the running mean of a voice. The last is first."""
     byte = ptr8(arena)
     unit = byte[A_INDEX] - 1
     most = MAX_SKETCH if unit < _FIRST_VOICE else 254

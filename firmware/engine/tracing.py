@@ -8,13 +8,17 @@ from .layout import *
 
 # A frame that costs this much is no evidence for its template or against it.
 _EVEN_COST = const(32)
-_EVEN_PASSWORD_COST = const(34)
-# One wrong word hardly moves a long password's score. It does build up drift, which ends a path.
+_EVEN_PASSWORD_COST = const(38)
+# One wrong word hardly moves a long password's score. It does build up drift, and what goes past
+# the most is taken off.
 _STEADY_COST = const(34)
-_MOST_DRIFT = const(48)
-# A further take of a password has only the one or two before it to be like.
+_MOST_DRIFT = const(30)
+# A path may wait out a breath or a click at this cost a step.
+_WAITING_COST = const(54)
+# A further take of a password has only one or two to be like, so it is let off this, and drift.
 _ENROLLING_COST = const(12)
 _VOICE_SHIFT = const(4)
+_SLOWER_STEPS = const(16)
 
 
 @micropython.viper
@@ -55,7 +59,7 @@ def trace(arena: int, rom: int, move: int) -> int:
         word[A_BACK >> 2] = S_TRACE + ((move + 1) << STAGE_BITS)
     ptr16(arena)[A_TO >> 1] = state
     byte[A_LINK] = byte[A_TOKEN + TOKEN_LINK]
-    byte[A_INDEX] = 0 if move & 1 else DETOUR_COST
+    byte[A_INDEX] = move if move >= 0 else 1
     word[A_PROBE >> 2] = ptr32(table)[state]
     word[A_THEN >> 2] = (A_FRAME << 16) + (1 << 8) + S_LIKEN
     return S_DISTANCES
@@ -67,23 +71,29 @@ def liken(arena: int, rom: int, cost: int) -> int:
     byte = ptr8(arena)
     table = ptr8(rom + ptr32(rom)[H_TEMPLATES >> 2])
     at = 4 * (ptr16(arena)[A_TO >> 1] - TAUGHT_STATES)
+    detour = 0 if byte[A_INDEX] & 1 else DETOUR_COST
     if byte[A_USE] <= MODE_SPOT:
-        cost = (_EVEN_COST - cost - 2 * byte[A_INDEX]) >> 2
+        cost = (_EVEN_COST - cost - 2 * detour) >> 2
     elif byte[A_FROM] == A_FRAME:  # the words; the voice comes next
-        byte[A_INDEX] = byte[A_INDEX] + (3 * cost >> 3)
-        cost = byte[A_LINK] + ((cost - _STEADY_COST + 2) >> 2)
-        if byte[A_USE] == MODE_ENROLL:
-            cost -= _ENROLLING_COST >> 2
-        if cost > _MOST_DRIFT:
-            return ptr32(arena)[A_BACK >> 2]
-        byte[A_LINK] = cost if cost > 0 else 0
+        byte[A_INDEX + 1] = cost
         ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2] + at)[1]
         byte[A_FROM] = A_FRAME + 4
         return S_DISTANCES
     else:
         at += 4
-        cost = _EVEN_PASSWORD_COST + 8 - byte[A_INDEX] - (5 * cost >> 3)
-        cost = (cost + (_ENROLLING_COST if byte[A_USE] == MODE_ENROLL else 0)) >> 4
+        eased = _ENROLLING_COST if byte[A_USE] == MODE_ENROLL else 0
+        drift = byte[A_LINK] + ((byte[A_INDEX + 1] - _STEADY_COST + 2) >> 2)
+        cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + detour
+        if cost > _WAITING_COST and not byte[A_INDEX]:
+            cost = _WAITING_COST
+            drift = byte[A_LINK]
+        cost = (_EVEN_PASSWORD_COST + eased + 8 - cost) >> 4
+        # A point for each frame passed, less one a step, keeps waiting paths from filling the beam.
+        cost += byte[A_INDEX] - 1
+        if drift > _MOST_DRIFT:
+            cost -= 0 if eased else drift - _MOST_DRIFT
+            drift = _MOST_DRIFT
+        byte[A_LINK] = drift if drift > 0 else 0
     cost <<= STAGE_BITS
     if table[at + 4 + RECORD_MARK] != 255:
         return S_OFFER + cost
@@ -104,6 +114,9 @@ def vouch(arena: int, rom: int, value: int) -> int:
     while ptr8(at)[RECORD_WORD] != NO_WORD:
         if ptr8(at)[RECORD_WORD] == person and ptr8(at)[RECORD_SET] == PASSWORD_SET:
             count += 1
+            # Take back the points for frames passed, and give back a few of those for steps.
+            gap = ((ptr8(at)[RECORD_LENGTH] - VOICE_WORDS) >> 1) - byte[A_SPEECH]
+            value += (gap if gap > -_SLOWER_STEPS else -_SLOWER_STEPS) << _VOICE_SHIFT
             for i in range(VOICE_UNITS):
                 gap = byte[A_VOICE + i] - ptr8(at)[4 + i]
                 value += gap * gap

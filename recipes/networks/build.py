@@ -37,7 +37,7 @@ _PASSWORDS = 8
 _PRIOR_WEIGHT, _BONUS_NATS = 0.65, -0.35
 
 _SOUNDS = {"reading": 53, "connected": 14, "others": 2, "bank": 12, "synthetic": 14}
-_SOUNDS |= {"arabic": 3, "takes": 2}
+_SOUNDS |= {"numbers": 20, "arabic": 3, "takes": 5}
 _ALL_SOUNDS = _SOUNDS | {"commands": 22, "phrases": 3}
 _WORDS = {"arabic": 30, "takes": 30, "reading": 28, "connected": 12}
 _ALL_WORDS = _WORDS | {"reading": 18, "commands": 12}

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from recipes.voices import TRAINING_VOICES, say
+from stapes.grammar import Grammar
 from stapes.paths import cache_folder, write_whole
 from stapes.sound import synthetic
 from stapes.sound.dataset import scan, transcripts
@@ -18,15 +19,22 @@ from stapes.training.takes import Take, noise_takes, voice_takes
 ENGLISH_WORDS = ("commands", "others", "phrases")
 FOREIGN_WORDS = ("arabic", "takes")
 SENTENCES = ("reading", "connected")
+PHRASES = ("synthetic", "numbers")
 
 _SYNTHETIC_PHRASES = 3000
+_NUMBER_VOICES = (*TRAINING_VOICES, "espeak")
+_BEFORE = ("to", "for", "and", "at", "in", "of", "is", "minutes", "hours", "hour")
+_UNITS = (
+    *("minutes", "seconds", "hours", "days", "degrees", "percent", "dollars", "grams", "meters"),
+    *("miles", "more", "now", "please", "times", "steps", "and"),
+)
 _SYNTHETIC_NOISES = 250
 _NOISE_SAMPLES = 5 * RATE
 
 
 @dataclass(frozen=True)
 class Recording:
-    source: str  # a folder of the corpus, "bank" or "synthetic"
+    source: str  # a folder of the corpus, "bank" or one of PHRASES
     speaker: str
     text: str
     takes: list[Take]  # at each of SPEEDS
@@ -57,6 +65,19 @@ def _jobs(corpus: Path) -> Iterator[tuple[str, str, str, Path | Samples | None]]
         start = random.integers(len(sentences[number]))
         text = " ".join(sentences[number][start : start + random.integers(1, 5)])
         yield "synthetic", str(random.choice(TRAINING_VOICES)), text, None
+    for text in number_phrases(sentences, random):
+        yield "numbers", str(random.choice(_NUMBER_VOICES)), text, None
+
+
+def number_phrases(sentences: list[list[str]], random: np.random.Generator) -> Iterator[str]:
+    """Books hold few numbers, and grammars many. Each follows a word or two from a book."""
+    counted = Grammar(f"public <counted> = <0-99> ({' | '.join(_UNITS)});")
+    others = Grammar("public <other> = <number> | <ordinal> | <time> | <pin4> | <0-99> <0-99>;")
+    for grammar, count in (counted, 1000), (others, 400):
+        for sample in grammar.samples(count):
+            words = sentences[random.integers(len(sentences))]
+            lead = [str(random.choice(_BEFORE)) if random.random() < 0.6 else random.choice(words)]
+            yield " ".join([*lead * (random.random() < 0.85), sample.words.lower()])
 
 
 def _recording(
@@ -67,12 +88,15 @@ def _recording(
         sound = read(sound)
     elif sound is None:
         sound = say(text, speaker, random)
-    if source in ("bank", "synthetic"):
+    if source in ("bank", *PHRASES):
         sound = np.pad(sound, RATE // 10)
     # These teach what sets one voice apart from another, which harsh variants would drown.
     harm = 0.03 if source in FOREIGN_WORDS else 0.1
     return Recording(
-        source, speaker, text, voice_takes(sound, source not in SENTENCES, random, harm)
+        source,
+        speaker,
+        text,
+        voice_takes(sound, source not in (*SENTENCES, "numbers"), random, harm),
     )
 
 

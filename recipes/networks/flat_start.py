@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from threadpoolctl import threadpool_limits
 
-from recipes.networks.corpus import FOREIGN_WORDS, SENTENCES, Recording
+from recipes.networks.corpus import FOREIGN_WORDS, PHRASES, SENTENCES, Recording
 from stapes.training import hmm
 from stapes.training.align import HALVES, SILENCE, UNKNOWN, Alignment, Sentence
 from stapes.training.network import Network
@@ -78,7 +78,7 @@ def _sentence(recording: Recording) -> Sentence:
 
 
 def _first_take(recording: Recording) -> tuple[Take, bool]:
-    return recording.takes[0], recording.source not in (*SENTENCES, "synthetic")
+    return recording.takes[0], recording.source not in (*SENTENCES, *PHRASES)
 
 
 def _cepstra(recordings: Sequence[Recording]) -> list[Array]:

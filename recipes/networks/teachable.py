@@ -15,7 +15,6 @@ from stapes.training.calibrate import confidences
 from stapes.training.network import Floats
 from stapes.training.quantize import quantize_units
 from stapes.training.takes import Take
-from stapes.training.typed import STRAY_COST
 
 # The networks never hear these speakers, so that limits can be set on them; nor these words,
 # which stand for a user's.
@@ -25,7 +24,7 @@ _HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 44
 _PAUSE_STEPS = 6
-_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.005, 0.01
+_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.01, 0.005
 
 
 def is_held(recording: Recording) -> bool:
@@ -48,7 +47,7 @@ def teachable(
         blocks,
         *quantize_units(*units),
         words=(),
-        sets=(WordSet("main", (Node(),), 2, _PAUSE_STEPS, stray_cost=STRAY_COST),),
+        sets=(WordSet("main", (Node(),), 2, _PAUSE_STEPS),),
         mode="word",
         confidence=np.zeros(layout.CONFIDENCE_STEPS, np.int64),
         budget=RSC164,

@@ -19,7 +19,7 @@ from stapes.vocabulary.sets import Set, Vocabulary
 from tones import BANDS, play, teachable, tone_rom
 
 PAUSE = "...."
-LONG_PAUSE = "." * 18
+LONG_PAUSE = "." * 22
 
 
 class Both:
@@ -122,6 +122,7 @@ def test_a_password_passes_with_any_pauses_and_a_part_of_it_does_not():
     assert chip.words(f"ab{PAUSE * 3}cd.da{PAUSE}", abi.MODE_VERIFY) == [1]
     assert chip.words(f"ab.cd{LONG_PAUSE}abd{LONG_PAUSE}", abi.MODE_VERIFY) == [None, None]
     assert chip.words(f"ab.bc.da{LONG_PAUSE}", abi.MODE_VERIFY) == [None]
+    assert chip.words("cb" * 40 + LONG_PAUSE, abi.MODE_VERIFY) == [None]
     assert 1 not in chip.words(f"abcdda{PAUSE}")
 
 

@@ -47,8 +47,7 @@ def test_a_word_with_unknown_speakers_leaves_the_others_split_by_speaker(tmp_pat
     names = [f"go/p{speaker}_{take}.wav" for speaker in range(10) for take in range(3)]
     sources = choose([touch(tmp_path, names + [f"stop/{take}.wav" for take in range(100)])])
     assert [clip.word for clip in sources.held_clips] == ["go"] * 3 + ["stop"] * 10
-    assert len({clip.speaker for clip in sources.held_clips[:3]}) == 1
-    assert sources.strangers == 0
+    assert len({clip.speaker for clip in sources.held_clips[:3]}) == sources.strangers == 1
 
 
 def test_a_speech_commands_download_is_read_as_it_is(tmp_path):

@@ -18,6 +18,6 @@ def test_a_word_is_counted_by_its_sound(text, word, count):
 
 
 def test_the_dictionary_gives_every_way_with_the_usual_one_first():
-    assert pronunciations("The") == [("DH", "AX"), ("DH", "AH"), ("DH", "IY")]
+    assert pronunciations("The") == [("DH", "AX"), ("DH", "AH"), ("DH", "IY0")]
     assert pronunciations("aalborg")[0] == ("AO", "L", "B", "AO", "R", "G")  # has a comment
     assert pronunciations("zxqv") == []

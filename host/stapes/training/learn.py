@@ -19,12 +19,12 @@ from stapes.training.reading import Others, Progress, Reader
 from stapes.training.scenes import TAIL_FRAMES
 from stapes.training.sources import Sources, require_enough
 from stapes.training.takes import speech_frames
-from stapes.training.tune import OWN_UNITS, Tuning, pace_for, thinned, with_units
+from stapes.training.tune import OWN_UNITS, Tuning, lessons_for, pace_for, thinned, with_units
 from stapes.vocabulary.lexicon import says_any
 
 _LONGEST_PAUSE_STEPS = 10
 _HELD_BANK_WORDS, _BANK_WORDS_A_LESSON = 200, 3
-_TAKES_TO_START_FROM, _TAKES_OF_EVERY_PACE = 30, 50
+_TAKES_TO_START_FROM, _TAKES_OF_EVERY_KIND = 30, 50
 # The network gives up this much of its width before a ROM gives up taught words.
 _NARROWEST_TEACHABLE, _NARROWEST = 256, 64
 
@@ -55,12 +55,11 @@ def learn(
     require_enough({word: n for word, n in counts.items() if word not in sources.pronounced})
     if not (names := [word for word, count in counts.items() if count]):
         return Learnt(draft, {}, set(), [])
-    pace = pace_for(len(takes))
-    pace = replace(pace, lessons=lessons or pace.lessons)
+    lessons = lessons or lessons_for(len(takes))
     sounds = [sound for text, sound in word_bank().items() if not says_any(text, vocabulary.words)]
     bank = [sounds[index] for index in random.permutation(len(sounds))]
     spare, bank = bank[:_HELD_BANK_WORDS], bank[_HELD_BANK_WORDS:]
-    bank = bank[: _BANK_WORDS_A_LESSON * max(pace.lessons, 100)]
+    bank = bank[: _BANK_WORDS_A_LESSON * max(lessons, 100)]
     material = reader.material(names, takes, others, sources.noise, bank)
 
     starts = {}
@@ -70,6 +69,8 @@ def learn(
         starts[word] = recorded.start(base, own, sources.pronounced.get(word))
     unspelt = {word for word, start in starts.items() if not start.spelt}
     require_enough({word: counts[word] for word in unspelt})
+    voices = len({clip.speaker for clip, _ in takes})
+    pace = replace(pace_for(len(takes), voices, not unspelt), lessons=lessons)
     del takes
     network = with_units(
         base,
@@ -83,10 +84,13 @@ def learn(
         number, first = vocabulary.words.index(word), OWN_UNITS.start + sum(map(len, chains))
         chains.append(range(first, first + len(start.bias)))
         longest = int(np.quantile(lengths[word], 0.97)) // layout.STEP_FRAMES + 3
-        if counts[word] < _TAKES_OF_EVERY_PACE:
+        if counts[word] < _TAKES_OF_EVERY_KIND:
             longest = max(longest, typed.longest_steps(len(start.bias) / 2))
         words[number] = typed.tuned_rule(word, longest, vocabulary.rate(word))
-        sayings[number] = [tuple(typed.parts([tuple(chains[-1])]))]
+        # A few recordings show one way to say it. Its spelling still allows the others.
+        few = counts[word] < _TAKES_OF_EVERY_KIND
+        sayings[number] = typed.without(sayings[number], start.spelt) if few and start.spelt else []
+        sayings[number].append(tuple(typed.parts([tuple(chains[-1])])))
     chains += [
         recorded.units_of(min(own.sounds))
         for w, own in sources.pronounced.items()

@@ -27,7 +27,7 @@ class Sources:
     grammars: dict[str, Grammar]
     clips: list[Clip]
     held_clips: list[Clip]
-    strangers: int  # speakers in `held_clips`, if none of them is in `clips`; otherwise 0
+    strangers: int  # known speakers in `held_clips`, if none of them is in `clips`; otherwise 0
     sentences: dict[Path, str]  # recordings with transcripts
     others: list[Path]
     held_others: list[Path]
@@ -94,7 +94,7 @@ def choose(
         read_grammars(vocabulary),
         [clip for clip in clips if clip not in held],
         [clip for clip in clips if clip in held],
-        min((split.strangers for split in splits if split.held), default=0),
+        sum(split.strangers for split in splits),
         sentences,
         [path for path in sounds if path not in aside],
         [path for path in sounds if path in aside],

@@ -68,7 +68,7 @@ def train(
         draft, seconds = learnt.draft, seconds | learnt.seconds
         spelt = {word: own for word, own in spelt.items() if word not in learnt.unspelt}
         sayings = reader.held_words(sources.held_clips)
-        held_clips = [clip for clip, own in sayings.items() if len(own) == 1]
+        held_clips = [clip for clip, own in sayings.items() if len(own) == 1 and clip.speaker]
         numbers = {word: number for number, word in enumerate(vocabulary.words)}
         clips = [(numbers[clip.word], one) for clip, own in sayings.items() for one in own]
         held = replace(held, clips=clips, others=learnt.spare_words + held.others)

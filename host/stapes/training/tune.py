@@ -19,10 +19,18 @@ _SCENES = 64
 _ANCHOR = 0.03  # how much it matters that phonemes score as they did
 
 
-def pace_for(takes: int) -> Pace:
-    """The more there is to learn from, the further the network may go from the base."""
-    plenty = float(np.clip(np.log(max(takes, 1) / 300) / np.log(30), 0, 1))
-    return Pace(round(500 * 14**plenty), 0.01, 1, 0.65 + 0.35 * plenty)
+def pace_for(takes: int, voices: int, all_spelt: bool) -> Pace:
+    """The more there is to learn from, the further the network may go from the base.
+
+    It must go most of the way for a word that the base has no good guess at.
+    """
+    plenty = float(np.clip(np.log(takes / 300) / np.log(30), 0, 1))
+    least = float(np.interp(np.log(voices), np.log([2, 20]), [0.25, 0.65])) if all_spelt else 0.8
+    return Pace(lessons_for(takes), 0.01, 1, least + (1 - least) * plenty)
+
+
+def lessons_for(takes: int) -> int:
+    return round(float(np.clip(500 * (takes / 300) ** 0.75, 500, 7000)))
 
 
 def with_units(base: Base, units: Floats, bias: Floats) -> Network:

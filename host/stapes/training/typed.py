@@ -4,7 +4,7 @@ The constants were set on `train/`, with a base that had not heard the speakers.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stapes.engine.graph import MAX_CHAIN_STATES, Chain, Saying
 from stapes.engine.model import Word
@@ -16,14 +16,14 @@ from stapes.vocabulary.pronounce import Pronounced
 
 _NAT = layout.SCORES_PER_NAT
 
-STRAY_COST, SENTENCE_STRAY_COST = 6, 8
-WORD_COST = 8  # of each word of a sentence, which keeps small ones from being made up
+STRAY_COST, SENTENCE_STRAY_COST = 6, 4
+WORD_COST = 3  # of each word of a sentence, which keeps small ones from being made up
 PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
 # The rise in margin that makes a keyword's false alarms e times rarer. Tuning makes it steeper.
 TAIL_PACE, TUNED_TAIL_PACE = 3 * _NAT, 1.1 * _NAT
 
 _THRESHOLD, _TUNED_THRESHOLD = 3, 0
-_SENTENCE_THRESHOLD = 1 * _NAT
+_SENTENCE_THRESHOLD = -3 * _NAT
 # The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
 _HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 6.6 * _NAT
 _TUNED_HOURLY = 5 * _NAT
@@ -48,6 +48,12 @@ def sayings(pronounced: Pronounced) -> list[Saying]:
         )
         for reading in pronounced.readings
     ]
+
+
+def without(ways: Sequence[Saying], way: Pronunciation) -> list[Saying]:
+    """All but one pronunciation of a single word. A phrase stays whole, with its pauses."""
+    rest = (tuple(tuple(c for c in part if c != chain(way)) for part in own) for own in ways)
+    return [saying for saying in rest if all(saying)]
 
 
 def parts(chains: list[Chain]) -> Iterator[tuple[Chain, ...]]:
