@@ -16,7 +16,7 @@ from stapes.training.sources import choose
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
-_LESSONS = 9000
+_LESSONS = 11000
 _SAYINGS = 8  # of each word, for each entry of TRAINING_VOICES
 
 

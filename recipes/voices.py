@@ -41,6 +41,20 @@ def say(text: str, voice: str, random: np.random.Generator) -> NDArray[np.int16]
                 command = ["flite", "-voice", voice, "--setf", pace, "-t", text, "-o", path]
             subprocess.run(command, check=True)
             sound = read(path).astype(np.float32)
+    return _cut(sound)
+
+
+def say_pinyin(text: str, speaker: int, random: np.random.Generator) -> NDArray[np.int16]:
+    """Mandarin such as "ma1 ma3", in one of many voices of espeak-ng."""
+    voice = f"cmn-latn-pinyin+{_ESPEAK_VARIANTS[speaker % len(_ESPEAK_VARIANTS)]}"
+    pitch = 30 + 7 * speaker % 50 + random.integers(-4, 5)
+    options = ["-v", voice, "-p", str(pitch), "-s", str(random.integers(135, 175))]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["espeak-ng", *options, "-w", Path(folder, "said.wav"), text], check=True)
+        return _cut(read(Path(folder, "said.wav")).astype(np.float32))
+
+
+def _cut(sound: NDArray[np.floating]) -> NDArray[np.int16]:
     sound /= np.abs(sound).max()
     loud = np.flatnonzero(np.abs(sound) > 0.01)
     margin = RATE // 25

@@ -23,7 +23,7 @@ NARROW_SHIFT = const(14)
 
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
-SKIP_COST = const(2 * SCORES_PER_NAT)
+SKIP_COST = const(2)
 SENSITIVITY_STEP = const(2)  # what a step of sensitivity takes off every threshold
 CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
 

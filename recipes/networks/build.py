@@ -47,7 +47,13 @@ ROUGH = Syllabus(64, _SOUNDS, 0, {}, 0, {}, (0.1, 0, 0))
 FIRST = Syllabus(64, _SOUNDS, 16, _WORDS, 0, {}, (0.1, 0.5, 0))
 WHOLE = Syllabus(64, _ALL_SOUNDS, 16, _ALL_WORDS, 0, {}, (0.1, 0.5, 0))
 TEACHING = Syllabus(
-    28, _ALL_SOUNDS | {"arabic": 15, "takes": 45}, 44, _ALL_WORDS, 36, _VOICES, (0.1, 1.2, 1)
+    28,
+    _ALL_SOUNDS | {"arabic": 15, "takes": 45},
+    44,
+    _ALL_WORDS | {"tones": 20},
+    36,
+    _VOICES,
+    (0.1, 1.2, 1),
 )
 _ONE_WORD = Syllabus(0, _SOUNDS, 0, {}, 16, {"arabic": 2, "takes": 2, "commands": 1}, (0, 0, 0))
 

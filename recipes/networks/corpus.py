@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from recipes.voices import TRAINING_VOICES, say
+from recipes.voices import TRAINING_VOICES, say, say_pinyin
 from stapes.grammar import Grammar
 from stapes.paths import cache_folder, write_whole
 from stapes.sound import synthetic
@@ -20,6 +20,7 @@ ENGLISH_WORDS = ("commands", "others", "phrases")
 FOREIGN_WORDS = ("arabic", "takes")
 SENTENCES = ("reading", "connected")
 PHRASES = ("synthetic", "numbers")
+TONES = "tones"
 
 _SYNTHETIC_PHRASES = 3000
 _NUMBER_VOICES = (*TRAINING_VOICES, "espeak")
@@ -28,13 +29,18 @@ _UNITS = (
     *("minutes", "seconds", "hours", "days", "degrees", "percent", "dollars", "grams", "meters"),
     *("miles", "more", "now", "please", "times", "steps", "and"),
 )
+_TONE_SPEAKERS = 40
+_SYLLABLES = (
+    *("ma", "ba", "da", "li", "shi", "yi", "wu", "xin", "tian", "mao", "hua", "dong", "lan", "ge"),
+    *("zhu", "qing", "wen", "you", "kai", "guan", "deng", "mei", "si", "ji", "fang", "nu", "tou"),
+)
 _SYNTHETIC_NOISES = 250
 _NOISE_SAMPLES = 5 * RATE
 
 
 @dataclass(frozen=True)
 class Recording:
-    source: str  # a folder of the corpus, "bank" or one of PHRASES
+    source: str  # a folder of the corpus, "bank", TONES or one of PHRASES
     speaker: str
     text: str
     takes: list[Take]  # at each of SPEEDS
@@ -67,6 +73,17 @@ def _jobs(corpus: Path) -> Iterator[tuple[str, str, str, Path | Samples | None]]
         yield "synthetic", str(random.choice(TRAINING_VOICES)), text, None
     for text in number_phrases(sentences, random):
         yield "numbers", str(random.choice(_NUMBER_VOICES)), text, None
+    yield from tone_words(random)
+
+
+def tone_words(random: np.random.Generator) -> Iterator[tuple[str, str, str, Samples]]:
+    """Words that differ only in their tones, as none of the corpus's do. Each is said twice."""
+    for speaker in range(_TONE_SPEAKERS):
+        for first, second in random.choice(_SYLLABLES, (4, 2)):
+            for tones in random.permutation(16)[:4]:
+                text = f"{first}{1 + tones // 4} {second}{1 + tones % 4}"
+                for _ in range(2):
+                    yield TONES, str(speaker), text, say_pinyin(text, speaker, random)
 
 
 def number_phrases(sentences: list[list[str]], random: np.random.Generator) -> Iterator[str]:
@@ -88,10 +105,10 @@ def _recording(
         sound = read(sound)
     elif sound is None:
         sound = say(text, speaker, random)
-    if source in ("bank", *PHRASES):
+    if source in ("bank", TONES, *PHRASES):
         sound = np.pad(sound, RATE // 10)
     # These teach what sets one voice apart from another, which harsh variants would drown.
-    harm = 0.03 if source in FOREIGN_WORDS else 0.1
+    harm = 0.03 if source in (*FOREIGN_WORDS, TONES) else 0.1
     return Recording(
         source,
         speaker,

@@ -1,7 +1,7 @@
 """What a pretrained network's lessons hold: sounds to name, and words and voices to tell apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,11 +39,11 @@ class Syllabus:
     """Scenes in half a lesson, and each source's share of them."""
 
     sounds: int
-    sound_shares: dict[str, float]
+    sound_shares: Mapping[str, float]
     words: int
-    word_shares: dict[str, float]
+    word_shares: Mapping[str, float]
     voices: int
-    voice_shares: dict[str, float]
+    voice_shares: Mapping[str, float]
     weights: tuple[float, float, float]  # of the three losses
 
 
@@ -183,7 +183,7 @@ def _variant(random: Random) -> int:
     return int(np.searchsorted(np.cumsum(_VARIANT_CHANCES)[:-1], random.random()))
 
 
-def _sources(shares: dict[str, float], count: int, random: Random) -> list[str]:
+def _sources(shares: Mapping[str, float], count: int, random: Random) -> list[str]:
     names, edges = list(shares), np.cumsum(list(shares.values()))
     return [names[at] for at in np.searchsorted(edges, random.random(count) * edges[-1])]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from threadpoolctl import threadpool_limits
 
-from recipes.networks.corpus import FOREIGN_WORDS, PHRASES, SENTENCES, Recording
+from recipes.networks.corpus import FOREIGN_WORDS, PHRASES, SENTENCES, TONES, Recording
 from stapes.training import hmm
 from stapes.training.align import HALVES, SILENCE, UNKNOWN, Alignment, Sentence
 from stapes.training.network import Network
@@ -63,7 +63,7 @@ def align_again(recordings: Sequence[Recording], network: Network) -> list[Align
 
 def _align(recordings: Sequence[Recording], logs: Callable[[int], Array]) -> list[Alignment | None]:
     def one(number: int) -> Alignment | None:
-        if recordings[number].source not in FOREIGN_WORDS:
+        if recordings[number].source not in (*FOREIGN_WORDS, TONES):
             return _sentence(recordings[number]).align(logs(number))
         speech = recordings[number].takes[0].speech
         spoken = np.flatnonzero(speech)

@@ -61,8 +61,8 @@ def train_matcher(trials: Sequence[Trial]) -> Block:
     same = np.concatenate([np.repeat(t.kinds == RIGHT, t.inputs.shape[1]) for t in trials])
     mean, spread = rows[:, :_HALF].mean(0), rows[:, :_HALF].std(0) + 10
     standard = (rows[:, :_HALF] - mean) / spread
-    mlp = MLPClassifier((_HIDDEN,), alpha=0.03, batch_size=1024, learning_rate_init=0.01)
-    mlp.set_params(n_iter_no_change=4, random_state=0).fit(standard, same)
+    mlp = MLPClassifier((_HIDDEN,), alpha=0.03, learning_rate_init=0.01)
+    mlp.set_params(batch_size=1024, n_iter_no_change=4, random_state=0).fit(standard, same)
     (into, out), (bias, offset) = mlp.coefs_, mlp.intercepts_
     logits = np.maximum(standard @ into + bias, 0) @ out[:, 0] + offset
 

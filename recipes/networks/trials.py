@@ -105,7 +105,7 @@ class Trials:
         def hush(count: int) -> int:
             return self._runner.enter(np.zeros(count, np.int16))
 
-        return _table.remake(memoryview(self._runner.arena), hush, levels.tobytes(), password)
+        return _table.remake(self._runner.arena.data, hush, levels.tobytes(), password)
 
     def _teach(self, sayings: Sequence[Levels], password: bool) -> None:
         self._count = len(sayings)

@@ -175,8 +175,9 @@ def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_takes(tm
 def test_a_folders_name_is_its_sound_only_if_the_recordings_fit_it():
     base = load_base()
     sounds = [levels(read(path)) for path in find_sounds(DATA / "demo" / "zero")]
-    assert recorded.start(base, sounds, pronounce("zero")).spelt
-    assert not recorded.start(base, sounds, pronounce("null")).spelt
+    names = {name: pronounce(name) for name in ("zero", "stop")}
+    starts = recorded.starts(base, dict.fromkeys(names, sounds), names)
+    assert starts["zero"].spelt and not starts["stop"].spelt
 
 
 def test_transcripts_adapt_the_network_with_no_alignment_given(tmp_path):

@@ -54,7 +54,7 @@ def word_graph(leads: Mapping[int, int], sayings: Sequence[Sequence[Saying]]) ->
                 at = shared[at, part]
             arcs[at] += [Arc(chain, end) for chain in last]
     endings = dict(enumerate(leads.items(), 1))
-    return tuple(Node(tuple(own), *endings.get(at, ())) for at, own in enumerate(arcs))
+    return tuple(Node(tuple(own), *endings.get(at, (None, 0))) for at, own in enumerate(arcs))
 
 
 def narrowed(graph: Graph, numbers: Mapping[int, int]) -> Graph:

@@ -22,8 +22,8 @@ def vary(
 ) -> tuple[Samples, float]:
     """A random variant of a recording, and how many times longer it has become.
 
-    `harm` is the chance of clipping, and of a microphone that lacks the top octave; `echo`, that
-    of a room.
+    `harm` is the chance of a microphone that lacks the top octave; clipping is half as likely
+    again. `echo` is the chance of a room.
     """
     # Faster is likelier than slower: it is the nearest thing there is to a child's voice.
     steps = round((speed or random.triangular(0.84, 1.0, 1.24)) * _SPEED_STEPS)
@@ -31,7 +31,7 @@ def vary(
     wave = signal.resample_poly(wave - wave.mean(), _SPEED_STEPS, steps, window=_smoother(steps))
     if random.random() < echo:
         wave = reverberate(wave, random.uniform(0.1, 0.7), random.uniform(-3, 15), random)
-    if random.random() < harm:
+    if random.random() < 1.5 * harm:
         limit = np.abs(wave).max() * 10 ** random.uniform(-1.5, -0.3)
         wave = np.clip(wave, -limit, limit)
     if random.random() < harm:

@@ -57,7 +57,7 @@ class Sentence:
         arcs += [(at, at, 0.9 if half == SILENCE else _STAY) for at, (half, _) in enumerate(states)]
         self.halves, self._words = np.array(states).T
         sources, targets, chances = map(np.array, zip(*arcs, strict=True))
-        start, end = (np.bincount(at, minlength=len(states)) * 1.0 for at in (starts, ends))
+        start, end = (np.isin(range(len(states)), at).astype(np.float64) for at in (starts, ends))
         self.model = hmm.Hmm(start, end, sources, targets, chances)
 
     def likelihoods(self, logs: NDArray[np.floating]) -> hmm.Chances:

@@ -1,7 +1,7 @@
 """Puts a network and a vocabulary together as a model that fits its budget."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from stapes.training.base import Base
 from stapes.training.network import Network
 from stapes.training.quantize import quantize_units
 from stapes.training.spoken import SKETCH, SKETCH_GAIN
-from stapes.vocabulary.sets import Vocabulary
+from stapes.vocabulary.sets import Set, Vocabulary
 
 # So that a ROM still fits when a later release links it with longer code.
 SPARE_BYTES = 512
@@ -48,6 +48,7 @@ class Draft:
     base: Base
     network: Network
     blocks: tuple[Block, ...]
+    stray_costs: Mapping[str, int] = field(default_factory=dict)  # where not a typed word's
 
 
 def require_limits(vocabulary: Vocabulary, budget: Budget) -> None:
@@ -133,9 +134,9 @@ def _model(draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool)
             replace(
                 own,
                 graph=_renumbered(own.graph, numbers),
-                stray_cost=typed.SENTENCE_STRAY_COST if own.sentences else typed.STRAY_COST,
+                stray_cost=_stray_cost(draft, group),
             )
-            for own in sets
+            for own, group in zip(sets, vocabulary.sets, strict=True)
         ),
         mode=vocabulary.mode,
         confidence=base.model.confidence,
@@ -145,6 +146,14 @@ def _model(draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool)
         legend=legend if links else "",
         teaching=teaching and replace(teaching, table_bytes=_FEWEST_TAUGHT * _TAUGHT_BYTES),
     )
+
+
+def _stray_cost(draft: Draft, group: Set) -> int:
+    """One must serve every word of a set."""
+    if group.grammar:
+        return typed.SENTENCE_STRAY_COST
+    costs = [draft.stray_costs.get(word, typed.STRAY_COST) for word in group.leads]
+    return round(float(np.mean(costs or [typed.STRAY_COST])))
 
 
 def _renumbered(graph: Graph, numbers: Mapping[int, int]) -> Graph:

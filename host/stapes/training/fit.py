@@ -73,6 +73,7 @@ class Pace:
     rate: float  # of the output units
     blocks: float = 1  # beside that
     kept: float = 1  # the share of the change that is kept
+    free: tuple[int, ...] = ()  # output units that keep all of theirs
 
 
 def typical_inputs(course: Course, random: np.random.Generator) -> NDArray[np.uint8]:
@@ -99,7 +100,10 @@ def refit(
         start[f"shift {block}"] = start[f"shift {block}"] + move[: shape.outputs(block)]
     weights = {name: value.copy() for name, value in start.items()}
     fit(shape, weights, course, pace.lessons, pace.rate, random, advance, gains, pace.blocks)
-    weights = {name: own + pace.kept * (weights[name] - own) for name, own in start.items()}
+    for name, own in start.items():
+        kept = np.full(own.shape[-1], pace.kept, np.float32)
+        kept[list(pace.free) if name.startswith("unit") else []] = 1
+        weights[name] = own + kept * (weights[name] - own)
     norms = Pass(shape, rounded(weights), inputs, gains=gains).norms
     norms[:, 1] /= gains
     return Network(shape, weights, norms)

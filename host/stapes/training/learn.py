@@ -19,10 +19,19 @@ from stapes.training.reading import Others, Progress, Reader
 from stapes.training.scenes import TAIL_FRAMES
 from stapes.training.sources import Sources, require_enough
 from stapes.training.takes import speech_frames
-from stapes.training.tune import OWN_UNITS, Tuning, lessons_for, pace_for, thinned, with_units
+from stapes.training.tune import (
+    OWN_UNITS,
+    Tuning,
+    lessons_for,
+    pace_for,
+    plenty,
+    thinned,
+    with_units,
+)
 from stapes.vocabulary.lexicon import says_any
 
 _LONGEST_PAUSE_STEPS = 10
+_UNHEARD_NATS = 0.2
 _HELD_BANK_WORDS, _BANK_WORDS_A_LESSON = 200, 3
 _TAKES_TO_START_FROM, _TAKES_OF_EVERY_KIND = 30, 50
 # The network gives up this much of its width before a ROM gives up taught words.
@@ -62,15 +71,15 @@ def learn(
     bank = bank[: _BANK_WORDS_A_LESSON * max(lessons, 100)]
     material = reader.material(names, takes, others, sources.noise, bank)
 
-    starts = {}
-    for word in names:
-        own = [variants[0].levels for clip, variants in takes if clip.word == word]
-        own = own[:: -(-len(own) // _TAKES_TO_START_FROM)]
-        starts[word] = recorded.start(base, own, sources.pronounced.get(word))
+    firsts = {word: [own[0].levels for clip, own in takes if clip.word == word] for word in names}
+    firsts = {word: own[:: -(-len(own) // _TAKES_TO_START_FROM)] for word, own in firsts.items()}
+    rich = plenty(len(takes))
+    # Well trained states can each do more, and fewer leave more of the tokens to each word.
+    starts = recorded.starts(base, firsts, sources.pronounced, 1 - 0.25 * rich)
     unspelt = {word for word, start in starts.items() if not start.spelt}
     require_enough({word: counts[word] for word in unspelt})
     voices = len({clip.speaker for clip, _ in takes})
-    pace = replace(pace_for(len(takes), voices, not unspelt), lessons=lessons)
+    pace = replace(pace_for(len(takes), voices, 2 * len(unspelt) < len(counts)), lessons=lessons)
     del takes
     network = with_units(
         base,
@@ -89,13 +98,20 @@ def learn(
         words[number] = typed.tuned_rule(word, longest, vocabulary.rate(word))
         # A few recordings show one way to say it. Its spelling still allows the others.
         few = counts[word] < _TAKES_OF_EVERY_KIND
-        sayings[number] = typed.without(sayings[number], start.spelt) if few and start.spelt else []
-        sayings[number].append(tuple(typed.parts([tuple(chains[-1])])))
+        rest = typed.without(sayings[number], start.spelt) if few and start.spelt else []
+        sayings[number] = [*rest, tuple(typed.parts([tuple(chains[-1])]))]
     chains += [
         recorded.units_of(min(own.sounds))
         for w, own in sources.pronounced.items()
         if w not in starts
     ]
+    free = (
+        unit for word, own in zip(starts, chains, strict=False) if word in unspelt for unit in own
+    )
+    pace = replace(pace, free=tuple(free))
+    # The more a word is tuned, the better it turns down other speech by itself.
+    stray = round(typed.STRAY_COST * (1 - rich) / (2 if pace.blocks else 1))
+    draft = replace(draft, stray_costs=dict.fromkeys(starts, stray))
     pause = max(_pause_steps(material), draft.pause_steps if len(chains) > len(starts) else 0)
     draft = replace(draft, words=words, sayings=sayings, pause_steps=pause, network=network)
 
@@ -107,6 +123,8 @@ def learn(
         network = refit(
             thinned(network, _width(draft, budget), inputs), course, pace, random, advance
         )
+    # Words score lower from other mouths, or on other days, than in the few takes that were learnt.
+    network.weights["unit bias"][OWN_UNITS] += _UNHEARD_NATS * (1 - rich)
     blocks = quantize_blocks(network, inputs)
     frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
     seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}

@@ -1,6 +1,6 @@
 """Where a recorded word's own units start from: its spelling if that fits, or else its sound."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -24,6 +24,7 @@ _STEPS_PER_STATE, _FEWEST_STATES = 1.9, 4
 _ROUNDS = 4
 # A name fits its recordings if hardly any other run of English sounds fits them better.
 _RIVALS, _MOST_OUTRANKED = 400, 0.05
+_MOSTLY, _MOST_OUTRANKED_IN_ENGLISH = 0.7, 0.3
 _TAKES_TO_FIT = 9
 _WORST_SCORE = -6
 _SOUNDS = slice(PHONES.start + SILENCE + 1, PHONES.stop)
@@ -36,16 +37,28 @@ class Start:
     spelt: Pronunciation | None  # the way of saying its name that the recordings have
 
 
-def start(base: Base, sounds: Sequence[Levels], pronounced: Pronounced | None) -> Start:
-    takes = [spoken_scores(base, levels) for levels in sounds]
+def starts(
+    base: Base,
+    sounds: Mapping[str, Sequence[Levels]],
+    pronounced: Mapping[str, Pronounced],
+    share_of_states: float = 1,
+) -> dict[str, Start]:
+    takes = {word: [spoken_scores(base, levels) for levels in own] for word, own in sounds.items()}
+    fits = {
+        word: outranked(own, sorted(pronounced[word].sounds)) if word in pronounced else (1, ())
+        for word, own in takes.items()
+    }
+    # Where most names fit, one that half does is likelier a poor recording than another language.
+    english = np.mean([share <= _MOST_OUTRANKED for share, _ in fits.values()]) >= _MOSTLY
     weights, bias = base.network.weights["units"], base.scoring_bias(base.network)
-    share, way = outranked(takes, sorted(pronounced.sounds)) if pronounced else (1, ())
-    if share <= _MOST_OUTRANKED:
-        units = units_of(way)
-        return Start(weights[:, units], bias[units], way)
-
-    units = _sounded_out(takes)
-    return Start(weights[:, units], bias[units], None)
+    found = {}
+    for word, (share, way) in fits.items():
+        spelt = share <= (_MOST_OUTRANKED_IN_ENGLISH if english else _MOST_OUTRANKED)
+        units = units_of(way) if spelt else _sounded_out(takes[word])
+        count = max(round(share_of_states * len(units)), min(len(units), _FEWEST_STATES - 1))
+        units = units[np.linspace(0, len(units) - 1, count).round().astype(int)]
+        found[word] = Start(weights[:, units], bias[units], way if spelt else None)
+    return found
 
 
 def _sounded_out(takes: Sequence[Floats]) -> Indices:

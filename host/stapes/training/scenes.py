@@ -25,7 +25,7 @@ _MEAN_GAIN = (20 * np.log10(1 + 10**-_APART)).astype(np.float32)
 _CHANCE_GAIN = (5 * 10 ** (-_APART / 2) / (1 + 10**-_APART)).astype(np.float32)
 _DICE = np.random.default_rng(0).standard_normal(1 << 14).astype(np.float32)
 
-Frames = NDArray[np.float32]
+Frames = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Random = np.random.Generator
 

@@ -127,8 +127,9 @@ def half_logs(network: Network, take: Take, is_word: bool) -> Floats:
 
 def silence_bias(take: Take, is_word: bool) -> Floats:
     """What loudness says for silence at each frame, in nats. It is surer of a single word."""
-    quiet = ~ndimage.binary_dilation(take.speech, iterations=4)
-    return np.float32((8 if is_word else 3) * quiet - 2.5 * ndimage.binary_erosion(take.speech))
+    quiet = np.logical_not(ndimage.binary_dilation(take.speech, iterations=4))
+    loud = np.asarray(ndimage.binary_erosion(take.speech))
+    return ((8 if is_word else 3) * quiet - 2.5 * loud).astype(np.float32)
 
 
 def judge_halves(scores: Floats, halves: NDArray[np.int8]) -> tuple[Floats, float]:

@@ -16,21 +16,30 @@ from stapes.training.spoken import PHONES, SKETCH
 OWN_UNITS = slice(PHONES.stop, None)
 
 _SCENES = 64
+_RATE = 0.01
+_ENOUGH_VOICES = 8
 _ANCHOR = 0.03  # how much it matters that phonemes score as they did
 
 
-def pace_for(takes: int, voices: int, all_spelt: bool) -> Pace:
-    """The more there is to learn from, the further the network may go from the base.
-
-    It must go most of the way for a word that the base has no good guess at.
-    """
-    plenty = float(np.clip(np.log(takes / 300) / np.log(30), 0, 1))
-    least = float(np.interp(np.log(voices), np.log([2, 20]), [0.25, 0.65])) if all_spelt else 0.8
-    return Pace(lessons_for(takes), 0.01, 1, least + (1 - least) * plenty)
+def plenty(takes: int) -> float:
+    """From 0, for twenty takes each of a few words or less, to 1 for a corpus."""
+    return float(np.clip(np.log(takes / 300) / np.log(30), 0, 1))
 
 
 def lessons_for(takes: int) -> int:
     return round(float(np.clip(500 * (takes / 300) ** 0.75, 500, 7000)))
+
+
+def pace_for(takes: int, voices: int, mostly_spelt: bool) -> Pace:
+    """The more there is to learn from, the further the network may go from the base.
+
+    A few voices would only narrow it, where it knows the words already. Where it does not, it must
+    go most of the way.
+    """
+    if mostly_spelt and voices < _ENOUGH_VOICES and not plenty(takes):
+        return Pace(lessons_for(takes), _RATE, blocks=0, kept=0.5)
+    least = 0.65 if mostly_spelt else 0.85
+    return Pace(lessons_for(takes), _RATE, kept=least + (1 - least) * plenty(takes))
 
 
 def with_units(base: Base, units: Floats, bias: Floats) -> Network:

@@ -25,7 +25,7 @@ TAIL_PACE, TUNED_TAIL_PACE = 3 * _NAT, 1.1 * _NAT
 _THRESHOLD, _TUNED_THRESHOLD = 3, 0
 _SENTENCE_THRESHOLD = -3 * _NAT
 # The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
-_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 6.6 * _NAT
+_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 9 * _NAT
 _TUNED_HOURLY = 5 * _NAT
 _SLOWEST_STEPS = 12, 3.5  # and for each phoneme
 
