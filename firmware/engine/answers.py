@@ -60,7 +60,10 @@ def spot(arena: int, rom: int, margin: int) -> int:
         rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
         threshold = rule[W_SPOT_THRESHOLD]
         if active[SET_TIMEOUT]:
-            threshold = rule[W_THRESHOLD] - _EXPECTED_ODDS
+            # A taught word's other threshold may be the match network's, which is not in use.
+            if word < ptr8(rom)[H_WORDS]:
+                threshold = rule[W_THRESHOLD]
+            threshold -= _EXPECTED_ODDS
         eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
         if margin + eased >= threshold - THRESHOLD_ZERO:
             byte[A_EVENT] = EVENT_WORD

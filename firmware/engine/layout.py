@@ -117,7 +117,7 @@ Q_OWN = const(11)  # u8: the best among the pupil's
 
 # The paths' last bytes, in the modes that teach.
 A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_WORDS)  # u8: the highest level in the utterance
-A_ROOM_BEFORE = const(A_LOUDEST + 1)  # u8: A_ROOM at its start
+A_BACKGROUND = const(A_LOUDEST + 1)  # u8: A_ROOM at its start, or after it
 A_CLIPPINGS = const(A_LOUDEST + 2)  # u8
 UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
 PASSWORD_TOKENS = const((A_VOICE - A_PATHS) >> 2)

@@ -17,8 +17,8 @@ _PASSWORD_PAUSE_STEPS = const(60)
 _SURE = const(PATH_START + SCORES_PER_NAT)
 
 # What makes a take a bad one. Levels are in steps of 0.5 dB.
-_LOWEST_LEVEL = const(92)
-_LEAST_ABOVE_ROOM = const(26)
+_LOWEST_LEVEL = const(112)
+_LEAST_ABOVE_ROOM = const(32)
 _MOST_CLIPPED = const(60)
 _LONGEST_WORD_STEPS = const(60)
 
@@ -137,7 +137,7 @@ def judge(arena: int, rom: int, own: int) -> int:
         verdict = TAKE_QUIET
     elif take[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
         verdict = TAKE_LOUD
-    elif take[0] - take[A_ROOM_BEFORE - A_LOUDEST] < _LEAST_ABOVE_ROOM:
+    elif take[0] - take[A_BACKGROUND - A_LOUDEST] < _LEAST_ABOVE_ROOM:
         verdict = TAKE_NOISY
     elif byte[A_SPEECH] > (PASSWORD_STEPS if mode & 1 else _LONGEST_WORD_STEPS):
         verdict = TAKE_LONG

@@ -6,6 +6,7 @@ from micropython import const
 from .abi import *
 from .layout import *
 
+_ROOM_STEPS = const(4)  # after a word, for a take that starts too soon to show its room
 _FIRST_VOICE = const(2 * SKETCH_UNITS)
 
 
@@ -15,7 +16,9 @@ def tap(arena: int, rom: int, value: int) -> int:
     byte = ptr8(arena)
     take = ptr8(arena + A_LOUDEST)
     if not byte[A_SPEECH]:
-        ptr32(arena + A_LOUDEST)[0] = byte[A_ROOM] << 8 * (A_ROOM_BEFORE - A_LOUDEST)
+        ptr32(arena + A_LOUDEST)[0] = byte[A_ROOM] << 8 * (A_BACKGROUND - A_LOUDEST)
+    elif byte[A_QUIET] == _ROOM_STEPS and byte[A_ROOM] > take[A_BACKGROUND - A_LOUDEST]:
+        take[A_BACKGROUND - A_LOUDEST] = byte[A_ROOM]
     for i in range(A_NEW, A_NEW + BANDS):
         if byte[i] > take[0]:
             take[0] = byte[i]

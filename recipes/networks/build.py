@@ -33,6 +33,7 @@ UNHEARD_BASE = cache_folder() / "base-unheard.npz"
 _BASE = Shape((2, 2, 2), (336, 352, 344))
 _TEACH = Shape((2, 2, 2), (248, 248, 264))
 _PASSWORDS = 8
+_FOLLOWED_THRESHOLD = 28  # beside trained words, tokens follow a template and no network judges it
 # A half's score is the log of its chance, less this much of the log of its share, plus a bonus.
 _PRIOR_WEIGHT, _BONUS_NATS = 0.65, -0.35
 
@@ -95,6 +96,8 @@ class School:
         counts = np.bincount(said[said >= SILENCE], minlength=HALVES) + 50
         offsets = _BONUS_NATS - _PRIOR_WEIGHT * np.log(counts / counts[SILENCE + 1 :].sum())
         model = self._teachable(network, syllabus, passwords=0)
+        assert model.teaching
+        model = replace(model, teaching=replace(model.teaching, threshold=_FOLLOWED_THRESHOLD))
         return Base(network, model, offsets.astype(np.float32))
 
     def teach(self, network: Network) -> Model:

@@ -22,7 +22,7 @@ _HELD_SPEAKERS = ("s04", "s13", "s22", "s28", "t02", "t10", "t19", "t26")
 _HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 
 _THRESHOLD = 2
-_SPOT_THRESHOLD = 44
+_SPOT_THRESHOLD = 34
 _PAUSE_STEPS = 6
 _IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.01, 0.005
 

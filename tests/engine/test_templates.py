@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.sounds import tight
 from models import random_block, random_model
 from stapes.chip.core import GuardedCore
 from stapes.engine.features import levels
@@ -14,11 +15,13 @@ from stapes.engine.runner import Runner
 from stapes.engine.source import abi
 from stapes.firmware import portable
 from stapes.paths import DATA
-from stapes.sound.files import find_sounds, read
+from stapes.rom import load
+from stapes.sound.files import RATE, find_sounds, read
+from stapes.teaching.classroom import Classroom
 from stapes.vocabulary.sets import Set, Vocabulary
 from tones import BANDS, play, teachable, tone_rom
 
-PAUSE = "...."
+PAUSE = "....."
 LONG_PAUSE = "." * 22
 
 
@@ -119,7 +122,7 @@ def test_a_take_gets_its_verdict(samples, pupil, verdict):
 def test_a_password_passes_with_any_pauses_and_a_part_of_it_does_not():
     chip = taught("abd")
     chip.teach(1, play("ab.cd.da."), abi.PASSWORD_SET)
-    assert chip.words(f"ab{PAUSE * 3}cd.da{PAUSE}", abi.MODE_VERIFY) == [1]
+    assert chip.words(f"ab{PAUSE * 2}cd.da{PAUSE}", abi.MODE_VERIFY) == [1]
     assert chip.words(f"ab.cd{LONG_PAUSE}abd{LONG_PAUSE}", abi.MODE_VERIFY) == [None, None]
     assert chip.words(f"ab.bc.da{LONG_PAUSE}", abi.MODE_VERIFY) == [None]
     assert chip.words("cb" * 40 + LONG_PAUSE, abi.MODE_VERIFY) == [None]
@@ -147,3 +150,14 @@ def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
     tones = Both(replace(teachable().model, teaching=teaching))
     tones.records = chip.records
     assert len(tones.words(f"abcd{PAUSE}abcdabcdab{PAUSE}")) == 2
+
+
+@pytest.mark.parametrize("lead_s", [0.1, 1.5])
+def test_a_take_in_loud_noise_is_too_noisy_however_soon_it_starts(lead_s):
+    word = tight(read(find_sounds(DATA / "demo" / "zero")[0])) // 4
+    verdicts = []
+    for below in (100, 3):
+        sound = np.pad(word, (int(lead_s * RATE), RATE // 2))
+        sound += np.random.default_rng(0).normal(0, word.std() / below, len(sound)).astype(np.int16)
+        verdicts.append(Classroom(load("teach")).hear("zero", sound).verdict)
+    assert verdicts == [abi.TAKE_GOOD, abi.TAKE_NOISY]

@@ -22,6 +22,8 @@ MAX_TIMEOUT_STEPS = 60_000
 
 MODES = {"word": abi.MODE_WORD, "spot": abi.MODE_SPOT}
 STEP_SECONDS = layout.STEP_FRAMES * abi.FRAME_SAMPLES / abi.SAMPLE_RATE
+# The margin that each entry of a ROM's table of confidences stands for.
+MARGINS = 2 * np.arange(layout.CONFIDENCE_STEPS) - 64
 
 
 @dataclass(frozen=True)

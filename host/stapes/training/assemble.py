@@ -139,7 +139,7 @@ def _model(draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool)
             for own, group in zip(sets, vocabulary.sets, strict=True)
         ),
         mode=vocabulary.mode,
-        confidence=base.model.confidence,
+        confidence=typed.CONFIDENCE,
         budget=budget,
         tokens=tokens,
         links=links,

@@ -8,7 +8,7 @@ import numpy as np
 
 from stapes.engine.graph import narrowed
 from stapes.engine.link import link
-from stapes.engine.model import Integers, Model, WordSet
+from stapes.engine.model import MARGINS, Integers, Model, WordSet
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi, layout
 from stapes.sound.files import RATE, Samples
@@ -17,9 +17,6 @@ from stapes.vocabulary.sets import WAIT_STEPS, Vocabulary
 
 # With less running speech than this, a rate of false alarms would be a guess.
 ENOUGH_TALK_SECONDS = 300
-
-# The margin that each entry of the ROM's table of confidences stands for.
-_MARGINS = 2 * np.arange(layout.CONFIDENCE_STEPS) - 64
 
 _NAT = layout.SCORES_PER_NAT
 _LOWEST, _HIGHEST = 1 * _NAT, 4 * _NAT
@@ -66,7 +63,7 @@ class _Probe:
         while len(samples):
             samples = samples[self._runner.enter(samples) :]
             if arena[abi.A_EVENT]:
-                events.append((int(_MARGINS[arena[abi.A_CONFIDENCE]]), int(arena[abi.A_BEST])))
+                events.append((int(MARGINS[arena[abi.A_CONFIDENCE]]), int(arena[abi.A_BEST])))
         return events
 
 
@@ -139,5 +136,5 @@ def confidences(right: list[int], wrong: list[int]) -> Integers:
     margins = np.array(right + wrong)[:, None] / _NAT
     is_right = np.arange(len(margins)) < len(right)
     curve = LogisticRegression(class_weight="balanced").fit(margins, is_right)
-    chances = curve.predict_proba(_MARGINS[:, None] / _NAT)[:, 1]
+    chances = curve.predict_proba(MARGINS[:, None] / _NAT)[:, 1]
     return np.round(255 * chances).astype(np.int64)

@@ -10,7 +10,7 @@ _CLICK_FRAMES = 5
 _FAINT = 30  # levels below the typical saying: a breath, or something across the room
 # In a short recording, a pause of less than this is inside one phrase.
 _PHRASE_GAP_FRAMES, _WORD_GAP_FRAMES = 30, 8
-_EVEN_SHARE, _EVEN_RATIO = 0.85, 1.45
+_EVEN_SHARE, _EVEN_RATIO = 0.95, 1.45
 
 
 def sayings(samples: Samples) -> list[Samples]:

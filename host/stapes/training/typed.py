@@ -6,8 +6,10 @@ The constants were set on `train/`, with a base that had not heard the speakers.
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from stapes.engine.graph import MAX_CHAIN_STATES, Chain, Saying
-from stapes.engine.model import Word
+from stapes.engine.model import MARGINS, Word
 from stapes.engine.source import layout
 from stapes.training.align import halves
 from stapes.training.spoken import PHONES
@@ -28,6 +30,9 @@ _SENTENCE_THRESHOLD = -3 * _NAT
 _HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 9 * _NAT
 _TUNED_HOURLY = 5 * _NAT
 _SLOWEST_STEPS = 12, 3.5  # and for each phoneme
+
+# The chance that an answer is right, for each of the ROM's margins, until some are measured.
+CONFIDENCE = np.round(255 / (1 + np.exp((2 - MARGINS) / 17))).astype(np.int64)
 
 
 def chain(way: Pronunciation) -> Chain:
