@@ -24,7 +24,7 @@ _HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 34
 _PAUSE_STEPS = 6
-_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.01, 0.005
+_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.005, 0.005
 
 
 def is_held(recording: Recording) -> bool:
