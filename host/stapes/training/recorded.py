@@ -21,6 +21,7 @@ from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Pronounced
 
 _STEPS_PER_STATE, _FEWEST_STATES = 1.9, 4
+_FEWEST_STEPS_PER_STATE = 1.4  # in a typical take, so that a quick one still fits
 _ROUNDS = 4
 # A name fits its recordings if hardly any other run of English sounds fits them better.
 _RIVALS, _MOST_OUTRANKED = 400, 0.05
@@ -55,7 +56,9 @@ def starts(
     for word, (share, way) in fits.items():
         spelt = share <= (_MOST_OUTRANKED_IN_ENGLISH if english else _MOST_OUTRANKED)
         units = units_of(way) if spelt else _sounded_out(takes[word])
-        count = max(round(share_of_states * len(units)), min(len(units), _FEWEST_STATES - 1))
+        steps = np.median([len(scores) for scores in takes[word]])
+        count = min(share_of_states * len(units), steps / _FEWEST_STEPS_PER_STATE)
+        count = max(round(count), min(len(units), _FEWEST_STATES - 1))
         units = units[np.linspace(0, len(units) - 1, count).round().astype(int)]
         found[word] = Start(weights[:, units], bias[units], way if spelt else None)
     return found

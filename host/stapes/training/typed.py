@@ -14,7 +14,7 @@ from stapes.engine.source import layout
 from stapes.training.align import halves
 from stapes.training.spoken import PHONES
 from stapes.vocabulary.phonemes import Pronunciation
-from stapes.vocabulary.pronounce import Pronounced
+from stapes.vocabulary.pronounce import Pronounced, Reading
 
 _NAT = layout.SCORES_PER_NAT
 
@@ -24,10 +24,13 @@ PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
 # The rise in margin that makes a keyword's false alarms e times rarer. Tuning makes it steeper.
 TAIL_PACE, TUNED_TAIL_PACE = 3 * _NAT, 1.1 * _NAT
 
-_THRESHOLD, _TUNED_THRESHOLD = 3, 0
+_SHORT_PHONEMES = 4
+_THRESHOLD, _TUNED_THRESHOLD = 1, 0
+# With its pauses and skips, a phrase of few phonemes is easily found in a short remark.
+_PHRASE_THRESHOLDS = (6, 8), (20, _THRESHOLD)
 _SENTENCE_THRESHOLD = -3 * _NAT
-# The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
-_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 26.8 * _NAT, -3.6 * _NAT, 9 * _NAT
+# The margin that talk gives a word about once an hour: less for each phoneme, more if quick.
+_HOURLY, _HOURLY_PHONEME, _HOURLY_QUICK = 26.8 * _NAT, -3.6 * _NAT, 9 * _NAT
 _TUNED_HOURLY = 5 * _NAT
 _SLOWEST_STEPS = 12, 3.5  # and for each phoneme
 
@@ -40,8 +43,13 @@ def chain(way: Pronunciation) -> Chain:
 
 
 def quick_chain(way: Pronunciation) -> Chain:
-    """Among other words, either half of a phoneme can go by within its neighbour's step."""
+    """In quick speech, either half of a phoneme can go by within its neighbour's step."""
     return tuple(unit | layout.STATE_BRIEF for unit in chain(way))
+
+
+def _is_quick(reading: Reading) -> bool:
+    """Only a short word by itself is sure to give each of its halves a step."""
+    return len(reading) > 1 or len(reading[0][0]) > _SHORT_PHONEMES
 
 
 def sayings(pronounced: Pronounced) -> list[Saying]:
@@ -49,7 +57,7 @@ def sayings(pronounced: Pronounced) -> list[Saying]:
         tuple(
             part
             for ways in reading
-            for part in parts([*map(quick_chain if len(reading) > 1 else chain, ways)])
+            for part in parts([*map(quick_chain if _is_quick(reading) else chain, ways)])
         )
         for reading in pronounced.readings
     ]
@@ -79,10 +87,12 @@ def seconds(pronounced: Pronounced) -> float:
 
 
 def rule(name: str, pronounced: Pronounced, alarms_per_hour: float) -> Word:
-    sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
-    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_PHRASE * is_phrase
+    sounds, quick = phonemes(pronounced), _is_quick(pronounced.readings[0])
+    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_QUICK * quick
     wary -= TAIL_PACE * math.log(alarms_per_hour)
-    return Word(name, _THRESHOLD, spot_threshold(wary), longest_steps(sounds))
+    is_phrase = len(pronounced.readings[0]) > 1
+    threshold = round(np.interp(sounds, *_PHRASE_THRESHOLDS)) if is_phrase else _THRESHOLD
+    return Word(name, threshold, spot_threshold(wary), longest_steps(sounds))
 
 
 def tuned_rule(name: str, longest: int, alarms_per_hour: float) -> Word:
