@@ -49,7 +49,7 @@ def with_wake_set(rom: Rom) -> Rom:
     moved[0] = replace(moved[0], timeout_steps=timeout, then=0, wait_steps=wait)
     names = (_ASLEEP, *(f"{_ASLEEP} {number}" for number in range(2, MAX_SETS + 2)))
     name = next(name for name in names if name not in rom.sets)
-    asleep = WordSet(name, (Node(),), 0, moved[0].pause_steps, taught_next=1)
+    asleep = WordSet(name, (Node(),), WAIT_STEPS, moved[0].pause_steps, taught_next=1)
     # Words whose set is gone would fall into the new first set, and wake the ROM.
     entries = [
         entry if entry.set in rom.sets else entry._replace(set=rom.sets[0])

@@ -9,7 +9,8 @@ from stapes.engine.model import STEP_SECONDS, WordSet
 
 DEFAULT_ALARMS_PER_HOUR = 0.2
 
-# Where a set has several words, the first to score may not be the one that was said.
+# The first word to score may not be the one that was said, and a wake word that answered before
+# its end would have that taken for a command.
 WAIT_STEPS = 2
 # People stop to think between the words of a sentence.
 SENTENCE_PAUSE_STEPS = 15
@@ -90,8 +91,7 @@ class Vocabulary:
                     {words.index(word): names.index(to) for word, to in group.leads.items()},
                     sayings,
                 ),
-                # A wake word answers at once, so that the command straight after it is heard.
-                WAIT_STEPS if len(group.leads) > 1 else 0,
+                WAIT_STEPS,
                 sentence_pause_steps if group.grammar else pause_steps,
                 round(group.timeout_s / STEP_SECONDS),
                 names.index(group.then or names[0]),
