@@ -19,6 +19,7 @@ _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
 _SPOT_PAUSE_STEPS = const(10)
 # A set that times out is expecting one of its words, which makes each that much likelier.
 _EXPECTED_ODDS = const(2 * SCORES_PER_NAT)
+_TALK_COST = const(6)  # but in spot mode no pause vouches for it
 # A time-out waits this long for someone who is speaking to finish: a word, or a sentence.
 _GRACE_STEPS = const(25)
 _SENTENCE_GRACE_STEPS = const(200)
@@ -62,7 +63,7 @@ def spot(arena: int, rom: int, margin: int) -> int:
         if active[SET_TIMEOUT]:
             # A taught word's other threshold may be the match network's, which is not in use.
             if word < ptr8(rom)[H_WORDS]:
-                threshold = rule[W_THRESHOLD]
+                threshold = rule[W_THRESHOLD] + _TALK_COST
             threshold -= _EXPECTED_ODDS
         eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
         if margin + eased >= threshold - THRESHOLD_ZERO:
