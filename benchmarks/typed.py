@@ -42,7 +42,7 @@ LAMP = ("lights on", "lights off", "night light")
 PLOT = Path(__file__).parent.parent / "docs" / "clips.svg"
 
 _DRAWS = 3
-_CURVE = (5, 20, 50)  # clips a word
+_CURVE = (5, 20)  # clips a word
 
 
 def made(

@@ -12,7 +12,7 @@ _EVEN_PASSWORD_COST = const(38)
 # One wrong word hardly moves a long password's score. It does build up drift, and what goes past
 # the most is taken off.
 _STEADY_COST = const(34)
-_MOST_DRIFT = const(26)
+_MOST_DRIFT = const(30)
 # A path may wait out a breath or a click at this cost a step.
 _WAITING_COST = const(54)
 # A further take of a password has only one or two to be like, so it is let off this, and drift.
@@ -82,8 +82,7 @@ def liken(arena: int, rom: int, cost: int) -> int:
     else:
         at += 4
         eased = _ENROLLING_COST if byte[A_USE] == MODE_ENROLL else 0
-        drift = byte[A_INDEX + 1] - _STEADY_COST + 2
-        drift = byte[A_LINK] + (drift >> 1 if byte[A_INDEX] == 2 else drift >> 2)
+        drift = byte[A_LINK] + ((byte[A_INDEX + 1] - _STEADY_COST + 2) >> 2)
         cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + detour
         if cost > _WAITING_COST and not byte[A_INDEX]:
             cost = _WAITING_COST

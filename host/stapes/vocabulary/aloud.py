@@ -76,8 +76,10 @@ def letter_sounds(letter: str) -> list[tuple[str, ...]]:
     return pronunciations(f"{letter[0]}.{letter[1:]}") + [("Z", "EH", "D")] * (letter == "Z")
 
 
-def spelt_out(letters: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sound for letter in letters for way in letter_sounds(letter)[:1] for sound in way)
+def spells_out(way: tuple[str, ...], letters: Iterable[str]) -> bool:
+    """Whether a pronunciation is just the letters' names, however they are stressed."""
+    names = [sound for letter in letters for name in letter_sounds(letter)[:1] for sound in name]
+    return [sound.rstrip("0") for sound in way] == names
 
 
 def _read(piece: re.Match[str], text: str, shouted: bool) -> Iterator[list[str]]:
@@ -138,7 +140,7 @@ def _word(written: str, shouted: bool) -> list[str]:
         return [word]
     letters = " ".join(stem.upper()) + "'s" * (stem != written)
     if known:
-        if stem.isupper() and known[0] == spelt_out(letters.split()):
+        if stem.isupper() and spells_out(known[0], letters.split()):
             return [letters]
         if word in _ALSO_SPELT or (word in _ONLY_IN_CAPITALS and stem.isupper() and not shouted):
             return [letters, word] if stem.isupper() else [word, letters]

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, product
 
 from stapes.errors import StapesError
-from stapes.vocabulary.aloud import Words, letter_sounds, read_aloud, spelt_out
+from stapes.vocabulary.aloud import Words, letter_sounds, read_aloud, spells_out
 from stapes.vocabulary.guess import guess
 from stapes.vocabulary.lexicon import pronunciations
 from stapes.vocabulary.names import spelling
@@ -83,7 +83,7 @@ def sounded(way: str) -> list[tuple[str, Pronunciation]]:
 
 def _as_it_looks(word: str) -> Pronunciation:
     """The dictionary has many a syllable, such as "ul", only as its letters."""
-    ways = (way for way in _known(word) if len(word) == 1 or way != spelt_out(word))
+    ways = (way for way in _known(word) if len(word) == 1 or not spells_out(way, word))
     return next(ways, None) or guess(word)
 
 
