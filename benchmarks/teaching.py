@@ -57,14 +57,12 @@ class Tally:
                 print(f"  {name}: {self.share(name):.1%} of {len(outcomes):,}")
 
 
-def voices(corpus: Path, name: str, most: int | None = None) -> list[Voice]:
+def voices(corpus: Path, name: str) -> list[Voice]:
     clips = sorted(scan(corpus / name / "dev").clips, key=lambda c: (len(c.path.name), c.path))
     speakers: dict[str | None, Voice] = {who: {} for who in sorted({str(c.speaker) for c in clips})}
-    wanted = list(speakers)[:most]
     for clip in clips:
-        if clip.speaker in wanted:
-            speakers[clip.speaker].setdefault(f"{name}/{clip.word}", []).append(read(clip.path))
-    return [dict(sorted(speakers[who].items())) for who in wanted]
+        speakers[clip.speaker].setdefault(f"{name}/{clip.word}", []).append(read(clip.path))
+    return [dict(sorted(speakers[who].items())) for who in speakers]
 
 
 def learn(
