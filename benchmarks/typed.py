@@ -113,16 +113,22 @@ def fifteen(corpus: Path, base: Base) -> None:
     bench, draws = Fifteen(corpus, base), range(_DRAWS)
     typed = bench.measure("typed", [[]])
     bench.measure("typed, and 5 clips from two people", [bench.from_two(n) for n in draws])
-    plot = (figure := Figure((6, 3.4), layout="constrained")).subplots()
-    for named, label in (True, "typed, and recorded"), (False, "recorded only"):
-        points = {0: typed} if named else {}
+    curves = {"typed, and recorded": {0: typed}, "recorded only": {}}
+    for (label, points), named in zip(curves.items(), (True, False), strict=True):
         for count in _CURVE:
             chosen = [bench.from_many(count, n) for n in (draws if count == 20 else [0])]
             points[count] = bench.measure(f"{label}, {count} clips", chosen, named)
-        plot.plot(list(points), list(points.values()), "o-", label=label)
-    plot.axhline(bench.sphinx(), color="grey", linestyle=":", label="PocketSphinx, typed")
-    plot.set(xlabel="clips a word, each from a different person", ylabel="closed-set, %")
-    plot.legend()
+    plot(curves, bench.sphinx())
+
+
+def plot(curves: dict[str, dict[int, float]], sphinx: float) -> None:
+    axes = (figure := Figure((6, 3.4), layout="constrained")).subplots()
+    for label, points in curves.items():
+        axes.plot(list(points), list(points.values()), "o-", label=label)
+    axes.axhline(sphinx, color="grey", linestyle=":", label="PocketSphinx, typed")
+    axes.set(xlabel="clips a word, each from a different person", ylabel="closed-set, %")
+    axes.set_xticks([0, *_CURVE])
+    axes.legend()
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
 

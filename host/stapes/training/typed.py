@@ -49,7 +49,7 @@ def quick_chain(way: Pronunciation) -> Chain:
 
 def _is_quick(reading: Reading) -> bool:
     """Only a short word by itself is sure to give each of its halves a step."""
-    return len(reading) > 1 or len(reading[0][0]) > _SHORT_PHONEMES
+    return any(len(ways[0]) > _SHORT_PHONEMES for ways in reading) or len(reading) > 1
 
 
 def sayings(pronounced: Pronounced) -> list[Saying]:
