@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks import spotting
-from benchmarks.commands import conditions, delays_ms, trials, unsaid
+from benchmarks.commands import conditions, delays_ms, trials
 from benchmarks.sounds import sounds
 from stapes.report import metrics
 from stapes.report.budget import measure
+from stapes.report.spotting import unsaid
 from stapes.rom import load, shipped
 
 pytestmark = pytest.mark.xdist_group("corpus")
@@ -47,7 +48,7 @@ def test_words_are_accepted_while_foreign_words_are_rejected(corpus, bench, rom)
 
 def test_few_words_are_wrongly_heard_in_talk_and_noise(bench, rom):
     heard = trials(rom, bench.reading | bench.noise, labelled=False)
-    assert unsaid(heard, bench.said).rate <= 10
+    assert metrics.false_words(unsaid(heard, bench.said)).rate <= 10
 
 
 def test_the_answer_follows_the_word_closely(bench, rom):
