@@ -55,7 +55,7 @@ def command(board, line, sound=None):
 
 def hears(board, *tunes):
     board.printed()
-    board.say(play("....".join(tunes)))
+    board.say(play(".....".join(tunes)))  # longer than the 480 ms that end an unknown word
     return re.findall(r"^word \d+ \d+ (.*)", board.printed(), re.MULTILINE)
 
 
