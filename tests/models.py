@@ -28,7 +28,10 @@ def random_model(seed, wide=24, gain_q16=4000):
     words = tuple(Word(name, 4, 12, 9) for name in ["on", "off", "größer", "stop it"])
 
     def chain():
-        units = random.integers(1, 12, random.integers(1, 6))
+        units = np.append(
+            [1, 2, 3][: random.integers(4)], random.integers(1, 12, random.integers(1, 4))
+        )
+        units = units.astype(int)
         return tuple((units + layout.STATE_BRIEF * random.integers(0, 2, len(units))).tolist())
 
     sayings = [[tuple((chain(), chain()) for _ in range(1 + word % 2))] for word in range(4)]

@@ -16,8 +16,6 @@ _IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
 _IDLE_FLOOR = const(PATH_START - 3 * SCORES_PER_NAT)
 # Scores past this are all brought down, to leave room for the next step's.
 _HIGH_WATER = const(216)
-# What a step of speech costs a path that waits between words.
-_IGNORING_COST = const(2 * SCORES_PER_NAT)
 _PASSWORD_STRAY_COST = const(2)
 _FREE_STEPS = const(4)  # a path that starts sooner than this after the speech does is rewarded
 _LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest word
@@ -89,57 +87,6 @@ def begin(arena: int, rom: int, value: int) -> int:
 
 
 @micropython.viper
-def extend(arena: int, rom: int, move: int) -> int:
-    """Offer a path in a chain its own state, the next or the one after; or else the arc's end."""
-    half = ptr16(arena)
-    word = ptr32(arena)
-    state = half[A_TOKEN >> 1]
-    arc = ptr16(rom + ptr32(rom)[R_ARCS] + ARC_BYTES * (state >> PLACE_BITS))
-    at = arc[ARC_CHAIN] + (state & ((1 << PLACE_BITS) - 1)) + move
-    word[A_BACK >> 2] = S_EXTEND + ((move + 1) << STAGE_BITS)
-    if move:
-        passed = ptr16(rom)[at - 1]
-        if passed & STATE_LAST:
-            node = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * arc[ARC_NODE])
-            if move > 1 or node[NODE_ARC] == node[NODE_ARC + (NODE_BYTES >> 1)]:
-                return S_PICK
-            half[A_TO >> 1] = arc[ARC_NODE]
-            word[A_BACK >> 2] = S_PICK
-            return S_REMEMBER if ptr32(rom)[R_LINKS] else S_OFFER
-        if move > 1:
-            if not passed & STATE_BRIEF:
-                return S_PICK
-            word[A_PATH >> 2] = word[A_PATH >> 2] - SKIP_COST
-            word[A_BACK >> 2] = S_PICK
-    half[A_TO >> 1] = state + move
-    at = ptr16(rom)[at]
-    ptr8(arena)[A_THEN] = S_ARRIVE if at & STATE_LAST else S_OFFER
-    return S_SCORE + ((at & STATE_UNIT) << STAGE_BITS)
-
-
-@micropython.viper
-def fan(arena: int, rom: int, turn: int) -> int:
-    """Offer a path at a node each of the node's arcs in turn, and then to wait there."""
-    byte = ptr8(arena)
-    half = ptr16(arena)
-    word = ptr32(arena)
-    node = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * half[A_TOKEN >> 1])
-    number = node[NODE_ARC] + turn
-    if number == node[NODE_ARC + (NODE_BYTES >> 1)]:
-        half[A_TO >> 1] = half[A_TOKEN >> 1]
-        word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (0 if byte[A_QUIET] else _IGNORING_COST)
-        word[A_BACK >> 2] = S_PICK
-        return S_OFFER
-    arc = ptr16(rom + ptr32(rom)[R_ARCS] + ARC_BYTES * number)
-    half[A_TO >> 1] = number << PLACE_BITS
-    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (arc[ARC_COST] & 255)
-    word[A_BACK >> 2] = S_FAN + ((turn + 1) << STAGE_BITS)
-    number = ptr16(rom)[arc[ARC_CHAIN]]
-    byte[A_THEN] = S_ARRIVE if number & STATE_LAST else S_OFFER
-    return S_SCORE + ((number & STATE_UNIT) << STAGE_BITS)
-
-
-@micropython.viper
 def arrive(arena: int, rom: int, score: int) -> int:
     """Before a path is offered a last state, see whether it ends the best word or its rival."""
     byte = ptr8(arena)
@@ -149,11 +96,11 @@ def arrive(arena: int, rom: int, score: int) -> int:
         path = byte[A_CEILING]
     if state < TAUGHT_STATES:
         node = ptr16(rom + ptr32(rom)[R_ARCS] + ARC_BYTES * (state >> PLACE_BITS))[ARC_NODE]
-        ending = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * node)[NODE_WORD]
+        ending = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * (node & NODE_MASK))[NODE_WORD]
     else:
         ending = ptr16(arena)[A_INDEX >> 1]
     word = ending & 255
-    if word != NO_WORD:
+    if word != NO_WORD and byte[A_SPEECH]:
         if path > byte[A_TOP]:
             if word != byte[A_BEST]:
                 byte[A_RIVAL] = byte[A_TOP]

@@ -3,8 +3,8 @@
 import micropython
 
 from .abi import *
+from .filters_twins import signed
 from .layout import *
-from .twins import signed
 
 
 def dispatch(stage: int, arena: int, rom: int, value: int) -> int:
@@ -18,7 +18,7 @@ def hear(arena: int, sample: int) -> int:
     byte = ptr8(arena)
     ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
     byte[A_FILL] = (byte[A_FILL] + 1) & (CHUNK_SAMPLES - 1)
-    return S_DONE if byte[A_FILL] else S_START + byte[A_STARTED]
+    return S_DONE if byte[A_FILL] else S_START + byte[A_INTAKE]
 
 
 @micropython.viper

@@ -18,10 +18,66 @@ def pick(arena: int, rom: int, value: int) -> int:
         return S_CLOSE
     half[A_CURSOR >> 1] = state
     ptr8(arena)[A_LINK] = ptr8(arena)[place + TOKEN_LINK]
-    ptr32(arena)[A_PATH >> 2] = ptr8(arena)[place + TOKEN_SCORE]
     ptr32(arena)[A_TOKEN >> 2] = ptr32(arena)[place >> 2]
     ptr32(arena)[place >> 2] = 0
     return S_FAN if state < MAX_NODES else S_EXTEND if state < TAUGHT_STATES else S_TRACE
+
+
+@micropython.viper
+def extend(arena: int, rom: int, move: int) -> int:
+    """Offer a path in a chain its own state, the next and the one after; or else the arc's end.
+
+    Then do the same in each later arc that has begun alike so far, for the states that are its own.
+    """
+    byte = ptr8(arena)
+    half = ptr16(arena)
+    word = ptr32(arena)
+    state = half[A_TOKEN >> 1]
+    place = state & ((1 << PLACE_BITS) - 1)
+    arc = ptr16(rom + ptr32(rom)[R_ARCS] + ARC_BYTES * (state >> PLACE_BITS))
+    if move > 2:
+        move = (arc[ARC_NODE + (ARC_BYTES >> 1)] >> NODE_BITS) - place
+        if move <= 0:
+            return S_PICK
+        half[A_TOKEN >> 1] = state + (1 << PLACE_BITS)
+        return S_EXTEND + (move << STAGE_BITS)
+    states = ptr16(rom + 2 * (arc[ARC_CHAIN] + place))
+    if move == 2 and (states[0] & STATE_LAST or not states[1] & STATE_BRIEF):
+        return S_EXTEND + (3 << STAGE_BITS)
+    word[A_BACK >> 2] = S_EXTEND + ((move + 1) << STAGE_BITS)
+    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - SKIP_COST * (move >> 1)
+    byte[A_LINK] = byte[A_TOKEN + TOKEN_LINK]
+    if move and states[move - 1] & STATE_LAST:
+        half[A_TO >> 1] = arc[ARC_NODE] & NODE_MASK
+        node = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * half[A_TO >> 1])
+        if node[NODE_ARC] == node[NODE_ARC + (NODE_BYTES >> 1)]:
+            return word[A_BACK >> 2]
+        return S_REMEMBER if ptr32(rom)[R_LINKS] else S_OFFER
+    half[A_TO >> 1] = state + move
+    byte[A_THEN] = S_ARRIVE if states[move] & STATE_LAST else S_OFFER
+    return S_SCORE + ((states[move] & STATE_UNIT) << STAGE_BITS)
+
+
+@micropython.viper
+def fan(arena: int, rom: int, turn: int) -> int:
+    """Offer a path at a node each first state of the node's arcs, and then to wait there."""
+    byte = ptr8(arena)
+    half = ptr16(arena)
+    word = ptr32(arena)
+    node = ptr16(rom + ptr32(rom)[R_NODES] + NODE_BYTES * half[A_TOKEN >> 1])
+    for number in range(node[NODE_ARC] + turn, node[NODE_ARC + (NODE_BYTES >> 1)]):
+        arc = ptr16(rom + ptr32(rom)[R_ARCS] + ARC_BYTES * number)
+        if not arc[ARC_NODE] >> NODE_BITS:
+            half[A_TO >> 1] = number << PLACE_BITS
+            word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (arc[ARC_COST] & 255)
+            word[A_BACK >> 2] = S_FAN + ((number + 1 - node[NODE_ARC]) << STAGE_BITS)
+            first = ptr16(rom)[arc[ARC_CHAIN]]
+            byte[A_THEN] = S_ARRIVE if first & STATE_LAST else S_OFFER
+            return S_SCORE + ((first & STATE_UNIT) << STAGE_BITS)
+    half[A_TO >> 1] = half[A_TOKEN >> 1]
+    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (0 if byte[A_QUIET] else IGNORING_COST)
+    word[A_BACK >> 2] = S_PICK
+    return S_OFFER
 
 
 @micropython.viper

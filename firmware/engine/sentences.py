@@ -39,7 +39,7 @@ def remember(arena: int, rom: int, value: int) -> int:
         byte[A_LINK] = value
         return S_OFFER
     if worst == A_TOKEN:
-        return S_PICK
+        return ptr32(arena)[A_BACK >> 2]
     ptr32(arena + worst)[0] = 0
     return S_REMEMBER
 
@@ -67,7 +67,7 @@ def recite(arena: int, rom: int, margin: int) -> int:
                 entry = links[entry & _LINK_MASK]
             arc = ptr16(rom + field[R_ARCS] + ARC_BYTES * (entry >> PLACE_BITS))
             byte[A_PAYLOAD + P_WORDS + 1 + place] = arc[ARC_COST] >> 8
-            node = arc[ARC_NODE]
+            node = arc[ARC_NODE] & NODE_MASK
             at = arc[ARC_SUMS]
         while ptr16(rom)[at]:
             kind = ptr16(rom)[at] >> SUM_BITS

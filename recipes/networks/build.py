@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from recipes.networks import matching
+from recipes.networks.contexts import fit_contexts
 from recipes.networks.corpus import Recording, gather
 from recipes.networks.course import Pretraining, Syllabus
 from recipes.networks.flat_start import align_again, align_all
 from recipes.networks.teachable import is_held, teachable
 from stapes.engine.link import link
 from stapes.engine.model import RSC164, Model
-from stapes.engine.source import layout
 from stapes.paths import DATA, cache_folder
 from stapes.rom import save
 from stapes.training.align import HALVES, SILENCE, Alignment
 from stapes.training.assemble import SPARE_BYTES
-from stapes.training.base import Base, save_base
+from stapes.training.base import Base, Contexts, save_base
 from stapes.training.fit import fit, typical_inputs
 from stapes.training.network import Network, Pass, Shape, Weights, initial_weights, rounded
 from stapes.training.quantize import quantize_blocks
-from stapes.training.spoken import PASSWORD_SKETCH, PHONES, SKETCH, SKETCH_GAIN
+from stapes.training.spoken import PASSWORD_SKETCH, PHONES, SKETCH, SKETCH_ZERO
 from stapes.training.takes import Take
 
 # A base that has heard nothing of these, for measuring typed words on them.
@@ -33,6 +33,7 @@ UNHEARD_BASE = cache_folder() / "base-unheard.npz"
 _BASE = Shape((2, 2, 2), (336, 352, 344))
 _TEACH = Shape((2, 2, 2), (248, 248, 264))
 _PASSWORDS = 8
+_CONTEXT_DRAWS = 1000
 _FOLLOWED_THRESHOLD = 28  # beside trained words, tokens follow a template and no network judges it
 # A half's score is the log of its chance, less this much of the log of its share, plus a bonus.
 _PRIOR_WEIGHT, _BONUS_NATS = 0.65, -0.35
@@ -98,7 +99,11 @@ class School:
         model = self._teachable(network, syllabus, passwords=0)
         assert model.teaching
         model = replace(model, teaching=replace(model.teaching, threshold=_FOLLOWED_THRESHOLD))
-        return Base(network, model, offsets.astype(np.float32))
+        return Base(network, model, offsets.astype(np.float32), self.contexts(network, syllabus))
+
+    def contexts(self, network: Network, syllabus: Syllabus) -> Contexts:
+        course = self._course(syllabus)
+        return fit_contexts(network, (course.sounds(self._random) for _ in range(_CONTEXT_DRAWS)))
 
     def teach(self, network: Network) -> Model:
         """All that the network and the code leave of the ROM is for templates."""
@@ -111,7 +116,7 @@ class School:
         blocks = quantize_blocks(network, typical_inputs(self._course(syllabus), self._random))
         count = PASSWORD_SKETCH.stop if passwords else SKETCH.stop
         units, bias = network.weights["units"][:, :count], network.weights["unit bias"][:count]
-        bias = bias + (np.arange(count) > 0) * np.float32(layout.MAX_SKETCH / 2 / SKETCH_GAIN)
+        bias = bias + (np.arange(count) > 0) * np.float32(SKETCH_ZERO)
         if passwords:
             voices = matching.voice_units(network, self._course(_ONE_WORD), self._random)
             units, bias = np.hstack([units, voices[0]]), np.hstack([bias, voices[1]])

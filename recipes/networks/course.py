@@ -21,6 +21,7 @@ from stapes.training.spoken import (
     SKETCH_GAIN,
     STEPS,
     Spoken,
+    Staged,
     judge_halves,
     judge_speech,
 )
@@ -104,6 +105,11 @@ class Pretraining:
             return Marks(slopes / len(cast), lambda: self._note(errors))
 
         return staged.inputs, mark
+
+    def sounds(self, random: Random) -> Staged:
+        """The scenes of half a lesson that have sounds to name."""
+        cast = np.array(self._sounds(random), CAST)
+        return self._spoken.stage(cast, scenes.tones(len(cast), random), self._memory_steps, random)
 
     def _note(self, errors: NDArray[np.float64]) -> None:
         self.errors += 0.01 * (errors - self.errors)

@@ -3,7 +3,6 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
 from stapes.engine.source import abi
@@ -139,13 +138,6 @@ def test_counters_that_run_for_minutes_do_not_change_the_next_answer(mode):
     assert events[-1].confidence == pytest.approx(fresh[0].confidence, abs=0.03)
 
 
-def test_a_steady_room_costs_no_network_and_a_word_in_it_is_still_heard():
-    rom = tone_rom(WORDS)
-    chip = EmulatorChip(rom)
-    counter = CycleCounter(chip.core, rom.image)
-    hiss = np.random.default_rng(0).normal(0, 3, 3 * RATE).astype(np.int16)
-    chip.feed(hiss[:RATE])
-    assert any(at in rom.linked.code["mix"] for at in counter.take())
-    chip.feed(hiss[RATE : 3 * RATE // 2])
-    assert not any(at in rom.linked.code["mix"] for at in counter.take())
-    assert [event.word for event in chip.feed(play("cab...") + hiss[: 6 * 1920])] == ["cab"]
+def test_one_token_follows_words_for_as_long_as_they_are_alike(kind):
+    words = ["abab" + ending for ending in ("c", "d", "cd", "dc", "ac", "ad", "ca", "da")]
+    assert heard(kind(tone_rom(words, 0, tokens=5)), "...".join(words)) == words

@@ -33,7 +33,16 @@ def bursts():
     return (random.uniform(-1, 1, len(sizes)) * sizes).astype(np.int16)
 
 
+def hushed_room():
+    """With a hum, a DC offset and a click, before and after a word."""
+    random, time = np.random.default_rng(2), np.arange(2 * RATE) / RATE
+    room = random.normal(900, 4, len(time)) + 40 * np.sin(2 * np.pi * 50 * time)
+    room[20_000] += 300
+    return np.concatenate([room, speech()[:RATE] // 4 + 900, room]).astype(np.int16)
+
+
 SOUNDS = {
+    "hushed room": hushed_room,
     "speech": speech,
     "silence": lambda: np.zeros(RATE, np.int16),
     "full-scale noise": lambda: np.random.default_rng(0).integers(-32768, 32768, RATE, np.int16),

@@ -21,7 +21,7 @@ def ideal_levels(samples):
     bands = fftconvolve(steps[None], np.diff(filters.impulse_responses(), axis=0), axes=1)
     frames = len(samples) // 320
     sums = np.abs(bands[:, 1 : frames * 320 : 2]).reshape(16, frames, -1).sum(2).T
-    gains = np.frombuffer(filters.tables(), "<i4", 3 * layout.POLES)[5::3]
+    gains = np.frombuffer(filters.tables(), "<i4", 4 * layout.POLES)[6::4]
     return 12 * np.log2(sums * gains / 2**layout.SUM_SHIFT * 2**layout.MAX_EXPONENT + 1e-9) - 52
 
 

@@ -5,6 +5,7 @@ import copy
 from collections.abc import Callable, Iterator
 
 _REGISTERS = {f"r{number}": number for number in range(13)} | {"sp": 13, "lr": 14}
+_CONDITIONS = ("eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")
 
 
 def _indexed(opcode: int) -> Callable[[int, int, int], int]:
@@ -24,6 +25,8 @@ def _multiple(opcode: int) -> Callable[[int, set[int]], int]:
 
 
 _ENCODINGS: dict[str, Callable[..., int]] = {
+    "strh_at": _indexed(0x5200),
+    "strb_at": _indexed(0x5400),
     "ldr_at": _indexed(0x5800),
     "ldrh_at": _indexed(0x5A00),
     "ldrb_at": _indexed(0x5C00),
@@ -39,6 +42,9 @@ _ENCODINGS: dict[str, Callable[..., int]] = {
     "add_sp": lambda size: 0xB000 | size // 4,
     "sub_sp": lambda size: 0xB080 | size // 4,
     "sxth": lambda target, source: 0xB200 | source << 3 | target,
+    "uxth": lambda target, source: 0xB280 | source << 3 | target,
+    # A branch over so many 16-bit instructions, which needs no label in an unrolled loop.
+    "skip": lambda condition, count: 0xD000 | _CONDITIONS.index(condition) << 8 | count - 1,
     "blx": lambda register: 0x4780 | register << 3,
 }
 

@@ -40,6 +40,8 @@ def tables() -> bytes:
     # Steps are below 2^16, and a frame sums 160 values, so with these gains no sum can overflow.
     worst = 2**16 * np.abs(np.diff(impulse_responses(), axis=0)).sum(axis=1) * 160
     gains = np.floor(0.9 * 2**16 / worst * 2**layout.SUM_SHIFT)
-    filters = np.column_stack([_denominators_q14(), [0, *gains]]).astype("<i4")
+    filters = np.column_stack(
+        [_denominators_q14(), [0, *gains], 2 * np.arange(layout.POLES)]
+    ).astype("<i4")
     logs = np.round(12 * np.log2(1 + (np.arange(32) + 0.5) / 32)).astype(np.uint8)
     return filters.tobytes() + logs.tobytes()

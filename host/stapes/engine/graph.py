@@ -1,6 +1,6 @@
 """What a set listens for: nodes, and between them arcs that are chains of states."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from stapes.engine.source import layout
@@ -55,6 +55,19 @@ def word_graph(leads: Mapping[int, int], sayings: Sequence[Sequence[Saying]]) ->
             arcs[at] += [Arc(chain, end) for chain in last]
     endings = dict(enumerate(leads.items(), 1))
     return tuple(Node(tuple(own), *endings.get(at, (None, 0))) for at, own in enumerate(arcs))
+
+
+def branching(arcs: Sequence[Arc]) -> Iterator[tuple[Arc, int]]:
+    """A node's arcs as a tree: each with how many of its first states are those of the one before.
+
+    One token then follows "six", "sixteen" and "sixty" until they part.
+    """
+    before = None
+    for arc in sorted(arcs, key=lambda arc: (arc.cost, arc.chain)):
+        rival = before.chain if before and before.cost == arc.cost else ()
+        same = [own == other for own, other in zip(arc.chain[:-1], rival, strict=False)]
+        yield arc, [*same, False].index(False)
+        before = arc
 
 
 def narrowed(graph: Graph, numbers: Mapping[int, int]) -> Graph:

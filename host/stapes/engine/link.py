@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stapes.engine import filters, thumb, weights
-from stapes.engine.graph import MAX_ARCS, MAX_NODES, Sums
+from stapes.engine.graph import MAX_ARCS, MAX_NODES, Sums, branching
 from stapes.engine.model import MAX_ROM_BYTES, MODES, Block, Model, Teaching, Word
 from stapes.engine.source import (
     CORE_MODULES,
@@ -213,13 +213,13 @@ def _add_sets(image: _Image, model: Model) -> None:
         for node in word_set.graph:
             ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
             node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))
-            for arc in node.arcs:
+            for arc, shared in branching(node.arcs):
                 chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
-                arc_rows.append(
-                    (chain, first + arc.to, arc.cost | arc.label << 8, sums_at(arc.sums))
-                )
+                to = first + arc.to | shared << layout.NODE_BITS
+                arc_rows.append((chain, to, arc.cost | arc.label << 8, sums_at(arc.sums)))
     node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
     set_rows.append((len(node_rows),))
+    arc_rows.append((0, 0))  # which shares nothing with the last
 
     def add(rows: list) -> int:
         return image.add("words", np.hstack([[], *rows]).astype("<u2").tobytes())

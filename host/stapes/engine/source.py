@@ -7,12 +7,13 @@ from stapes.paths import FIRMWARE
 
 ENGINE = FIRMWARE / "engine"
 # A ROM has the first of these, and the others only if it has a grammar, or can be taught.
-CORE_MODULES = ("driver", "kernels", "search", "front_end", "network", "decoder", "answers")
+CORE_MODULES = ("driver", "filters", "front_end", "rest", "kernels", "search", "decoder", "answers")
 GRAMMAR_MODULES = ("sentences",)
 TEACHING_MODULES = ("likeness", "templates", "tracing", "matcher")
 MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
 # What a PC runs in the place of each module of assembler.
-TWINS = {"driver": "pc", "kernels": "twins", "search": "search_twins", "likeness": "likeness_twins"}
+TWINS = {name: f"{name}_twins" for name in ("filters", "kernels", "search", "likeness")}
+TWINS["driver"] = "pc"
 
 
 def joined(*modules: str) -> str:

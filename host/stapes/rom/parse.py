@@ -202,6 +202,7 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
     def arc(number: int, nodes: range) -> Arc:
         at, to, packed, sums_at = row(layout.R_ARCS, layout.ARC_BYTES, number)
         states = run(at, MAX_CHAIN_STATES, lambda half: half & layout.STATE_LAST)
+        to &= layout.NODE_MASK
         highest = max(state & layout.STATE_UNIT for state in states)
         _require(highest < fields[layout.R_UNIT_COUNT] and to in nodes, "words")
         chain = tuple(state & ~layout.STATE_LAST for state in states)

@@ -15,8 +15,8 @@ from stapes.training.quantize import quantize_blocks
 from stapes.training.spoken import (
     CAST,
     PHONES,
-    SKETCH,
     Spoken,
+    anchor,
     half_logs,
     judge_halves,
     judge_speech,
@@ -25,6 +25,7 @@ from stapes.training.takes import SPEEDS, Take
 
 _SCENES = 64
 _RATE = 0.005
+_ANCHOR = 0.1
 _STRETCH_FRAMES = 40
 _FEWEST_LESSONS, _MOST_LESSONS = 150, 3000
 _FRAMES_A_LESSON = 60
@@ -66,11 +67,8 @@ class _Course:
         before = self._teacher.run(staged.inputs).scores
 
         def mark(scores: Floats) -> Marks:
-            slopes = np.zeros_like(scores)
+            slopes = anchor(scores, before, staged.speech, _ANCHOR)
             slopes[..., 0] = judge_speech(scores[..., 0], staged.speech)
-            slopes[..., SKETCH] = 0.02 * np.clip(scores - before, -1, 1)[..., SKETCH]
-            chances = [np.exp(np.minimum(own[..., PHONES], 1)) for own in (scores, before)]
-            slopes[..., PHONES] = 0.1 * (chances[0] - chances[1])
             slopes[:, :mine, PHONES] *= 0.2
             slopes[:, :mine, PHONES] += (
                 0.1 * judge_halves(scores[:, :mine, PHONES], staged.halves[:, :mine])[0]

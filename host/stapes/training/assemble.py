@@ -1,18 +1,18 @@
 """Puts a network and a vocabulary together as a model that fits its budget."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from stapes.engine.graph import Graph, Saying
-from stapes.engine.link import link, ram_map
+from stapes.engine.link import link, ram_map, unit_type
 from stapes.engine.model import (
     MAX_LINKS,
     MAX_RAM_BYTES,
     MAX_ROM_BYTES,
     MAX_WORDS,
-    Block,
     Budget,
     Model,
     Word,
@@ -21,24 +21,23 @@ from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.grammar import Grammar, graphs_of
 from stapes.training import typed
-from stapes.training.base import Base
-from stapes.training.network import Network
+from stapes.training.base import NEIGHBOUR_SHIFT, Base
 from stapes.training.quantize import quantize_units
-from stapes.training.spoken import SKETCH, SKETCH_GAIN
+from stapes.training.spoken import SKETCH
 from stapes.vocabulary.sets import Set, Vocabulary
 
 # So that a ROM still fits when a later release links it with longer code.
 SPARE_BYTES = 512
 
 _FEWEST_TOKENS, _MOST_TOKENS = 12, 160  # past the most, a step no longer fits its 40 ms with ease
-_SPARE_LINKS = 5  # for the words that paths disagree on
+_SPARE_LINKS = 3  # for the words that paths disagree on
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
 _TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_WORDS) + 32  # three takes and a name
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A model but for its size. Chains have the network's own numbers for units."""
+    """A model but for its size. Chains have the base's own numbers for units."""
 
     vocabulary: Vocabulary
     grammars: Mapping[str, Grammar]
@@ -46,8 +45,6 @@ class Draft:
     sayings: Sequence[Sequence[Saying]]
     pause_steps: int
     base: Base
-    network: Network
-    blocks: tuple[Block, ...]
     stray_costs: Mapping[str, int] = field(default_factory=dict)  # where not a typed word's
 
 
@@ -62,16 +59,20 @@ def require_limits(vocabulary: Vocabulary, budget: Budget) -> None:
 
 
 def assemble(draft: Draft, budget: Budget) -> Model:
-    """With room for taught words, if there is any."""
-    for model in candidates(draft, budget):
-        spare = budget.rom_bytes - rom_needed(model)
-        if spare >= 0 and model.teaching:
+    """Spare ROM goes to a few taught words, then to halves' neighbours, then to more words."""
+    needs = []
+    for make in candidates(draft, budget):
+        needs.append(rom_needed(model := make(0)))
+        unit_bytes = unit_type(model.unit_weights.shape[1]).itemsize
+        for contexts in range((budget.rom_bytes - needs[-1]) // unit_bytes, -1, -1):
+            if (spare := budget.rom_bytes - rom_needed(model := make(contexts))) < 0:
+                continue
+            if not model.teaching:
+                return model
             words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
             teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
             return replace(model, teaching=teaching)
-        if spare >= 0:
-            return model
-    raise too_large(draft, budget, min(map(rom_needed, candidates(draft, budget))))
+    raise too_large(draft, budget, min(needs))
 
 
 def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
@@ -88,12 +89,19 @@ def rom_needed(model: Model) -> int:
     return len(link(model).image) + table + SPARE_BYTES
 
 
-def candidates(draft: Draft, budget: Budget) -> Iterator[Model]:
-    """Those that fit the RAM, of whatever ROM: one that can be taught, and one that cannot."""
-    kept = sum(block.kept_frames for block in draft.blocks)
+def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]:
+    """Those that fit the RAM, of whatever ROM: one that can be taught, and one that cannot.
+
+    Each is still to be told how many halves may have a unit for their neighbour.
+    """
+    kept = sum(block.kept_frames for block in draft.base.model.blocks)
     room = budget.ram_bytes - sum(ram_map(kept, 0, 0, False).values())
     longest = max((grammar.fitting() for grammar in draft.grammars.values()), default=0)
-    links = min(longest + _SPARE_LINKS + max(room - 108, 0) // 8, MAX_LINKS) if longest else 0
+    links = (
+        min(longest + _SPARE_LINKS + max(room - layout.UTTERANCE_BYTES, 0) // 8, MAX_LINKS)
+        if longest
+        else 0
+    )
     links += links % 2
     tokens = min((room - 2 * links) // 4, _MOST_TOKENS)
     if tokens < _FEWEST_TOKENS:
@@ -103,7 +111,7 @@ def candidates(draft: Draft, budget: Budget) -> Iterator[Model]:
             f"{budget.ram_bytes}: pass --ram {ram} or more"
         )
     if room >= layout.UTTERANCE_BYTES and not draft.grammars:
-        yield _model(draft, budget, tokens, links, True)
+        yield partial(_model, draft, budget, tokens, links, True)
     if empty := [group.name for group in draft.vocabulary.sets if not group.leads]:
         if room < layout.UTTERANCE_BYTES or draft.grammars:
             raise StapesError(
@@ -111,24 +119,27 @@ def candidates(draft: Draft, budget: Budget) -> Iterator[Model]:
                 "less than 384 bytes of RAM, holds none: give the set a word"
             )
         return
-    yield _model(draft, budget, tokens, links, False)
+    yield partial(_model, draft, budget, tokens, links, False)
 
 
-def _model(draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool) -> Model:
+def _model(
+    draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool, contexts: int
+) -> Model:
     vocabulary, base = draft.vocabulary, draft.base
     graphs, legend = graphs_of(vocabulary, draft.grammars, typed.quick_chain, typed.WORD_COST)
     sets = vocabulary.numbered(draft.sayings, draft.pause_steps, graphs)
     arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
-    used = sorted({state & layout.STATE_UNIT for arc in arcs for state in arc.chain})
-    units = [0, *(range(SKETCH.start, SKETCH.stop) if teaches else ()), *used]
-    numbers = {unit: number for number, unit in enumerate(units)}
+    states = sorted({state & ~layout.STATE_BRIEF for arc in arcs for state in arc.chain})
+    beside = sorted((s for s in states if s >> NEIGHBOUR_SHIFT), key=base.worth, reverse=True)
+    scored = {s: s for s in states} | {s: s & layout.STATE_UNIT for s in beside[contexts:]}
+    units = [0, *(range(SKETCH.start, SKETCH.stop) if teaches else ()), *sorted({*scored.values()})]
+    places = {unit: number for number, unit in enumerate(units)}
+    numbers = {state: places[unit] for state, unit in scored.items()}
 
-    bias = base.scoring_bias(draft.network)
-    bias[SKETCH] += layout.MAX_SKETCH / 2 / SKETCH_GAIN
     teaching = base.model.teaching if teaches else None
     return Model(
-        draft.blocks,
-        *quantize_units(draft.network.weights["units"][:, units], bias[np.array(units)]),
+        base.model.blocks,
+        *quantize_units(*base.units(units)),
         words=tuple(draft.words),
         sets=tuple(
             replace(
@@ -158,7 +169,7 @@ def _stray_cost(draft: Draft, group: Set) -> int:
 
 def _renumbered(graph: Graph, numbers: Mapping[int, int]) -> Graph:
     def state(old: int) -> int:
-        return numbers[old & layout.STATE_UNIT] | old & ~layout.STATE_UNIT
+        return numbers[old & ~layout.STATE_BRIEF] | old & layout.STATE_BRIEF
 
     return tuple(
         replace(node, arcs=tuple(replace(a, chain=tuple(map(state, a.chain))) for a in node.arcs))

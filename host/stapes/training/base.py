@@ -1,17 +1,32 @@
 """The pretrained network that every ROM starts from. It scores the halves of English phonemes."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stapes.engine.link import link
 from stapes.engine.model import Model
+from stapes.engine.source import layout
 from stapes.paths import DATA, write_whole
 from stapes.rom.parse import parse
 from stapes.training.network import Floats, Network, Shape
-from stapes.training.spoken import PHONES
+from stapes.training.spoken import PHONES, SKETCH, SKETCH_ZERO
+
+# While a ROM is drafted, a state has its neighbour in the word above its other bits: 1 more than
+# the phoneme's number, or 0 for none.
+NEIGHBOUR_SHIFT = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Contexts:
+    """For each half, and each neighbour."""
+
+    units: NDArray[np.float16]  # what to add to the half's weights, and last to its bias
+    worth: NDArray[np.float16]  # the nats a step that this gains, on average
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +36,26 @@ class Base:
     model: Model
     # What to add to the log of each half's chance for its score against "anything else".
     offsets: Floats
+    contexts: Contexts
 
-    def scoring_bias(self, network: Network) -> Floats:
-        """The units' biases, of this network or one tuned from it, as the decoder needs them."""
-        bias = network.weights["unit bias"].copy()
+    def units(self, states: Sequence[int]) -> tuple[Floats, Floats]:
+        """The weights and the biases that score these states, as the decoder needs them."""
+        weights, bias = self.network.weights["units"], self.network.weights["unit bias"].copy()
+        bias[SKETCH] += SKETCH_ZERO
         bias[PHONES] += self.offsets
-        return bias
+        neighbours, units = _parts(states)
+        found, beside = np.vstack([weights, bias])[:, units], neighbours > 0
+        found[:, beside] += self.contexts.units[units[beside] - PHONES.start, neighbours[beside]].T
+        return found[:-1], found[-1]
+
+    def worth(self, state: int) -> float:
+        """Of scoring a half beside its neighbour, and not by itself."""
+        (neighbour,), (unit,) = _parts([state])
+        return float(self.contexts.worth[unit - PHONES.start, neighbour])
+
+
+def _parts(states: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    return np.array(states) >> NEIGHBOUR_SHIFT, np.array(states) & layout.STATE_UNIT
 
 
 def load_base(path: Path = DATA / "base.npz") -> Base:
@@ -34,13 +63,15 @@ def load_base(path: Path = DATA / "base.npz") -> Base:
         arrays = dict(stored)
     model = parse(arrays.pop("rom").tobytes())
     norms, offsets = arrays.pop("norms"), arrays.pop("offsets")
+    contexts = Contexts(arrays.pop("context units"), arrays.pop("context worth"))
     kept = tuple(block.kept_frames for block in model.blocks)
     shape = Shape(kept, tuple(len(block.wide) for block in model.blocks))
-    return Base(Network(shape, arrays, norms), model, offsets)
+    return Base(Network(shape, arrays, norms), model, offsets, contexts)
 
 
 def save_base(base: Base, path: Path) -> None:
     image = np.frombuffer(link(base.model).image, np.uint8)
     arrays = base.network.weights | {"norms": base.network.norms, "offsets": base.offsets}
+    arrays |= {"context units": base.contexts.units, "context worth": base.contexts.worth}
     np.savez_compressed(file := io.BytesIO(), allow_pickle=False, rom=image, **arrays)
     write_whole(path, file.getvalue())

@@ -79,7 +79,7 @@ def learn(
     unspelt = {word for word, start in starts.items() if not start.spelt}
     require_enough({word: counts[word] for word in unspelt})
     voices = len({clip.speaker for clip, _ in takes})
-    pace = replace(pace_for(len(takes), voices, 2 * len(unspelt) < len(counts)), lessons=lessons)
+    pace = pace_for(lessons, len(takes), voices, 2 * len(unspelt) < len(counts))
     del takes
     network = with_units(
         base,
@@ -113,7 +113,9 @@ def learn(
     stray = round(typed.STRAY_COST * (1 - rich) / (2 if pace.blocks else 1))
     draft = replace(draft, stray_costs=dict.fromkeys(starts, stray))
     pause = max(_pause_steps(material), draft.pause_steps if len(chains) > len(starts) else 0)
-    draft = replace(draft, words=words, sayings=sayings, pause_steps=pause, network=network)
+    draft = replace(
+        draft, words=words, sayings=sayings, pause_steps=pause, base=replace(base, network=network)
+    )
 
     usual = int(max(np.quantile(own, 0.9) for own in lengths.values()) + TAIL_FRAMES)
     steps = max(usual // layout.STEP_FRAMES, *map(len, chains[: len(starts)])) + 3
@@ -125,19 +127,21 @@ def learn(
         )
     # Words score lower from other mouths, or on other days, than in the few takes that were learnt.
     network.weights["unit bias"][OWN_UNITS] += _UNHEARD_NATS * (1 - rich)
-    blocks = quantize_blocks(network, inputs)
+    tuned = replace(
+        base, network=network, model=replace(base.model, blocks=quantize_blocks(network, inputs))
+    )
     frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
     seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}
-    return Learnt(replace(draft, network=network, blocks=blocks), seconds, unspelt, spare)
+    return Learnt(replace(draft, base=tuned), seconds, unspelt, spare)
 
 
 def _width(draft: Draft, budget: Budget) -> int:
     """The most wide units that a block may keep."""
-    blocks = draft.blocks
+    blocks = draft.base.model.blocks
     groups = [weights.group_type(b.wide.shape[1], b.narrow.shape[1]).itemsize for b in blocks]
     needed = 0
-    for model in candidates(draft, budget):
-        whole = rom_needed(model)
+    for make in candidates(draft, budget):
+        whole = rom_needed(model := make(0))
         narrowest = _NARROWEST_TEACHABLE if model.teaching else _NARROWEST
         for width in range(max(len(b.wide) for b in blocks), narrowest - 1, -weights.GROUP):
             cut = [max(len(block.wide) - width, 0) // weights.GROUP for block in blocks]

@@ -51,16 +51,15 @@ def starts(
     }
     # Where most names fit, one that half does is likelier a poor recording than another language.
     english = np.mean([share <= _MOST_OUTRANKED for share, _ in fits.values()]) >= _MOSTLY
-    weights, bias = base.network.weights["units"], base.scoring_bias(base.network)
     found = {}
     for word, (share, way) in fits.items():
         spelt = share <= (_MOST_OUTRANKED_IN_ENGLISH if english else _MOST_OUTRANKED)
-        units = units_of(way) if spelt else _sounded_out(takes[word])
+        units = np.array(typed.chain(way)) if spelt else _sounded_out(takes[word])
         steps = np.median([len(scores) for scores in takes[word]])
         count = min(share_of_states * len(units), steps / _FEWEST_STEPS_PER_STATE)
         count = max(round(count), min(len(units), _FEWEST_STATES - 1))
         units = units[np.linspace(0, len(units) - 1, count).round().astype(int)]
-        found[word] = Start(weights[:, units], bias[units], way if spelt else None)
+        found[word] = Start(*base.units(units.tolist()), way if spelt else None)
     return found
 
 
@@ -87,7 +86,7 @@ def _doubled(scores: Floats) -> Floats:
 
 
 def units_of(way: Pronunciation) -> np.ndarray:
-    return np.array(typed.chain(way))
+    return np.array(typed.chain(way)) & layout.STATE_UNIT
 
 
 def outranked(

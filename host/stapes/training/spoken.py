@@ -22,6 +22,7 @@ SKETCH = slice(1, 1 + layout.SKETCH_UNITS)
 PASSWORD_SKETCH = slice(SKETCH.stop, SKETCH.stop + layout.SKETCH_UNITS)
 PHONES = slice(PASSWORD_SKETCH.stop, PASSWORD_SKETCH.stop + HALVES)
 SKETCH_GAIN = 4  # nibbles to a unit of score
+SKETCH_ZERO = layout.MAX_SKETCH / 2 / SKETCH_GAIN
 
 # The network is asked about frames this far back, so that it has heard a little of what follows.
 SPEECH_LAG_FRAMES, HALF_LAG_FRAMES = 2, 3
@@ -29,6 +30,7 @@ SPEECH_LAG_FRAMES, HALF_LAG_FRAMES = 2, 3
 _LEAD_FRAMES = 24
 _WARP_KNOTS = 6
 _SPEECH_WEIGHT = 0.03
+_SKETCH_ANCHOR = 0.02
 _SILENCE_PRIOR = 2.0  # lessons hold far more of it than of any half
 
 CAST = np.dtype(
@@ -149,6 +151,16 @@ def judge_halves(scores: Floats, halves: NDArray[np.int8]) -> tuple[Floats, floa
         wanted[step, scene, half] += (half >= SILENCE) / np.float32(halves.shape[2])
     loss = -np.log(np.take_along_axis(chances, halves.astype(int), 2)[halves >= SILENCE] + 1e-9)
     return chances * (1 + 0.3 * (highest + np.log(total))) - wanted, float(loss.mean())
+
+
+def anchor(scores: Floats, before: Floats, speech: NDArray[np.bool_], weight: float) -> Floats:
+    """The slopes that hold the sketches, and with `weight` the halves, to what they were."""
+    slopes = np.zeros_like(scores)
+    drift = np.clip(scores[..., SKETCH] - before[..., SKETCH], -1, 1)
+    slopes[..., SKETCH] = _SKETCH_ANCHOR * drift * speech[..., None]
+    now, then = (np.exp(np.minimum(own[..., PHONES], 1)) for own in (scores, before))
+    slopes[..., PHONES] = weight * (now - then)
+    return slopes
 
 
 def judge_speech(scores: Floats, speech: NDArray[np.bool_]) -> Floats:

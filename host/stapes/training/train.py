@@ -19,6 +19,7 @@ from stapes.training.learn import learn
 from stapes.training.reading import Progress, Reader
 from stapes.training.sources import Sources
 from stapes.vocabulary.alike import alike
+from stapes.vocabulary.lexicon import pronunciations
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, pronounce
 from stapes.vocabulary.sets import Vocabulary
@@ -51,7 +52,10 @@ def train(
     )
     draft = _typed(sources, base or load_base())
     # What cannot fit is refused before any sound is read. Tuning can thin the network; typing not.
-    next(candidates(draft, budget)) if recorded else assemble(draft, budget)
+    if recorded:
+        next(candidates(draft, budget))
+    elif sources.sentences or sources.held_others:
+        assemble(draft, budget)
 
     random = np.random.default_rng(seed)
     reader = Reader(random, progress, warn)
@@ -93,9 +97,7 @@ def _typed(sources: Sources, base: Base) -> Draft:
     sayings = [typed.sayings(pronounced[w]) if w in pronounced else [] for w in vocabulary.words]
     phrases = any(len(reading) > 1 for own in pronounced.values() for reading in own.readings)
     pause = typed.PHRASE_PAUSE_STEPS if phrases else typed.PAUSE_STEPS
-    return Draft(
-        vocabulary, sources.grammars, words, sayings, pause, base, base.network, base.model.blocks
-    )
+    return Draft(vocabulary, sources.grammars, words, sayings, pause, base)
 
 
 def _require_distinct(vocabulary: Vocabulary, pronounced: dict[str, Pronounced]) -> None:
@@ -128,11 +130,17 @@ def _adapted(
         return adapt(base, own, others, noise, count, random, advance)
 
 
+def _ways(word: str, own: Own) -> list[Sequence[Pronunciation]]:
+    """A letter by itself may be spelt out, or be a word as "a" is."""
+    spoken = list(pronounce(word if len(word) > 1 else word.upper(), own).readings[0])
+    return [(*spoken[0], *pronunciations(word))] if len(word) == 1 else [*spoken]
+
+
 def _words(text: str, own: Own) -> list[Sequence[Pronunciation]]:
     words = []
     for word in filter(lambda word: any(map(str.isalnum, word)), text.split()):
         try:
-            words += pronounce(word if len(word) > 1 else word.upper(), own).readings[0]
+            words += _ways(word, own)
         except StapesError:
             words.append(())
     return words

@@ -11,7 +11,7 @@ from stapes.training.fit import Marks, Pace
 from stapes.training.lessons import Lessons
 from stapes.training.loss import judge
 from stapes.training.network import Floats, Network
-from stapes.training.spoken import PHONES, SKETCH
+from stapes.training.spoken import PHONES, anchor
 
 OWN_UNITS = slice(PHONES.stop, None)
 
@@ -30,16 +30,16 @@ def lessons_for(takes: int) -> int:
     return round(float(np.clip(500 * (takes / 300) ** 0.75, 500, 7000)))
 
 
-def pace_for(takes: int, voices: int, mostly_spelt: bool) -> Pace:
+def pace_for(lessons: int, takes: int, voices: int, mostly_spelt: bool) -> Pace:
     """The more there is to learn from, the further the network may go from the base.
 
     A few voices would only narrow it, where it knows the words already. Where it does not, it must
     go most of the way.
     """
     if mostly_spelt and voices < _ENOUGH_VOICES and not plenty(takes):
-        return Pace(lessons_for(takes), _RATE, blocks=0, kept=0.5)
+        return Pace(lessons, _RATE, blocks=0, kept=0.5)
     least = 0.65 if mostly_spelt else 0.85
-    return Pace(lessons_for(takes), _RATE, kept=least + (1 - least) * plenty(takes))
+    return Pace(lessons, _RATE, kept=least + (1 - least) * plenty(takes))
 
 
 def with_units(base: Base, units: Floats, bias: Floats) -> Network:
@@ -53,6 +53,8 @@ def with_units(base: Base, units: Floats, bias: Floats) -> Network:
 def thinned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
     """With only the `width` wide units of each block that do the most."""
     weights, shape = dict(network.weights), network.shape
+    if width >= max(shape.wide_units):
+        return network
     run = network.run(inputs)
     for block, effects in enumerate(run.effects()):
         kept = np.sort(np.argsort(-effects)[:width])
@@ -82,12 +84,10 @@ class Tuning:
         before = self._teacher.run(lesson.inputs).scores
 
         def mark(scores: Floats) -> Marks:
-            chances = np.exp(np.minimum(scores[..., PHONES], 1))
+            held = anchor(scores, before, lesson.speech, _ANCHOR)
             scores[..., PHONES] += self._offsets
             slopes, errors = judge(scores, self._chains, lesson, OWN_UNITS)
-            slopes[..., PHONES] = _ANCHOR * (chances - np.exp(np.minimum(before[..., PHONES], 1)))
-            drift = np.clip(scores[..., SKETCH] - before[..., SKETCH], -1, 1)
-            slopes[..., SKETCH] = 0.02 * drift * lesson.speech[..., None]
+            slopes += held
             return Marks(slopes / _SCENES, lambda: self._lessons.note(lesson, errors))
 
         return lesson.inputs, mark

@@ -12,8 +12,9 @@ from stapes.engine.graph import MAX_CHAIN_STATES, Chain, Saying
 from stapes.engine.model import MARGINS, Word
 from stapes.engine.source import layout
 from stapes.training.align import halves
+from stapes.training.base import NEIGHBOUR_SHIFT
 from stapes.training.spoken import PHONES
-from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
 from stapes.vocabulary.pronounce import Pronounced, Reading
 
 _NAT = layout.SCORES_PER_NAT
@@ -39,7 +40,12 @@ CONFIDENCE = np.round(255 / (1 + np.exp((2 - MARGINS) / 17))).astype(np.int64)
 
 
 def chain(way: Pronunciation) -> Chain:
-    return tuple(PHONES.start + half for half in halves(way))
+    """Each half with the phoneme that it touches, if that is in the same word."""
+    numbers = [0, *(1 + PHONEMES.index(sound) for sound in way), 0]
+    return tuple(
+        PHONES.start + half | numbers[at // 2 + 2 * (at % 2)] << NEIGHBOUR_SHIFT
+        for at, half in enumerate(halves(way))
+    )
 
 
 def quick_chain(way: Pronunciation) -> Chain:
@@ -65,7 +71,8 @@ def sayings(pronounced: Pronounced) -> list[Saying]:
 
 def without(ways: Sequence[Saying], way: Pronunciation) -> list[Saying]:
     """All but one pronunciation of a single word. A phrase stays whole, with its pauses."""
-    rest = (tuple(tuple(c for c in part if c != chain(way)) for part in own) for own in ways)
+    gone = chain(way), quick_chain(way)
+    rest = (tuple(tuple(c for c in part if c not in gone) for part in own) for own in ways)
     return [saying for saying in rest if all(saying)]
 
 
