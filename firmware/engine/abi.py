@@ -44,15 +44,17 @@ A_BEST = const(1)  # u8: index of the nearest word
 A_CONFIDENCE = const(2)  # u8: the chance that it was that word, in 255ths
 A_SPEECH = const(20)  # u8: 40 ms steps of speech in the utterance; 0 between utterances
 A_SET = const(25)  # u8: index of the active set; a reset makes it the first
-A_PAYLOAD = const(32)  # what an event has to say besides
-A_TEMPLATE = const(228)  # up to TEMPLATE_WORDS u32: a word's frames, or a password's latest two
+
+# What a caller may read of the scratch and the paths.
+A_PAYLOAD = const(32)  # 80 u8: what an event has to say besides
+A_TEMPLATE = const(228)  # TEMPLATE_WORDS u32: a word's frames, or a password's latest two
 A_VOICE = const(300)  # VOICE_WORDS u32: a password's voice so far
 
 # The caller may write these between calls.
 A_ENTER = const(26)  # u8: 1 more than the index of a set to make active, within 40 ms
 A_MODE = const(27)  # u8: one of MODE_*, or 0 for the ROM's own
-A_SENSITIVITY = const(28)  # i8, within MAX_SENSITIVITY of 0: higher hears more, rightly or wrongly
-A_PUPIL = const(28)  # u8, while teaching: the index that the word has, or is about to have
+A_SENSITIVITY = const(28)  # i8: within MAX_SENSITIVITY of 0; higher hears more, rightly or wrongly
+A_PUPIL = const(28)  # u8: while teaching, the index that the word has, or is about to have
 
 MAX_SENSITIVITY = const(10)
 

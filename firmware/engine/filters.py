@@ -232,7 +232,7 @@ def measure(r0, r1, r2, r3):
     ldrb(r3, [r0, A_MODE])
     ldrb(r0, [r0, A_INTAKE])
     lsr(r0, r0, 1)
-    add(r0, S_FOLLOW)
+    add(r0, S_FOLLOW)  # or S_HOLD, which is the next
     lsr(r3, r3, 1)
     cmp(r3, MODE_TEACH >> 1)
     skip("ne", 1)

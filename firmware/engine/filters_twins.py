@@ -115,7 +115,7 @@ def measure(arena: int, rom: int, value: int) -> int:
     byte[A_CHUNKS] = 0
     if byte[A_MODE] >> 1 == MODE_TEACH >> 1:
         return S_TAP
-    return S_HOLD if byte[A_INTAKE] == S_NAP - S_START else S_FOLLOW
+    return S_HOLD if byte[A_INTAKE] == INTAKE_NAP else S_FOLLOW
 
 
 @micropython.viper

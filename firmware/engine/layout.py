@@ -62,46 +62,49 @@ A_ROOM = const(18)  # u8: the level between words
 A_USE = const(19)  # u8: the mode that the paths are laid out for
 A_QUIET = const(21)  # u8: steps since the last one of speech
 A_AFTER = const(22)  # u8: steps of speech since the best word ended
-A_CALM = const(22)  # u8, between utterances: the room's mean level, times 2, modulo 256
+A_CALM = const(22)  # u8: between utterances, twice the room's mean level, modulo 256
 A_TOP = const(23)  # u8: the best word's score
 A_RIVAL = const(24)  # u8: the best score of any other word
 A_WAITED = const(29)  # u8: steps since the best word ended, or between utterances since a sound
 A_TIMER = const(30)  # u16: steps in the active set
-A_SCRATCH = const(32)  # 80 bytes, which the overlays below take in turn
-A_POLES = const(112)  # 2 i16 for each resonator: its last two outputs
-A_HISTORY = const(180)  # the first block's two earlier frames, newest first
-A_PATHS = const(212)  # tokens and links, or an utterance; then the other blocks' earlier frames
+A_SCRATCH = const(32)  # 80 u8: scratch, which is put to the uses below in turn
+A_POLES = const(112)  # 2*POLES i16: each resonator's last two outputs
+A_HISTORY = const(180)  # 2*BANDS u8: the first block's two earlier frames, newest first
+A_PATHS = const(212)  # rest: tokens and links, or an utterance; then later blocks' earlier frames
 
-# The scratch while filtering,
-A_CHUNK = const(A_SCRATCH)  # 8 i32
-A_SUMS = const(A_SCRATCH + 32)  # a u16 for each resonator; the first belongs to no band
+# The scratch, while filtering.
+A_CHUNK = const(A_SCRATCH)  # CHUNK_SAMPLES i32: samples, and then the resonators' input
+A_SUMS = const(A_SCRATCH + 32)  # POLES u16: each band's sum, after one that belongs to no band
 A_CLIPPED = const(A_SUMS + 2 * POLES)  # u16: chunks that ended near full scale
-A_STIR = const(A_SCRATCH + 68)  # u32, while dozing: how much sound this frame has had
+A_STIR = const(A_SCRATCH + 68)  # u32: while dozing, how much sound this frame has had
 A_WAKING = const(A_SCRATCH + 72)  # u32: the stir that ends a nap, or 0 if the filters are awake
 A_NAPS = const(A_SCRATCH + 76)  # u8: frames that they have napped through
-# while the network runs,
-A_NEW = const(A_SCRATCH)  # a block's newest input, and then its output
-A_LANES = const(A_SCRATCH + 16)  # a u16 accumulator for each output
-# while decoding, when A_NEW holds up to 32 features,
+
+# The scratch, while the network runs.
+A_NEW = const(A_SCRATCH)  # BANDS u8: a block's newest input, and then its output
+A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each output
+
+# The scratch, while decoding. It starts with the last block's outputs.
 A_BACK = const(A_SCRATCH + 32)  # i32: what `offer` returns
 A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this step's
-A_TOKEN = const(A_SCRATCH + 40)  # the token that is being extended
+A_TOKEN = const(A_SCRATCH + 40)  # u32: the token that is being extended
 A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
 A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `distances` compares others with
 A_THEN = const(A_SCRATCH + 52)  # u8: the stage that `score` and `distances` hand their result to
 A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `distances`
 A_FROM = const(A_SCRATCH + 54)  # u16: where in the arena they are
-A_COSTS = const(A_SCRATCH + 56)  # a u8 for each of them
+A_COSTS = const(A_SCRATCH + 56)  # u8: the first one's cost; any others follow
 A_CURSOR = const(A_SCRATCH + 58)  # u16: tokens in lower states are still to be extended
 A_TO = const(A_SCRATCH + 60)  # u16: the state of the path on offer
 A_LINK = const(A_SCRATCH + 62)  # u8: its link
 A_HIGHEST = const(A_SCRATCH + 63)  # u8: the best score of this step
 A_FLOOR = const(A_SCRATCH + 64)  # u8: a path must score above this to live
-A_CEILING = const(A_SCRATCH + 65)  # u8
-A_INDEX = const(A_SCRATCH + 66)  # u8: a loop's counter
+A_CEILING = const(A_SCRATCH + 65)  # u8: and is held down to this
+A_INDEX = const(A_SCRATCH + 66)  # u16: a loop's counter, or the word that a template ends
 A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step as a word's frame, and as a password's
-# and while matching an utterance with a template, which needs A_PROBE to A_COSTS too.
-A_ROW = const(A_SCRATCH)  # a u16 for no frame of the utterance, and for each: the least cost so far
+
+# The scratch, while an utterance is matched with a template. That uses A_PROBE to A_COSTS too.
+A_ROW = const(A_SCRATCH)  # TEMPLATE_WORDS+1 u16: the least cost so far, up to each frame
 A_ROWS = const(A_SCRATCH + 78)  # u8: frames of the template to go
 A_WORST = const(A_SCRATCH + 79)  # u8: the cost of the template's least matched frame
 
@@ -119,19 +122,19 @@ TAUGHT_STATES = const(0xC000)  # from here: a u32 in the table of templates
 # stands for no words, and its place holds the best whole sentence. In a password, a token's link
 # is how far its latest sounds have drifted from the template's.
 
-# The paths' bytes, when a whole word is matched with templates. A_TEMPLATE follows.
-Q_RECORD = const(0)  # the four bytes that start the template being matched
+# From A_PATHS, while a whole word is matched with templates.
+Q_RECORD = const(0)  # 4 u8: the start of the record being matched
 Q_CURSOR = const(4)  # u16: the next u32 of the table
 Q_LEAST = const(6)  # u16: the sum of each of the template's frames' least cost
 Q_QUOTA = const(8)  # u8: templates that this step still has time for
 Q_HIGH = const(9)  # u8: the best score among a word's templates
-Q_SECOND = const(10)  # u8
+Q_SECOND = const(10)  # u8: the second best
 Q_OWN = const(11)  # u8: the best among the pupil's
 
 # The paths' last bytes, in the modes that teach.
 A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_WORDS)  # u8: the highest level in the utterance
 A_BACKGROUND = const(A_LOUDEST + 1)  # u8: A_ROOM at its start, or after it
-A_CLIPPINGS = const(A_LOUDEST + 2)  # u8
+A_CLIPPINGS = const(A_LOUDEST + 2)  # u8: its chunks that ended near full scale
 UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
 PASSWORD_TOKENS = const((A_VOICE - A_PATHS) >> 2)
 
@@ -148,25 +151,25 @@ S_MEASURE = const(6)
 S_FOLLOW = const(7)
 S_HOLD = const(8)
 S_NEXT_FRAME = const(9)
-S_MIX = const(10)
-S_NARROW = const(11)
-S_SCORE = const(12)
-S_LISTEN = const(13)
-S_GATE = const(14)
-S_BEGIN = const(15)
-S_PICK = const(16)
-S_EXTEND = const(17)
-S_FAN = const(18)
-S_OFFER = const(19)
-S_ARRIVE = const(20)
-S_CLOSE = const(21)
-S_DECIDE = const(22)
-S_SPOT = const(23)
-S_ANSWER = const(24)
-S_TICK = const(25)
-S_ENTER = const(26)
-S_FORGET = const(27)
-S_DOZE = const(28)
+S_DOZE = const(10)
+S_MIX = const(11)
+S_NARROW = const(12)
+S_SCORE = const(13)
+S_LISTEN = const(14)
+S_GATE = const(15)
+S_BEGIN = const(16)
+S_PICK = const(17)
+S_EXTEND = const(18)
+S_FAN = const(19)
+S_OFFER = const(20)
+S_ARRIVE = const(21)
+S_CLOSE = const(22)
+S_DECIDE = const(23)
+S_SPOT = const(24)
+S_ANSWER = const(25)
+S_TICK = const(26)
+S_ENTER = const(27)
+S_FORGET = const(28)
 # Linked only with a grammar:
 S_REMEMBER = const(29)
 S_RECITE = const(30)
@@ -186,6 +189,8 @@ S_TRACE = const(42)
 S_LIKEN = const(43)
 S_VOUCH = const(44)
 STAGES = const(45)
+INTAKE_FILTERS = const(S_EMPHASISE - S_START)
+INTAKE_NAP = const(S_NAP - S_START)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
 R_ROM_LIMIT = const(11)  # the budget that the ROM was made for

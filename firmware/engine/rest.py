@@ -39,13 +39,13 @@ def doze(arena: int, rom: int, value: int) -> int:
         if byte[A_WAITED] >= _WAKEFUL_STEPS:
             for i in range(BANDS >> 2):
                 word[(A_HISTORY >> 2) + i] = word[(A_NEW >> 2) + i]
-            if byte[A_INTAKE] == S_EMPHASISE - S_START:
+            if byte[A_INTAKE] == INTAKE_FILTERS:
                 for i in range(A_STIR >> 2, (A_NAPS >> 2) + 1):
                     word[i] = 0
             # A take is kept as levels, so it needs every frame.
-            byte[A_INTAKE] = (S_NAP if byte[A_MODE] < MODE_TEACH else S_EMPHASISE) - S_START
+            byte[A_INTAKE] = INTAKE_NAP if byte[A_MODE] < MODE_TEACH else INTAKE_FILTERS
             return S_LISTEN + (1 << STAGE_BITS)
-    byte[A_INTAKE] = S_EMPHASISE - S_START
+    byte[A_INTAKE] = INTAKE_FILTERS
     return S_MIX + (T_BLOCKS << STAGE_BITS)
 
 

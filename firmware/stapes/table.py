@@ -8,7 +8,7 @@ Words are numbered on from the trained ones, and passwords on from the words.
 
 import binascii
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from engine.abi import (
@@ -117,19 +117,25 @@ def build(
     return Table(content)
 
 
-def remake(arena: Any, hush: Callable[[int], object], levels: bytes, password: bool) -> bytes:  # noqa: ANN401
-    """A record from its length on, or nothing if the ROM hears no speech in the levels.
+def replay(arena: Any, hush: Callable[[int], object], levels: bytes, mode: int) -> Iterator[None]:  # noqa: ANN401
+    """Plays levels from a reset, and yields after each frame.
 
     `hush` calls the entry point on that many samples of silence.
     """
     arena[:] = bytes(len(arena))
-    arena[A_MODE] = MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD
+    arena[A_MODE] = mode
     hush(_START_SAMPLES)
-    frames = bytearray()
     for at in range(0, len(levels) - BANDS + 1, BANDS):
         arena[A_PAYLOAD : A_PAYLOAD + BANDS] = levels[at : at + BANDS]
         arena[A_EVENT] = EVENT_LEVELS
         hush(0)
+        yield
+
+
+def remake(arena: Any, hush: Callable[[int], object], levels: bytes, password: bool) -> bytes:  # noqa: ANN401
+    """A record from its length on, or nothing if the ROM hears no speech in the levels."""
+    frames = bytearray()
+    for _ in replay(arena, hush, levels, MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD):
         if password and len(frames) < 8 * min(arena[A_SPEECH], PASSWORD_STEPS):
             frames.extend(bytes(arena[A_TEMPLATE : A_TEMPLATE + 8]))
     if not arena[A_SPEECH]:

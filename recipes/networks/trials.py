@@ -101,11 +101,10 @@ class Trials:
 
     def _hear(self, levels: Levels, password: bool) -> bytes:
         """Leaves the saying in the arena, and returns its record from its length on."""
+        return _table.remake(self._runner.arena.data, self._hush, levels.tobytes(), password)
 
-        def hush(count: int) -> int:
-            return self._runner.enter(np.zeros(count, np.int16))
-
-        return _table.remake(self._runner.arena.data, hush, levels.tobytes(), password)
+    def _hush(self, count: int) -> int:
+        return self._runner.enter(np.zeros(count, np.int16))
 
     def _teach(self, sayings: Sequence[Levels], password: bool) -> None:
         self._count = len(sayings)
@@ -120,12 +119,5 @@ class Trials:
         return self._runner.match_inputs(self._count)
 
     def _score(self, levels: Levels, mode: int) -> int:
-        arena = self._runner.arena
-        arena[:] = 0
-        arena[abi.A_MODE] = mode
-        self._runner.enter(np.zeros(layout.CHUNK_SAMPLES, np.int16))
-        for frame in levels:
-            arena[abi.A_EVENT] = abi.EVENT_LEVELS
-            arena[abi.A_PAYLOAD :][: abi.BANDS] = frame
-            self._runner.enter(np.zeros(0, np.int16))
+        list(_table.replay(self._runner.arena.data, self._hush, levels.tobytes(), mode))
         return self._runner.password_score()

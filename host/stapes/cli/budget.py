@@ -35,10 +35,13 @@ def show(measured: Measured) -> None:
         _chart(f"{name}: {used:,} of {limit:,} bytes", parts, limit)
     out.print(f"Stack: {measured.stack_bytes} of {abi.STACK_LIMIT_BYTES} bytes. Heap: none.\n")
     cycles = measured.cycles_per_second
-    _chart(f"Cycles for a second of speech: {cycles:,}", measured.stage_cycles, cycles)
+    busy = {stage: own for stage, own in measured.stage_cycles.items() if own}
+    _chart(f"Cycles for a second of speech: {cycles:,}", busy, cycles)
+    out.print(f"A second of a quiet room takes {measured.quiet_cycles_per_second:,}.")
     out.print(
         f"The worst frame takes {measured.worst_frame_load:.0%} of its time at "
-        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled.\n"
+        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled. "
+        f"It keeps up from {measured.lowest_clock_hz / 1e6:.0f} MHz.\n"
     )
     out.print("Outside the budget, with your application, in bytes", style="bold")
     rows = table("", "", numbers=range(1, 2))

@@ -1,49 +1,77 @@
-"""The firmware's source, compiled for this PC by numba.
+"""The firmware's source, as machine code for this PC.
 
-The joined source is written to the cache folder under its own hash, because numba caches machine
-code beside a file and notices a change only in that file.
+Numba compiles it once, and the object file is kept in the cache folder. Later runs only load that,
+since importing numba takes longer than hearing an hour of sound.
 """
 
-import hashlib
-import importlib.util
-import sys
-from functools import cache
-from pathlib import Path
-from types import ModuleType
+import ctypes
+from functools import cache, partial
+from types import SimpleNamespace
 
-from stapes.engine.source import MODULES, STAGES, TWINS, joined
-from stapes.paths import cache_folder, write_whole
+import llvmlite.binding as llvm
 
-_PRELUDE = """\
-import types
-import numba
-from stapes.engine.pointers import ptr8, ptr16, ptr32
-const = int
-micropython = types.SimpleNamespace(viper=numba.njit(nogil=True, cache=True))
-"""
+from stapes.engine.source import MODULES, STAGES, TWINS, fingerprint, joined
+from stapes.paths import cached
 
-
-def _dispatcher() -> str:
-    """The ROM's table of stages, as the function that `pc` declares."""
-    lines = ["@micropython.viper", "def dispatch(stage, arena, rom, value):"]
-    for number, name in STAGES.items():
-        lines.append(f"    if stage == {number}: return {name}(arena, rom, value)")
-    return "\n".join([*lines, "    return S_DONE", ""])
+# What the host calls, each with its number of arguments.
+_EXPORTS = {"entry": 4, "tap_levels": 5, "tap_inputs": 5, "tap_matches": 4, "vouch": 3}
+_MOST_ARGUMENTS = 5
+_SYMBOL = "stapes_engine"
 
 
 @cache
-def compiled() -> ModuleType:
-    """A module with the engine's functions. They take addresses, as they do on the chip."""
-    modules = (TWINS.get(module, module) for module in MODULES)
-    source = _PRELUDE + joined("abi", "layout", *modules) + _dispatcher()
-    pointers = Path(__file__).with_name("pointers.py").read_bytes()
-    digest = hashlib.sha256(source.encode() + pointers).hexdigest()
-    name = f"stapes_engine_{digest[:16]}"
-    path = cache_folder() / f"{name}.py"
-    if not path.exists():
-        write_whole(path, source.encode())
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+def compiled() -> SimpleNamespace:
+    """The engine's functions. They take addresses, as they do on the chip."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(cpu, features, 3, jit=True)
+    key = f"{target.triple} {cpu} {features}".encode() + fingerprint()
+    code = cached(".o", key, lambda: machine.emit_object(_translated()))
+    loader = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    loader.add_object_file(llvm.ObjectFileRef.from_data(code))
+    loader.finalize_object()
+    form = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * (3 + _MOST_ARGUMENTS))
+    function = form(loader.get_function_address(_SYMBOL))
+
+    def call(*arguments: int) -> int:
+        # Numba's functions first take a place for the result, and one for an exception.
+        result = (ctypes.c_int64 * 2)()
+        function(result, ctypes.byref(result, 8), *arguments)
+        return result[0]
+
+    exports = {
+        name: partial(call, number, *[0] * (_MOST_ARGUMENTS - count))
+        for number, (name, count) in enumerate(_EXPORTS.items())
+    }
+    return SimpleNamespace(**exports, loader=loader)  # which owns the code
+
+
+def _translated() -> llvm.ModuleRef:
+    """The engine in LLVM's language, behind one function that takes an export's number."""
+    import numba
+
+    from stapes.engine.pointers import ptr8, ptr16, ptr32
+
+    modules = [TWINS.get(module, module) for module in MODULES]
+    viper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    names = {"ptr8": ptr8, "ptr16": ptr16, "ptr32": ptr32, "const": int}
+    names["micropython"] = SimpleNamespace(viper=viper)
+    stages = {number: f"{name}(arena, rom, value)" for number, name in STAGES.items()}
+    arguments = [f"argument{n}" for n in range(_MOST_ARGUMENTS)]
+    exports = [f"{name}({', '.join(arguments[-count:])})" for name, count in _EXPORTS.items()]
+    exec(joined("abi", "layout", *modules), names)
+    exec(_switch("dispatch", ["arena", "rom", "value"], stages), names)
+    exec(_switch("export", arguments, dict(enumerate(exports))), names)
+    export, signature = names["export"], (numba.int64,) * (1 + _MOST_ARGUMENTS)
+    export.compile(signature)
+    module = llvm.parse_assembly(export.inspect_llvm(signature))
+    module.get_function(export.overloads[signature].fndesc.mangled_name).name = _SYMBOL
     return module
+
+
+def _switch(name: str, arguments: list[str], cases: dict[int, str]) -> str:
+    lines = [f"    if number == {number}: return {call}" for number, call in cases.items()]
+    head = ["@micropython.viper", f"def {name}(number, {', '.join(arguments)}):"]
+    return "\n".join([*head, *lines, "    return 0"])

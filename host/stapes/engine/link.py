@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,8 @@ class _Image(bytearray):
             struct.pack_into(form, self, at + struct.calcsize(form) * index, value)
 
 
-def link(model: Model) -> Linked:
+def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
+    """`replaced` is other machine code for some of the stages."""
     teaching = model.teaching
     fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + bool(teaching))
     image = _Image(bytes(layout.T_FILTERS) + filters.tables() + bytes(fields_bytes))
@@ -80,7 +82,7 @@ def link(model: Model) -> Linked:
 
     modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
     code = {}
-    for name, machine_code in thumb.engine_code(modules).items():
+    for name, machine_code in (thumb.engine_code(modules) | dict(replaced or {})).items():
         code[name] = range(image.add("code", machine_code), len(image))
     # A mode that the ROM lacks must not send the driver into the header.
     stages = {number: code.get(name, code["next_frame"]) for number, name in STAGES.items()}

@@ -1,6 +1,7 @@
 """Reads the firmware's source, so that the host repeats none of its declarations."""
 
 import ast
+from pathlib import Path
 from types import SimpleNamespace
 
 from stapes.paths import FIRMWARE
@@ -26,6 +27,12 @@ def joined(*modules: str) -> str:
         tree = ast.parse((ENGINE / f"{module}.py").read_text(encoding="utf-8"))
         body += [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
     return ast.unparse(ast.Module(body, type_ignores=[])) + "\n"
+
+
+def fingerprint() -> bytes:
+    """All that compiled code depends on: the engine's source, and that of this package."""
+    files = (file for folder in (ENGINE, Path(__file__).parent) for file in folder.glob("*.py"))
+    return b"".join(map(Path.read_bytes, sorted(files)))
 
 
 def functions(*modules: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Compiles the engine with mpy-cross, and cuts each function's machine code out of the result."""
 
 import ast
-import hashlib
 import io
+import json
 import subprocess
 import sys
 import tempfile
@@ -11,27 +11,31 @@ from importlib.metadata import version
 from pathlib import Path
 
 from stapes.engine.assembler import expand
-from stapes.engine.source import MODULES, functions, joined
+from stapes.engine.source import MODULES, fingerprint, functions, joined
 from stapes.errors import StapesError
-from stapes.paths import cache_folder, write_whole
+from stapes.paths import cached
 
 _VIPER, _ASSEMBLER = 2, 3
 _HELPER_TABLE = b"\0"
+_COMPILER = version("mpy-cross").encode()
 
 
 @cache
 def engine_code(modules: tuple[str, ...] = MODULES) -> dict[str, bytes]:
     """The Thumb code of the functions in some of the engine's modules, by name."""
-    if modules == MODULES:
-        return compile_functions(joined("abi", "layout", *MODULES))
-    return {name: engine_code()[name] for name in functions(*modules)}
+
+    def make() -> bytes:
+        code = compile_functions(joined("abi", "layout", *MODULES))
+        return json.dumps({m: {f: code[f].hex() for f in functions(m)} for m in MODULES}).encode()
+
+    kept = json.loads(cached(".json", fingerprint() + _COMPILER, make))
+    return {name: bytes.fromhex(code) for module in modules for name, code in kept[module].items()}
 
 
 def cross_compile(what: str, source: str, *options: str) -> bytes:
-    """A .mpy file for the Cortex-M0+, kept in the cache. `what` names the source in an error."""
-    digest = hashlib.sha256(repr((source, options, version("mpy-cross"))).encode()).hexdigest()
-    kept = cache_folder() / f"{digest[:16]}.mpy"
-    if not kept.exists():
+    """A .mpy file for the Cortex-M0+. `what` names the source in an error."""
+
+    def make() -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "source.py").write_text(source, encoding="utf-8")
             command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", *options, "source.py"]
@@ -39,8 +43,9 @@ def cross_compile(what: str, source: str, *options: str) -> bytes:
             compiled = Path(folder, "source.mpy")
             if not compiled.exists():
                 raise StapesError(f"mpy-cross cannot compile {what}: {done.stderr.strip()}")
-            write_whole(kept, compiled.read_bytes())
-    return kept.read_bytes()
+            return compiled.read_bytes()
+
+    return cached(".mpy", repr((source, options)).encode() + _COMPILER, make)
 
 
 def compile_functions(source: str) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """Adapts the base network to recordings of sentences, which it aligns with their transcripts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,6 @@ from stapes.training.align import Alignment, Sentence
 from stapes.training.base import Base
 from stapes.training.fit import Marks, Pace, refit, typical_inputs
 from stapes.training.network import Floats
-from stapes.training.quantize import quantize_blocks
 from stapes.training.spoken import (
     CAST,
     PHONES,
@@ -92,5 +90,4 @@ def adapt(
     halves += [-takes[0].speech.astype(np.int8) for takes in others]
     course = _Course(base, Spoken([*(takes for takes, _ in own), *others], halves, noise), len(own))
     network = refit(base.network, course, Pace(lessons, _RATE), random, advance)
-    blocks = quantize_blocks(network, typical_inputs(course, random))
-    return replace(base, network=network, model=replace(base.model, blocks=blocks))
+    return base.tuned(network, typical_inputs(course, random))

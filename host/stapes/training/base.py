@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from stapes.engine.source import layout
 from stapes.paths import DATA, write_whole
 from stapes.rom.parse import parse
 from stapes.training.network import Floats, Network, Shape
+from stapes.training.quantize import quantize_blocks
 from stapes.training.spoken import PHONES, SKETCH, SKETCH_ZERO
 
 # While a ROM is drafted, a state has its neighbour in the word above its other bits: 1 more than
@@ -47,6 +48,11 @@ class Base:
         found, beside = np.vstack([weights, bias])[:, units], neighbours > 0
         found[:, beside] += self.contexts.units[units[beside] - PHONES.start, neighbours[beside]].T
         return found[:-1], found[-1]
+
+    def tuned(self, network: Network, inputs: NDArray[np.uint8]) -> "Base":
+        """With a network that has learnt more. `inputs` are typical of its lessons."""
+        model = replace(self.model, blocks=quantize_blocks(network, inputs))
+        return replace(self, network=network, model=model)
 
     def worth(self, state: int) -> float:
         """Of scoring a half beside its neighbour, and not by itself."""

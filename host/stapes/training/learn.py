@@ -1,6 +1,8 @@
 """Gives each recorded word units of its own, and tunes the network to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -14,24 +16,14 @@ from stapes.training.assemble import Draft, candidates, rom_needed, too_large
 from stapes.training.fit import refit, typical_inputs
 from stapes.training.lessons import Lessons
 from stapes.training.pool import Indices, Material
-from stapes.training.quantize import quantize_blocks
 from stapes.training.reading import Others, Progress, Reader
 from stapes.training.scenes import TAIL_FRAMES
 from stapes.training.sources import Sources, require_enough
 from stapes.training.takes import speech_frames
-from stapes.training.tune import (
-    OWN_UNITS,
-    Tuning,
-    lessons_for,
-    pace_for,
-    plenty,
-    thinned,
-    with_units,
-)
+from stapes.training.tune import OWN_UNITS, Supply, Tuning, lessons_for, thinned, with_units
 from stapes.vocabulary.lexicon import says_any
 
 _LONGEST_PAUSE_STEPS = 10
-_UNHEARD_NATS = 0.2
 _HELD_BANK_WORDS, _BANK_WORDS_A_LESSON = 200, 3
 _TAKES_TO_START_FROM, _TAKES_OF_EVERY_KIND = 30, 50
 # The network gives up this much of its width before a ROM gives up taught words.
@@ -65,74 +57,82 @@ def learn(
     if not (names := [word for word, count in counts.items() if count]):
         return Learnt(draft, {}, set(), [])
     lessons = lessons or lessons_for(len(takes))
-    sounds = [sound for text, sound in word_bank().items() if not says_any(text, vocabulary.words)]
-    bank = [sounds[index] for index in random.permutation(len(sounds))]
-    spare, bank = bank[:_HELD_BANK_WORDS], bank[_HELD_BANK_WORDS:]
-    bank = bank[: _BANK_WORDS_A_LESSON * max(lessons, 100)]
+    spare, bank = _other_words(vocabulary.words, lessons, random)
     material = reader.material(names, takes, others, sources.noise, bank)
 
     firsts = {word: [own[0].levels for clip, own in takes if clip.word == word] for word in names}
     firsts = {word: own[:: -(-len(own) // _TAKES_TO_START_FROM)] for word, own in firsts.items()}
-    rich = plenty(len(takes))
+    supply = Supply(len(takes), len({clip.speaker for clip, _ in takes}))
+    del takes
     # Well trained states can each do more, and fewer leave more of the tokens to each word.
-    starts = recorded.starts(base, firsts, sources.pronounced, 1 - 0.25 * rich)
+    starts = recorded.starts(base, firsts, sources.pronounced, 1 - 0.25 * supply.plenty)
     unspelt = {word for word, start in starts.items() if not start.spelt}
     require_enough({word: counts[word] for word in unspelt})
-    voices = len({clip.speaker for clip, _ in takes})
-    pace = pace_for(lessons, len(takes), voices, 2 * len(unspelt) < len(counts))
-    del takes
-    network = with_units(
-        base,
-        np.hstack([start.units for start in starts.values()]),
-        np.hstack([start.bias for start in starts.values()]),
-    )
+    edges = accumulate((len(start.bias) for start in starts.values()), initial=OWN_UNITS.start)
+    chains = {word: range(*ends) for word, ends in zip(starts, pairwise(edges), strict=True)}
+    pace = supply.pace(lessons, 2 * len(unspelt) < len(counts))
+    pace = replace(pace, free=tuple(unit for word in unspelt for unit in chains[word]))
 
-    words, sayings, chains = list(draft.words), list(draft.sayings), []
     lengths = dict(zip(names, _lengths(material), strict=True))
     for word, start in starts.items():
-        number, first = vocabulary.words.index(word), OWN_UNITS.start + sum(map(len, chains))
-        chains.append(range(first, first + len(start.bias)))
-        longest = int(np.quantile(lengths[word], 0.97)) // layout.STEP_FRAMES + 3
-        if counts[word] < _TAKES_OF_EVERY_KIND:
-            longest = max(longest, typed.longest_steps(len(start.bias) / 2))
-        words[number] = typed.tuned_rule(word, longest, vocabulary.rate(word))
-        # A few recordings show one way to say it. Its spelling still allows the others.
-        few = counts[word] < _TAKES_OF_EVERY_KIND
-        rest = typed.without(sayings[number], start.spelt) if few and start.spelt else []
-        sayings[number] = [*rest, tuple(typed.parts([tuple(chains[-1])]))]
-    chains += [
-        recorded.units_of(min(own.sounds))
-        for w, own in sources.pronounced.items()
-        if w not in starts
+        draft = _with_word(draft, word, chains[word], start, lengths[word], counts[word])
+    rivals = [
+        recorded.units_of(min(p.sounds)) for w, p in sources.pronounced.items() if w not in starts
     ]
-    free = (
-        unit for word, own in zip(starts, chains, strict=False) if word in unspelt for unit in own
-    )
-    pace = replace(pace, free=tuple(free))
     # The more a word is tuned, the better it turns down other speech by itself.
-    stray = round(typed.STRAY_COST * (1 - rich) / (2 if pace.blocks else 1))
-    draft = replace(draft, stray_costs=dict.fromkeys(starts, stray))
-    pause = max(_pause_steps(material), draft.pause_steps if len(chains) > len(starts) else 0)
+    stray = round(typed.STRAY_COST * (1 - supply.plenty) / (2 if pace.blocks else 1))
     draft = replace(
-        draft, words=words, sayings=sayings, pause_steps=pause, base=replace(base, network=network)
+        draft,
+        base=replace(base, network=with_units(base, list(starts.values()))),
+        stray_costs=dict.fromkeys(starts, stray),
+        pause_steps=max(_pause_steps(material), draft.pause_steps if rivals else 0),
     )
 
     usual = int(max(np.quantile(own, 0.9) for own in lengths.values()) + TAIL_FRAMES)
-    steps = max(usual // layout.STEP_FRAMES, *map(len, chains[: len(starts)])) + 3
-    course = Tuning(base, Lessons(material, steps, network.shape.memory_steps), chains)
+    steps = max(usual // layout.STEP_FRAMES, *map(len, chains.values())) + 3
+    scenes = Lessons(material, steps, base.network.shape.memory_steps)
+    loyalty = 1 if _listens_for_halves(draft) else 1 - supply.plenty
+    course = Tuning(base, scenes, [*chains.values(), *rivals], loyalty)
     inputs = typical_inputs(course, random)
-    with progress("training", pace.lessons) as advance:
-        network = refit(
-            thinned(network, _width(draft, budget), inputs), course, pace, random, advance
-        )
-    # Words score lower from other mouths, or on other days, than in the few takes that were learnt.
-    network.weights["unit bias"][OWN_UNITS] += _UNHEARD_NATS * (1 - rich)
-    tuned = replace(
-        base, network=network, model=replace(base.model, blocks=quantize_blocks(network, inputs))
-    )
+    with progress("training", lessons) as advance:
+        network = thinned(draft.base.network, _width(draft, budget), inputs)
+        network = refit(network, course, pace, random, advance)
+    for word, chain in chains.items():
+        network.weights["unit bias"][chain] += supply.allowance(word not in unspelt)
     frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
     seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}
-    return Learnt(replace(draft, base=tuned), seconds, unspelt, spare)
+    return Learnt(replace(draft, base=base.tuned(network, inputs)), seconds, unspelt, spare)
+
+
+def _other_words(
+    words: Sequence[str], lessons: int, random: np.random.Generator
+) -> tuple[list[Samples], list[Samples]]:
+    """Of the bank: some to hold out, and as many as the lessons can use."""
+    sounds = [sound for text, sound in word_bank().items() if not says_any(text, words)]
+    bank = [sounds[index] for index in random.permutation(len(sounds))]
+    used = _BANK_WORDS_A_LESSON * max(lessons, 100)
+    return bank[:_HELD_BANK_WORDS], bank[_HELD_BANK_WORDS:][:used]
+
+
+def _with_word(
+    draft: Draft, word: str, chain: range, start: recorded.Start, frames: Indices, takes: int
+) -> Draft:
+    """With a recorded word's own chain and rule. `frames` has the length of each take."""
+    words, sayings = list(draft.words), list(draft.sayings)
+    number, rest = draft.vocabulary.words.index(word), []
+    longest = int(np.quantile(frames, 0.97)) // layout.STEP_FRAMES + 3
+    if takes < _TAKES_OF_EVERY_KIND:
+        # A few recordings show one pace, and one way to say it. Its spelling allows the others.
+        longest = max(longest, typed.longest_steps(len(chain) / 2))
+        rest = typed.without(sayings[number], start.spelt) if start.spelt else []
+    words[number] = typed.tuned_rule(word, longest, draft.vocabulary.rate(word))
+    sayings[number] = [*rest, tuple(typed.parts([tuple(chain)]))]
+    return replace(draft, words=words, sayings=sayings)
+
+
+def _listens_for_halves(draft: Draft) -> bool:
+    chains = (c for ways in draft.sayings for way in ways for part in way for c in part)
+    return bool(draft.grammars) or any(c[0] & layout.STATE_UNIT < OWN_UNITS.start for c in chains)
 
 
 def _width(draft: Draft, budget: Budget) -> int:

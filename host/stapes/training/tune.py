@@ -1,7 +1,7 @@
 """Tunes the base network to some recorded words, without letting it forget the rest of speech."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from stapes.training.fit import Marks, Pace
 from stapes.training.lessons import Lessons
 from stapes.training.loss import judge
 from stapes.training.network import Floats, Network
+from stapes.training.recorded import Start
 from stapes.training.spoken import PHONES, anchor
 
 OWN_UNITS = slice(PHONES.stop, None)
@@ -21,32 +22,46 @@ _ENOUGH_VOICES = 8
 _ANCHOR = 0.03  # how much it matters that phonemes score as they did
 
 
-def plenty(takes: int) -> float:
-    """From 0, for twenty takes each of a few words or less, to 1 for a corpus."""
-    return float(np.clip(np.log(takes / 300) / np.log(30), 0, 1))
-
-
 def lessons_for(takes: int) -> int:
     return round(float(np.clip(500 * (takes / 300) ** 0.75, 500, 7000)))
 
 
-def pace_for(lessons: int, takes: int, voices: int, mostly_spelt: bool) -> Pace:
-    """The more there is to learn from, the further the network may go from the base.
+@dataclass(frozen=True)
+class Supply:
+    """How much there is to learn from, and so how far the network may go from the base."""
 
-    A few voices would only narrow it, where it knows the words already. Where it does not, it must
-    go most of the way.
-    """
-    if mostly_spelt and voices < _ENOUGH_VOICES and not plenty(takes):
-        return Pace(lessons, _RATE, blocks=0, kept=0.5)
-    least = 0.65 if mostly_spelt else 0.85
-    return Pace(lessons, _RATE, kept=least + (1 - least) * plenty(takes))
+    takes: int
+    voices: int
+
+    @property
+    def plenty(self) -> float:
+        """From 0, for twenty takes each of a few words or less, to 1 for a corpus."""
+        return float(np.clip(np.log(self.takes / 300) / np.log(30), 0, 1))
+
+    def pace(self, lessons: int, mostly_spelt: bool) -> Pace:
+        """A few voices would only narrow the network, where it knows the words already.
+
+        Where it does not, it must go most of the way.
+        """
+        if mostly_spelt and self.voices < _ENOUGH_VOICES and not self.plenty:
+            return Pace(lessons, _RATE, blocks=0, kept=0.15 + 0.05 * self.voices)
+        least = 0.65 if mostly_spelt else 0.85
+        return Pace(lessons, _RATE, kept=least + (1 - least) * self.plenty)
+
+    def allowance(self, is_spelt: bool) -> float:
+        """Nats a step for a word, which scores lower from other mouths than in the takes learnt.
+
+        A household's own words get none: it would let in all else that the household says.
+        """
+        return (0.2 if is_spelt else 0.1 * (self.voices >= _ENOUGH_VOICES)) * (1 - self.plenty)
 
 
-def with_units(base: Base, units: Floats, bias: Floats) -> Network:
+def with_units(base: Base, starts: Sequence[Start]) -> Network:
     """The base's network, and more output units after its own."""
     weights = {name: value.copy() for name, value in base.network.weights.items()}
-    weights["units"] = np.hstack([weights["units"], units], dtype=np.float32)
-    weights["unit bias"] = np.hstack([weights["unit bias"], bias], dtype=np.float32)
+    units, bias = [start.units for start in starts], [start.bias for start in starts]
+    weights["units"] = np.hstack([weights["units"], *units], dtype=np.float32)
+    weights["unit bias"] = np.hstack([weights["unit bias"], *bias], dtype=np.float32)
     return replace(base.network, weights=weights)
 
 
@@ -71,10 +86,15 @@ def thinned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
 
 
 class Tuning:
-    """`chains` has the units of each word that the lessons hold, and then of any typed ones."""
+    """`chains` has the units of each word that the lessons hold, and then of any typed ones.
 
-    def __init__(self, base: Base, lessons: Lessons, chains: Sequence[Sequence[int]]) -> None:
-        self._teacher = base.network
+    With a `loyalty` of 0, the network may forget the phonemes, and has more room for the words.
+    """
+
+    def __init__(
+        self, base: Base, lessons: Lessons, chains: Sequence[Sequence[int]], loyalty: float
+    ) -> None:
+        self._teacher, self._anchor = base.network, _ANCHOR * loyalty
         self._offsets, self._lessons, self._chains = base.offsets, lessons, chains
 
     def draw(
@@ -84,7 +104,7 @@ class Tuning:
         before = self._teacher.run(lesson.inputs).scores
 
         def mark(scores: Floats) -> Marks:
-            held = anchor(scores, before, lesson.speech, _ANCHOR)
+            held = anchor(scores, before, lesson.speech, self._anchor)
             scores[..., PHONES] += self._offsets
             slopes, errors = judge(scores, self._chains, lesson, OWN_UNITS)
             slopes += held
