@@ -12,11 +12,12 @@ import pytest
 from sounds import FORMATS, save
 from stapes.chip import open_chip
 from stapes.cli.main import COMMANDS, main
+from stapes.engine.fast import compiled
 from stapes.paths import DATA
 from stapes.report.evaluation import play
 from stapes.rom import load
 from stapes.sound.dataset import scan
-from stapes.sound.files import RATE, read
+from stapes.sound.files import RATE, find_sounds, read
 
 STAPES = [sys.executable, "-m", "stapes"]
 
@@ -105,3 +106,15 @@ def test_the_overview_and_the_pytest_plugin_import_nothing_heavy():
     code = "import sys, stapes.testing, stapes.cli.main as m; m.main([]); print(*sys.modules)"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"numpy", "numba", "av", "rich", "unicorn"} & set(ran.stdout.split())
+
+
+def test_listening_needs_no_compiler_once_the_engine_has_been_built():
+    compiled()
+    clip = find_sounds(DATA / "demo" / "stop")[0]
+    program = (
+        "import sys; from stapes.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", program, "listen", "commands", clip, "--json"]
+    event, modules = subprocess.check_output(command, text=True).splitlines()
+    assert json.loads(event)["word"] == "stop"
+    assert not {"numba", "scipy", "sklearn"} & set(modules.split())

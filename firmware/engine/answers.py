@@ -19,7 +19,10 @@ _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
 _SPOT_PAUSE_STEPS = const(10)
 # A set that times out is expecting one of its words, which makes each that much likelier.
 _EXPECTED_ODDS = const(2 * SCORES_PER_NAT)
-_TALK_COST = const(6)  # but in spot mode no pause vouches for it
+_TALK_COST = const(SCORES_PER_NAT)  # but in spot mode no pause vouches for it
+# An expected word that passes by less than this waits so long for a better one.
+_DOUBT = const(10)
+_DOUBT_STEPS = const(12)
 # A time-out waits this long for someone who is speaking to finish: a word, or a sentence.
 _GRACE_STEPS = const(25)
 _SENTENCE_GRACE_STEPS = const(200)
@@ -59,14 +62,20 @@ def spot(arena: int, rom: int, margin: int) -> int:
     if byte[A_TOP] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
         word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
         rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
-        threshold = rule[W_SPOT_THRESHOLD]
+        threshold = least = rule[W_SPOT_THRESHOLD]
         if active[SET_TIMEOUT]:
+            threshold = least = threshold - _EXPECTED_ODDS
             # A taught word's other threshold may be the match network's, which is not in use.
             if word < ptr8(rom)[H_WORDS]:
-                threshold = rule[W_THRESHOLD] + _TALK_COST
-            threshold -= _EXPECTED_ODDS
-        eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
-        if margin + eased >= threshold - THRESHOLD_ZERO:
+                least = rule[W_THRESHOLD] - _EXPECTED_ODDS + _TALK_COST
+                if least < THRESHOLD_ZERO:  # which a room alone can reach
+                    least = THRESHOLD_ZERO
+                threshold = least + _DOUBT
+        eased = margin + SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80) + THRESHOLD_ZERO
+        if eased >= least:
+            waiting = byte[A_WAITED] < _DOUBT_STEPS and byte[A_QUIET] < _SPOT_PAUSE_STEPS
+            if eased < threshold and waiting:
+                return S_TICK
             byte[A_EVENT] = EVENT_WORD
             return S_ANSWER + (margin << STAGE_BITS)
         byte[A_TOP] = 0

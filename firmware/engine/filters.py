@@ -97,6 +97,38 @@ def emphasise(r0, r1, r2, r3):
 
 
 @micropython.asm_thumb
+def turn_down(r0, r1, r2, r3):
+    ldr(r0, [r3, 0])
+    ldrb(r1, [r0, A_EXPONENT])
+    ldrh(r2, [r0, A_PEAK])
+    lsl(r2, r1)
+    lsr(r2, r2, 16)
+    mov(r3, 0)  # the shift
+    label(bit)
+    add(r3, 1)
+    lsr(r2, r2, 1)
+    bne(bit)
+    sub(r1, r1, r3)
+    strb(r1, [r0, A_EXPONENT])
+    mov(r1, 2 * POLES)
+    add(r0, A_SUMS - 2)
+    label(pole)
+    ldrh_at(r2, r0, r1)
+    lsr(r2, r3)
+    strh_at(r2, r0, r1)
+    lsl(r4, r1, 1)
+    add(r4, A_POLES - A_SUMS)
+    for _ in range(2):
+        ldrsh_at(r2, r0, r4)
+        asr(r2, r3)
+        strh_at(r2, r0, r4)
+        sub(r4, 2)
+    sub(r1, 2)
+    bne(pole)
+    mov(r0, S_RESONATE)
+
+
+@micropython.asm_thumb
 def resonate(r0, r1, r2, r3):
     ldm(r3, {r0, r1})
     ldrb(r2, [r0, A_CHUNKS])
@@ -131,8 +163,7 @@ def resonate(r0, r1, r2, r3):
     ldm(r1, {r2, r3})
     mov(lr, r1)
     sub(r0, A_SUMS - A_CHUNK)
-    mov(r7, 0)
-    for below in (r8, r9, r10, r11):
+    for below, gap in ((r8, r7), (r9, r6), (r10, r6), (r11, r6)):
         ldm(r0, {r1, r6})
         for sample, last, before in ((r1, r4, r5), (r6, r5, r4)):
             mul(before, r3)
@@ -141,12 +172,13 @@ def resonate(r0, r1, r2, r3):
             mul(sample, r2)
             add(before, before, sample)
             asr(before, before, 14)
-        mov(r6, below)
+        mov(gap, below)
         mov(below, r4)
-        sub(r6, r6, r4)
-        asr(r1, r6, 31)
-        eor(r6, r1)
-        add(r7, r7, r6)
+        sub(gap, gap, r4)
+        asr(r1, gap, 31)
+        eor(gap, r1)
+        if gap != r7:
+            add(r7, r7, gap)
     mov(r1, lr)
     ldm(r1, {r2, r6})
     mul(r7, r2)

@@ -61,6 +61,22 @@ def emphasise(arena: int, rom: int, value: int) -> int:
 
 
 @micropython.viper
+def turn_down(arena: int, rom: int, value: int) -> int:
+    """Lower the exponent until the loudest step in this frame fits 16 bits."""
+    byte = ptr8(arena)
+    half = ptr16(arena)
+    shift = 1
+    while (half[A_PEAK >> 1] << (byte[A_EXPONENT] - shift)) >> 16:
+        shift += 1
+    byte[A_EXPONENT] = byte[A_EXPONENT] - shift
+    for i in range(A_POLES >> 1, (A_POLES >> 1) + 2 * POLES):
+        half[i] = signed(half[i]) >> shift
+    for i in range(A_SUMS >> 1, (A_SUMS >> 1) + POLES):
+        half[i] = half[i] >> shift
+    return S_RESONATE
+
+
+@micropython.viper
 def resonate(arena: int, rom: int, value: int) -> int:
     """Run each resonator over the chunk, and sum how far it is from the one below.
 

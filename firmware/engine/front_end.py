@@ -1,4 +1,4 @@
-"""What the filters need at a reset, before a loud chunk, and between frames."""
+"""What the filters need at a reset, and between frames."""
 
 import micropython
 
@@ -20,22 +20,6 @@ def start(arena: int, rom: int, value: int) -> int:
     byte[A_EXPONENT] = MAX_EXPONENT
     byte[A_INTAKE] = INTAKE_FILTERS
     return S_EMPHASISE
-
-
-@micropython.viper
-def turn_down(arena: int, rom: int, value: int) -> int:
-    """Lower the exponent until the loudest step in this frame fits 16 bits."""
-    byte = ptr8(arena)
-    half = ptr16(arena)
-    shift = 1
-    while (half[A_PEAK >> 1] << (byte[A_EXPONENT] - shift)) >> 16:
-        shift += 1
-    byte[A_EXPONENT] = byte[A_EXPONENT] - shift
-    for i in range(A_POLES >> 1, (A_POLES >> 1) + 2 * POLES):
-        half[i] = ((half[i] ^ 0x8000) - 0x8000) >> shift
-    for i in range(A_SUMS >> 1, (A_SUMS >> 1) + POLES):
-        half[i] = half[i] >> shift
-    return S_RESONATE
 
 
 @micropython.viper

@@ -1,8 +1,8 @@
 """The network's multiply-add loops. `kernels_twins` says in plain code what each one does.
 
 A kernel finds (arena, rom, value) at r3, as a viper stage does. It may use r8 to r11, which the
-driver has saved. Before compiling, the host unrolls each `for` and encodes the Thumb instructions
-that `asm_thumb` lacks.
+driver has saved. Before compiling, the host unrolls each `for`, settles each `if` and encodes the
+Thumb instructions that `asm_thumb` lacks.
 """
 
 import micropython
@@ -267,19 +267,28 @@ def score(r0, r1, r2, r3):
     add(r2, r2, r4)
     add(r2, r2, r1)
     ldm(r2, {r7})
+    mov(r4, A_THEN)
+    ldrb_at(r4, r0, r4)
+    mov(r12, r4)
     add(r0, A_NEW)
     label(features)
-    for _ in range(8):
-        sub(r3, 1)
-        ldrb_at(r4, r0, r3)
-        ldrsb_at(r5, r2, r3)
-        mul(r4, r5)
-        add(r7, r7, r4)
-    cmp(r3, 0)
+    for first in (0, 4):
+        ldm(r2, {r6})
+        for k in range(4):
+            if k == 0:
+                sxtb(r5, r6)
+            if 0 < k < 3:
+                lsr(r5, r6, 8 * k)
+                sxtb(r5, r5)
+            if k == 3:
+                asr(r5, r6, 24)
+            ldrb(r4, [r0, first + k])
+            mul(r4, r5)
+            add(r7, r7, r4)
+    add(r0, 8)
+    sub(r3, 8)
     bne(features)
     ldr(r4, [r1, 4 * R_SCORE_SHIFT])
     asr(r7, r4)
-    lsl(r7, r7, STAGE_BITS)
-    mov(r4, A_THEN - A_NEW)
-    ldrb_at(r0, r0, r4)
-    add(r0, r0, r7)
+    lsl(r0, r7, STAGE_BITS)
+    add_high(r0, r12)

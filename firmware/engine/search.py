@@ -238,18 +238,27 @@ def offer(r0, r1, r2, r3):
     add(r3, A_PATHS)
     mov(r4, r2)  # the token to give way must be below this
     mov(r6, 0)  # past its place
-    label(token)
-    ldm(r3, {r5})
-    cmp(r5, r4)
-    bcs(better)
-    mov(r4, r5)
-    mov(r6, r3)
-    label(better)
-    eor(r5, r7)
-    lsl(r5, r5, 16)
-    beq(same)
+    lsr(r1, r1, 1)  # two at a time
+    bcc(even)
+    add(r1, 1)
+    b(odd)
+
+    for worse, better in ((worse_even, better_even), (worse_odd, better_odd)):
+        label(worse)
+        mov(r4, r5)
+        mov(r6, r3)
+        b(better)
+    for token, worse, better in ((even, worse_even, better_even), (odd, worse_odd, better_odd)):
+        label(token)
+        ldm(r3, {r5})
+        cmp(r5, r4)
+        bcc(worse)
+        label(better)
+        eor(r5, r7)
+        lsl(r5, r5, 16)
+        beq(same)
     sub(r1, 1)
-    bne(token)
+    bne(even)
     cmp(r6, 0)
     beq(offered)
     sub(r3, r6, 4)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.engine.source import abi
+from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.sound.files import RATE
 from stapes.vocabulary.sets import Set, Vocabulary
@@ -86,6 +87,20 @@ def test_a_time_out_lets_a_word_finish_but_does_not_wait_for_endless_talk():
     assert "dca" not in heard(chip, "cad" + "b" * 30 + "dca")
 
 
+def test_a_doubtful_command_is_obeyed_after_a_wait_and_a_worse_one_is_not(kind):
+    def events(threshold, tune):
+        rom = tone_rom(WAKE, threshold)
+        return [
+            (event.word, event.time) for event in kind(rom).listen([play(f"dad.{tune}{SECOND}")])
+        ]
+
+    sure = events(8, "abc")[1]
+    limits = [limit for limit in range(30, 70, 4) if events(limit, "abc")[1:] != [sure]]
+    word, time = events(limits[0], "abc")[1]
+    assert word == "abc" and time > sure[1] + 0.2
+    assert events(limits[0] + 12, "abc")[1:] == []
+
+
 def test_sets_lead_on_in_word_mode_too():
     chip = PcChip(tone_rom(WAKE))
     chip.tune("word")
@@ -136,6 +151,17 @@ def test_counters_that_run_for_minutes_do_not_change_the_next_answer(mode):
     events = list(chip.listen([play("dc" * 1000), play("." * 1000), play("abc...")]))
     assert [event.word for event in events if event.word] == ["abc"]
     assert events[-1].confidence == pytest.approx(fresh[0].confidence, abs=0.03)
+
+
+@pytest.mark.parametrize(("brief", "answer"), [(0, None), (layout.STATE_BRIEF, "abc dab")])
+def test_a_brief_last_state_may_be_skipped_on_the_way_to_the_next_word(kind, brief, answer):
+    rom = tone_rom(["abc dab"], threshold=80)
+    (start, *rest), word_set = rom.model.sets[0].graph, rom.model.sets[0]
+    (arc,) = start.arcs
+    arc = replace(arc, chain=(*arc.chain[:-1], arc.chain[-1] | brief))
+    sets = (replace(word_set, graph=(replace(start, arcs=(arc,)), *rest)),)
+    chip = kind(replace(rom, model=replace(rom.model, sets=sets)))
+    assert heard(chip, "abcdab...abdab") == ["abc dab", answer]
 
 
 def test_one_token_follows_words_for_as_long_as_they_are_alike(kind):

@@ -24,7 +24,7 @@ def test_the_quieter_a_steady_room_the_less_runs(size, network, filters):
     rom = load("commands")
     chip = EmulatorChip(rom)
     counter = CycleCounter(chip.core, rom.image)
-    frames = frame_cycles(chip, counter, hiss(size))[50:]
+    frames = frame_cycles(chip, counter, hiss(size))[0 if size > 100 else 50 :]
     mix, resonate = (
         np.mean([rom.linked.code[stage].start in frame for frame in frames])
         for stage in ("mix", "resonate")

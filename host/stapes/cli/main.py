@@ -13,7 +13,7 @@ from stapes.errors import StapesError
 # the one that is run is imported.
 COMMANDS = {
     "demo": ("demo", "play synthetic speech to the shipped ROM in the emulator"),
-    "train": ("train", "make a ROM from folders of recordings"),
+    "train": ("train", "make a ROM from typed words, a grammar or recordings"),
     "grammar": ("grammar", "check a grammar, and print sentences that it allows"),
     "teach": ("teach", "add words to a ROM from two takes each, in any language"),
     "enroll": ("enroll", "add a person's spoken password to a ROM"),

@@ -30,7 +30,6 @@ _ENCODINGS: dict[str, Callable[..., int]] = {
     "ldr_at": _indexed(0x5800),
     "ldrh_at": _indexed(0x5A00),
     "ldrb_at": _indexed(0x5C00),
-    "ldrsb_at": _indexed(0x5600),
     "ldrsh_at": _indexed(0x5E00),
     "add_high": _high(0x4400),
     "cmp_high": _high(0x4500),
@@ -41,6 +40,7 @@ _ENCODINGS: dict[str, Callable[..., int]] = {
     "ldm": _multiple(0xC800),
     "add_sp": lambda size: 0xB000 | size // 4,
     "sub_sp": lambda size: 0xB080 | size // 4,
+    "sxtb": lambda target, source: 0xB240 | source << 3 | target,
     "sxth": lambda target, source: 0xB200 | source << 3 | target,
     "uxth": lambda target, source: 0xB280 | source << 3 | target,
     # A branch over so many 16-bit instructions, which needs no label in an unrolled loop.
@@ -69,6 +69,10 @@ def _instructions(body: list[ast.stmt], names: dict[str, object]) -> Iterator[as
             for bound in _rounds(statement, names):
                 copies = [_Substitute(bound).visit(copy.deepcopy(s)) for s in statement.body]
                 yield from _instructions(copies, names)
+            continue
+        if isinstance(statement, ast.If):
+            if eval(ast.unparse(statement.test), names):
+                yield from _instructions(statement.body, names)
             continue
         text = ast.unparse(statement)
         if text.partition("(")[0] in _ENCODINGS:

@@ -1,10 +1,11 @@
 """The firmware's source, as machine code for this PC.
 
 Numba compiles it once, and the object file is kept in the cache folder. Later runs only load that,
-since importing numba takes longer than hearing an hour of sound.
+since importing numba takes longer than hearing half an hour of sound.
 """
 
 import ctypes
+import sys
 from functools import cache, partial
 from types import SimpleNamespace
 
@@ -50,6 +51,8 @@ def compiled() -> SimpleNamespace:
 
 def _translated() -> llvm.ModuleRef:
     """The engine in LLVM's language, behind one function that takes an export's number."""
+    if sys.stderr.isatty():
+        print("Compiling the engine for this PC. That is done once.", file=sys.stderr)
     import numba
 
     from stapes.engine.pointers import ptr8, ptr16, ptr32

@@ -91,8 +91,7 @@ def learn(
     usual = int(max(np.quantile(own, 0.9) for own in lengths.values()) + TAIL_FRAMES)
     steps = max(usual // layout.STEP_FRAMES, *map(len, chains.values())) + 3
     scenes = Lessons(material, steps, base.network.shape.memory_steps)
-    loyalty = 1 if _listens_for_halves(draft) else 1 - supply.plenty
-    course = Tuning(base, scenes, [*chains.values(), *rivals], loyalty)
+    course = Tuning(base, scenes, [*chains.values(), *rivals])
     inputs = typical_inputs(course, random)
     with progress("training", lessons) as advance:
         network = thinned(draft.base.network, _width(draft, budget), inputs)
@@ -128,11 +127,6 @@ def _with_word(
     words[number] = typed.tuned_rule(word, longest, draft.vocabulary.rate(word))
     sayings[number] = [*rest, tuple(typed.parts([tuple(chain)]))]
     return replace(draft, words=words, sayings=sayings)
-
-
-def _listens_for_halves(draft: Draft) -> bool:
-    chains = (c for ways in draft.sayings for way in ways for part in way for c in part)
-    return bool(draft.grammars) or any(c[0] & layout.STATE_UNIT < OWN_UNITS.start for c in chains)
 
 
 def _width(draft: Draft, budget: Budget) -> int:

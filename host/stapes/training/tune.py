@@ -86,15 +86,10 @@ def thinned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
 
 
 class Tuning:
-    """`chains` has the units of each word that the lessons hold, and then of any typed ones.
+    """`chains` has the units of each word that the lessons hold, and then of any typed ones."""
 
-    With a `loyalty` of 0, the network may forget the phonemes, and has more room for the words.
-    """
-
-    def __init__(
-        self, base: Base, lessons: Lessons, chains: Sequence[Sequence[int]], loyalty: float
-    ) -> None:
-        self._teacher, self._anchor = base.network, _ANCHOR * loyalty
+    def __init__(self, base: Base, lessons: Lessons, chains: Sequence[Sequence[int]]) -> None:
+        self._teacher = base.network
         self._offsets, self._lessons, self._chains = base.offsets, lessons, chains
 
     def draw(
@@ -104,7 +99,7 @@ class Tuning:
         before = self._teacher.run(lesson.inputs).scores
 
         def mark(scores: Floats) -> Marks:
-            held = anchor(scores, before, lesson.speech, self._anchor)
+            held = anchor(scores, before, lesson.speech, _ANCHOR)
             scores[..., PHONES] += self._offsets
             slopes, errors = judge(scores, self._chains, lesson, OWN_UNITS)
             slopes += held

@@ -26,12 +26,12 @@ PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
 TAIL_PACE, TUNED_TAIL_PACE = 3 * _NAT, 1.1 * _NAT
 
 _SHORT_PHONEMES = 4
-_THRESHOLD, _TUNED_THRESHOLD = 1, 0
+_THRESHOLD, _TUNED_THRESHOLD = 3, 0
 # With its pauses and skips, a phrase of few phonemes is easily found in a short remark.
-_PHRASE_THRESHOLDS = (6, 8), (20, _THRESHOLD)
+_PHRASE_THRESHOLDS = (6, 8), (30, _THRESHOLD)
 _SENTENCE_THRESHOLD = -3 * _NAT
-# The margin that talk gives a word about once an hour: less for each phoneme, more if quick.
-_HOURLY, _HOURLY_PHONEME, _HOURLY_QUICK = 26.8 * _NAT, -3.6 * _NAT, 9 * _NAT
+# The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
+_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 28.3 * _NAT, -2.3 * _NAT, 3 * _NAT
 _TUNED_HOURLY = 5 * _NAT
 _SLOWEST_STEPS = 12, 3.5  # and for each phoneme
 
@@ -94,10 +94,9 @@ def seconds(pronounced: Pronounced) -> float:
 
 
 def rule(name: str, pronounced: Pronounced, alarms_per_hour: float) -> Word:
-    sounds, quick = phonemes(pronounced), _is_quick(pronounced.readings[0])
-    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_QUICK * quick
+    sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
+    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_PHRASE * is_phrase
     wary -= TAIL_PACE * math.log(alarms_per_hour)
-    is_phrase = len(pronounced.readings[0]) > 1
     threshold = round(np.interp(sounds, *_PHRASE_THRESHOLDS)) if is_phrase else _THRESHOLD
     return Word(name, threshold, spot_threshold(wary), longest_steps(sounds))
 
