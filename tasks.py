@@ -65,46 +65,21 @@ def speech(_: Context) -> None:
 
 
 @task
-def figures(_: Context) -> None:
-    """Measure the `commands` ROM on the corpus."""
-    _python("benchmarks.commands", _corpus())
+def architecture(_: Context) -> None:
+    """Write docs/architecture.md from the engine's source."""
+    _python("recipes.architecture")
 
 
 @task
-def teaching(_: Context) -> None:
-    """Measure taught words and passwords."""
-    _python("benchmarks.teaching", _corpus())
+def cycles(_: Context) -> None:
+    """Record the shipped ROMs' cycles, which the tests then hold them to."""
+    _python("recipes.cycles")
 
 
-@task
-def typed(_: Context) -> None:
-    """Measure typed words and few recordings. Needs `networks` run first, voices and peers."""
-    _python("benchmarks.typed", _corpus())
-
-
-@task
-def grammars(_: Context) -> None:
-    """Measure connected speech under grammars. Needs the voices and peers groups."""
-    _python("benchmarks.grammars", _corpus())
-
-
-@task
-def near_misses(_: Context) -> None:
-    """Train ten words, and measure how well words like them are rejected."""
-    _python("benchmarks.near_misses", _corpus())
-
-
-@task
-def spotting(_: Context) -> None:
-    """Measure keyword spotting, beside its peers. Needs the peers group."""
-    _python("benchmarks.spotting", _corpus())
-
-
-@task
-def board_figures(_: Context) -> None:
-    """Measure accuracy through each modelled microphone, and all that a board uses."""
-    _python("benchmarks.board_microphones", _corpus() / "commands" / "dev")
-    _python("benchmarks.board_footprint")
+@task(iterable=["only"])
+def figures(_: Context, only: list[str]) -> None:
+    """Run every benchmark, or --only some, and write docs/figures.md and its plots."""
+    _python("benchmarks.page", _corpus(), *only)
 
 
 @task

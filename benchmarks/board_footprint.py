@@ -5,16 +5,27 @@ import itertools
 from collections import Counter
 
 from stapes.board.emulated import EmulatedBoard, start_board
-from stapes.board.payload import MAIN, MAIN_FILE, firmware_files, layout
+from stapes.board.payload import MAIN, MAIN_FILE, layout
 from stapes.chip.wire.repl import Repl
+from stapes.engine.model import STEP_SECONDS
 from stapes.paths import DATA
-from stapes.rom import load
-from stapes.sound.files import find_sounds, read
+from stapes.rom import Rom
+from stapes.sound.files import RATE, find_sounds, read
 
 SRAM_BYTES = 264 * 1024
 _SECONDS = 10
 _PROBE_NANOS = 20_011  # a prime, so that it keeps step with no timer
 _LOOP = b"import stapes\nfor word in stapes.Listener():\n    pass\n"
+_CLOCKS_MHZ = (20, 24, 30, 36, 48)
+_AT_A_CLOCK = """
+import machine, time, stapes
+machine.freq(%d * 1_000_000)
+listener = stapes.Listener()
+time.sleep_ms(500)
+start, before = time.ticks_ms(), listener.microphone.position
+time.sleep_ms(5000)
+print(listener.overruns, listener.microphone.position - before, time.ticks_ms() - start, "END")
+"""
 _MEMORY = """
 import gc, os
 def used():
@@ -24,15 +35,28 @@ heap, idle = gc.mem_alloc() + gc.mem_free(), used()
 import stapes
 listener = stapes.Listener()
 listening = used() - idle
-ring = len(listener.microphone._ring)
 listener.close()
 del listener
 import stapes.module
 module = stapes.module.Module()
 serving = used() - idle
 sectors = os.statvfs("/")[2] - os.statvfs("/")[3]
-print((heap, idle, listening, ring, serving, stapes.flash.interpreter_end(), sectors))
+print((heap, idle, listening, serving, stapes.flash.interpreter_end(), sectors))
 """
+
+
+def _talk(board: EmulatedBoard) -> None:
+    board.play(itertools.cycle([read(path) for path in find_sounds(DATA / "demo")]))
+
+
+def keeps_up(rom: Rom, name: str, mhz: int) -> bool:
+    """Whether five seconds of words are all heard, and no later than a step after they came."""
+    board = start_board(rom, name, files={MAIN_FILE: (_AT_A_CLOCK % mhz).encode()})
+    _talk(board)
+    if not board.run_until(lambda: b"END" in board.usb.received, 12):
+        return False
+    overruns, heard, ms = map(int, board.printed().split()[:3])
+    return not overruns and abs(heard / RATE - ms / 1000) < STEP_SECONDS
 
 
 def cycles(board: EmulatedBoard) -> tuple[float, float]:
@@ -46,7 +70,7 @@ def cycles(board: EmulatedBoard) -> tuple[float, float]:
         seen["asleep" if chip.core.waiting else "rom" if chip.core.pc in rom else "other"] += 1
         alarm.schedule(_PROBE_NANOS)
 
-    board.play(itertools.cycle([read(path) for path in find_sounds(DATA / "demo")]))
+    _talk(board)
     board.run(1)
     alarm = chip.clock.create_alarm(probe)
     probe()
@@ -55,25 +79,26 @@ def cycles(board: EmulatedBoard) -> tuple[float, float]:
     return chip.clk_sys * seen["rom"] / seen.total(), chip.clk_sys * seen["other"] / seen.total()
 
 
-def main() -> None:
-    rom = load("commands")
-    firmware = sum(map(len, firmware_files().values()))
-    print(f"ROM {len(rom.image):,} bytes, arena {rom.arena_bytes}; firmware {firmware:,} bytes")
-    for name in ("pico-inmp441", "pico-max9814"):
-        print(name)
-        for title, program in (("a plain loop", _LOOP), ("the voice module", MAIN.encode())):
-            inside, outside = cycles(start_board(rom, name, files={MAIN_FILE: program}))
-            print(
-                f"  {title}: {inside / 1e6:.1f} M cycles/s in the ROM, {outside / 1e6:.1f} outside"
-            )
-        repl = Repl(start_board(rom, name).open_usb())
-        repl.enter()
-        measured = ast.literal_eval(repl.run(_MEMORY).splitlines()[-1])
-        heap, idle, listening, ring, serving, end, sectors = measured
-        print(f"  flash: interpreter {end - layout.FLASH_ADDRESS:,}, files {sectors * 4096:,}")
-        print(f"  RAM: interpreter {SRAM_BYTES - heap:,}, its idle heap {idle:,}")
-        print(f"  heap: listener {listening:,} (its ring {ring:,}), voice module {serving:,}")
-
-
-if __name__ == "__main__":
-    main()
+def measure(rom: Rom, name: str) -> dict[str, str]:
+    repl = Repl(start_board(rom, name).open_usb())
+    repl.enter()
+    heap, idle, listening, serving, end, sectors = ast.literal_eval(
+        repl.run(_MEMORY).splitlines()[-1]
+    )
+    flash = end - layout.FLASH_ADDRESS + rom.rom_bytes + 4096 * sectors
+    interpreter = SRAM_BYTES - heap + idle
+    plain, module = (
+        cycles(start_board(rom, name, files={MAIN_FILE: program}))
+        for program in (_LOOP, MAIN.encode())
+    )
+    lowest = next((f"{mhz} MHz" for mhz in _CLOCKS_MHZ if keeps_up(rom, name, mhz)), "higher")
+    return {
+        "flash: MicroPython, the ROM and the firmware's files": f"{flash / 1024:.0f} KB",
+        "RAM of 264 KB: MicroPython, idle": f"{interpreter / 1024:.0f} KB",
+        "RAM with a listener, its code and its ring": f"{(interpreter + listening) / 1024:.0f} KB",
+        "RAM as a voice module": f"{(interpreter + serving) / 1024:.0f} KB",
+        "cycles a second outside the ROM, with a plain loop": f"{plain[1] / 1e6:.1f} million",
+        "cycles a second in all": f"{sum(plain) / 1e6:.1f} million",
+        "the same, as a voice module": f"{sum(module) / 1e6:.1f} million",
+        f"the lowest clock that keeps up, of {', '.join(map(str, _CLOCKS_MHZ))}": lowest,
+    }

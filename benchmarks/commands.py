@@ -1,31 +1,39 @@
-"""Measures a ROM of the fifteen commands in word mode: `python -m benchmarks.commands CORPUS`."""
+"""The `commands` ROM in word mode, beside a DS-CNN and PocketSphinx."""
 
-import argparse
-import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from scipy.signal import resample_poly
 
-from benchmarks.sounds import Mixer, sounds, whole, word_span
+from benchmarks import peers
+from benchmarks.sounds import ROOM_LEAD, Mixer, sounds, whole, word_span
+from benchmarks.tables import rows, save, verdict
 from stapes.chip.pc import PcChip
+from stapes.engine.model import STEP_SECONDS, Model
+from stapes.engine.source import layout
 from stapes.report import metrics
-from stapes.report.budget import measure
-from stapes.report.metrics import Trial
+from stapes.report.metrics import Share, Trial
 from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
 
+Clips = dict[Path, Samples]
+
+_OTHERS = {"arabic": "Arabic", "takes": "Mandarin and English", "others": "English"}
+
 
 def trials(
     rom: Rom,
-    clips: dict[Path, Samples],
+    clips: Clips,
     change: Callable[[Samples], Samples] = np.copy,
     labelled: bool = True,
+    kind: type[PcChip] = PcChip,
 ) -> list[Trial]:
-    chip = PcChip(rom)
+    chip = kind(rom)
     return [
         Trial(
             path,
@@ -49,7 +57,7 @@ def conditions(noises: list[Samples]) -> dict[str, Callable[[Samples], Samples]]
     }
 
 
-def delays_ms(rom: Rom, clips: dict[Path, Samples]) -> list[float]:
+def delays_ms(rom: Rom, clips: Clips) -> list[float]:
     """From each accepted word's end to its answer, with a second of silence after the clip."""
     return [
         1000 * (trial.surest.time - word_span(clips[trial.path]).stop / RATE)
@@ -58,55 +66,79 @@ def delays_ms(rom: Rom, clips: dict[Path, Samples]) -> list[float]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("rom", nargs="?", default="commands")
-    args = parser.parse_args()
-    rom = load(args.rom)
-    dev = {
-        part: sounds(args.corpus / part / "dev")
-        for part in ("commands", "others", "arabic", "takes", "reading", "noise")
+def _multiply_adds(model: Model) -> int:
+    """In a second, if no unit were skipped: the filters', the network's and every output unit's."""
+    weights = sum(block.wide.size + block.narrow.size for block in model.blocks)
+    return 2 * layout.POLES * RATE + round((weights + model.unit_weights.size) / STEP_SECONDS)
+
+
+def _plot(points: dict[str, tuple[int, float]]) -> None:
+    axes = (figure := Figure((6, 3.2), layout="constrained")).subplots()
+    for name, (ram, share) in points.items():
+        axes.plot(ram, 100 * share, "o", markersize=9)
+        text = f"{name}\n{share:.1%} in {ram:,} bytes"
+        axes.annotate(text, (ram, 100 * share), (0, -30), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlim=(30, 3e8), ylim=(84, 100), xlabel="RAM, bytes")
+    axes.set(ylabel="15 words from strangers, closed-set, %")
+    save(figure, "peers.svg")
+
+
+def _beside_peers(corpus: Path, rom: Rom, clips: Clips, noises: Clips) -> dict[str, object]:
+    cnn = import_module("benchmarks.ds_cnn").train(corpus)
+    sphinx, said = peers.SphinxGrammar.of_words(rom.words), [path.parent.name for path in clips]
+    table: dict[str, list[Share]] = {}
+    for name, change in conditions(list(noises.values())).items():
+        changed = {path: change(clip) for path, clip in clips.items()}
+        heard = trials(rom, changed)
+        cut = [own[ROOM_LEAD:-RATE] if len(own) > ROOM_LEAD else own for own in changed.values()]
+        theirs = (
+            Share.of(np.equal(best, said)) for best in (cnn.best(cut), [*map(sphinx.hear, cut)])
+        )
+        table[name] = [metrics.accepted(heard), metrics.closed_set(heard), *theirs]
+
+    def against(column: int, peer: str) -> str:
+        leads = {name: row[1].rate - row[column].rate for name, row in table.items()}
+        worst = min(list(leads)[1:], key=leads.__getitem__)
+        plain = f"On the plain clips, {verdict(leads['plain'], peer)}."
+        return f"{plain} Of the other rows, its worst is *{worst}*: {verdict(leads[worst], peer)}."
+
+    sphinx_rom, sphinx_ram = sphinx.footprint()
+    rams = {"Stapes": rom.arena_bytes, "DS-CNN": cnn.activation_bytes, "PocketSphinx": sphinx_ram}
+    _plot({n: (rams[n], share.rate) for n, share in zip(rams, table["plain"][1:], strict=True)})
+    return {
+        "accuracy": rows(table),
+        "against_cnn": against(2, "the DS-CNN"),
+        "against_sphinx": against(3, "PocketSphinx"),
+        "cnn": cnn,
+        "cnn_millions": cnn.multiply_adds / 1e6,
+        "cnn_streaming_millions": cnn.multiply_adds / STEP_SECONDS / 1e6,
+        "cnn_curve": ", ".join(f"{share:.1%}" for share in cnn.held_out),
+        "millions": _multiply_adds(rom.model) / 1e6,
+        "sphinx_rom": sphinx_rom,
+        "sphinx_ram": sphinx_ram,
     }
-    results = {}
-    for name, change in conditions(list(dev["noise"].values())).items():
-        results[name] = heard = trials(rom, dev["commands"], change)
-        print(f"{name}: closed-set {metrics.closed_set(heard)}, accepted {metrics.accepted(heard)}")
-    once = metrics.Share.of(len(trial.events) == 1 for trial in results["plain"])
-    print(f"plain clips that gave a wrong word: {metrics.wrong_word(results['plain'])}")
-    print(f"plain clips with exactly one event: {once}")
 
-    for part in ("arabic", "takes", "others"):
+
+def figures(corpus: Path) -> dict[str, object]:
+    rom = load("commands")
+    parts = ("commands", "reading", "noise", *_OTHERS)
+    dev = {part: sounds(corpus / part / "dev") for part in parts}
+    plain, rejections = trials(rom, dev["commands"]), {}
+    for part, language in _OTHERS.items():
         others = trials(rom, dev[part], labelled=False)
-        at_90 = metrics.curve(results["plain"], others).accepted_when(0.9)
-        print(f"{part}: rejected {metrics.rejected(others)}; accepted when 90% is: {at_90:.1%}")
-
-    started = time.process_time()
-    long = {part: trials(rom, dev[part], labelled=False) for part in ("reading", "noise")}
-    spent = time.process_time() - started
-    seconds = sum(trial.seconds for heard in long.values() for trial in heard)
-    for part, heard in {**long, "both": long["reading"] + long["noise"]}.items():
-        false = metrics.false_words(heard)
-        print(
-            f"{part}: {false.count} words in {false.seconds / 3600:.2f} h, {false.rate:.1f} an hour"
-        )
-    said = transcripts(args.corpus / "reading" / "dev")
-    wrong = metrics.false_words(unsaid(long["reading"] + long["noise"], said))
-    print(f"of those, not in the transcript: {wrong.count}, {wrong.rate:.1f} an hour")
-    print(f"speed: {seconds / spent:.0f} x real time")
-
-    delays = delays_ms(rom, dev["commands"])
-    print(
-        "answer after the word ends, ms: median {:.0f}, 95% {:.0f}, 99% {:.0f}".format(
-            *np.percentile(delays, [50, 95, 99])
-        )
-    )
-    used = measure(rom)
-    print(
-        f"ROM {used.rom_bytes}, RAM {used.ram_bytes}, stack {used.stack_bytes}, "
-        f"{used.cycles_per_second:,} cycles a second, worst frame {used.worst_frame_load:.2f}"
-    )
-
-
-if __name__ == "__main__":
-    main()
+        rejections[f"`{part}`, {len(others):,} clips of {language}"] = [
+            metrics.rejected(others),
+            metrics.curve(plain, others).accepted_when(0.9),
+        ]
+    long = trials(rom, dev["reading"] | dev["noise"], labelled=False)
+    return {
+        **_beside_peers(corpus, rom, dev["commands"], dev["noise"]),
+        **peers.versions(),
+        "rom": rom,
+        "wrong": metrics.wrong_word(plain),
+        "rejections": rows(rejections),
+        "hours": sum(trial.seconds for trial in long) / 3600,
+        "false": metrics.false_words(unsaid(long, transcripts(corpus / "reading" / "dev"))),
+        "heard": metrics.false_words(long),
+        "delays": np.percentile(delays_ms(rom, dev["commands"]), [50, 95, 99]),
+    }

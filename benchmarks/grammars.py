@@ -1,21 +1,20 @@
-"""Connected speech under grammars, beside PocketSphinx: `python -m benchmarks.grammars CORPUS`."""
+"""Connected speech under grammars, beside PocketSphinx."""
 
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.sounds import sounds
+from benchmarks.tables import rows, verdict
 from recipes.speech import write_sayings
 from recipes.voices import UNHEARD_VOICES
 from stapes.chip.pc import PcChip
 from stapes.engine.model import RSC164, Budget, Model
 from stapes.grammar import Grammar, read_grammar
 from stapes.paths import cache_folder
-from stapes.report.budget import measure
 from stapes.report.metrics import Share
-from stapes.report.word_errors import word_errors
+from stapes.report.word_errors import Rate, word_errors
 from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import Samples, read
@@ -27,7 +26,7 @@ CONNECTED = Path(__file__).with_name("connected.jsgf")
 TIMER = Path(__file__).parent.parent / "examples" / "timer" / "timer.jsgf"
 
 _TIMER_SENTENCES = 200
-_LARGER_RAM = (1024, 4096)
+_LARGER_RAM = 1024
 
 Hearing = Callable[[Samples], str]
 
@@ -43,23 +42,17 @@ def hearing(model: Model) -> Hearing:
 
 
 def systems(grammar: Path | str, adapted: Model | None = None) -> dict[str, Hearing]:
-    """The best model at each size of RAM, and the others at the budget's."""
+    """The last two are the best of the models with more RAM, and PocketSphinx."""
     models = {"typed": made(grammar)} | ({"adapted": adapted} if adapted else {})
-    for ram in _LARGER_RAM:
-        wide = made(grammar, ram=ram)
-        wide = replace(adapted or wide, tokens=wide.tokens, links=wide.links, budget=wide.budget)
-        used = measure(Rom("wide", wide))
-        models[f"{used.ram_bytes} of {ram} bytes, load {used.worst_frame_load:.2f}"] = wide
-    found = {f"{name}, {model.tokens} paths": hearing(model) for name, model in models.items()}
+    wide = made(grammar, ram=_LARGER_RAM)
+    wide = replace(adapted or wide, tokens=wide.tokens, links=wide.links, budget=wide.budget)
+    models[f"{list(models)[-1]}, `--ram {_LARGER_RAM}`"] = wide
+    found = {name: hearing(model) for name, model in models.items()}
     return found | {"PocketSphinx": peers.SphinxGrammar(read_grammar(grammar)).hear}
 
 
-def error_rates(hear: Hearing, clips: Mapping[Path, Samples], said: Mapping[Path, str]) -> str:
-    errors = word_errors([said[path] for path in clips], list(map(hear, clips.values())))
-    rates = (
-        "{:.1%} ({:.1%} to {:.1%})".format(*r) for r in (errors.word_error, errors.sentence_error)
-    )
-    return "words {}, sentences {}".format(*rates) + f"; {errors.edits} of {errors.words}"
+def _shown(rate: Rate) -> str:
+    return f"{rate.value:.1%} ({100 * rate.low:.1f} to {100 * rate.high:.1f})"
 
 
 def timer_sentences(
@@ -73,29 +66,46 @@ def timer_sentences(
     return found
 
 
-def main(corpus: Path) -> None:
+def connected(corpus: Path) -> dict[str, object]:
     folder = corpus / "connected" / "dev"
     clips, said, digits = sounds(folder), transcripts(folder), read_grammar("digits")
-    strings = {path: clip for path, clip in clips.items() if digits.parse(said[path]) is not None}
-    print(f"{len(strings)} digit strings")
-    for name, hear in systems("digits", load("digits").model).items():
-        print(f"  {name}: {error_rates(hear, strings, said)}", flush=True)
-    print(f"all {len(clips)} sentences")
-    for name, hear in systems(CONNECTED, made(CONNECTED, [corpus / "connected" / "train"])).items():
-        print(f"  {name}: {error_rates(hear, clips, said)}", flush=True)
+    strings = [path for path in clips if digits.parse(said[path]) is not None]
+    adapted = made(CONNECTED, [corpus / "connected" / "train"])
+    tasks = (strings, "digits", load("digits").model), (list(clips), CONNECTED, adapted)
+    columns = [
+        {
+            name: word_errors([said[p] for p in paths], [hear(clips[p]) for p in paths])
+            for name, hear in systems(grammar, model).items()
+        }
+        for paths, grammar, model in tasks
+    ]
+    leads = [
+        own["PocketSphinx"].word_error.value - own["adapted"].word_error.value for own in columns
+    ]
+    return {
+        "errors": rows({n: [_shown(own[n].word_error) for own in columns] for n in columns[0]}),
+        "tasks": [own["typed"] for own in columns],
+        "against_sphinx": [verdict(lead, "PocketSphinx") for lead in leads],
+        "paths": [model.tokens for _, _, model in tasks],
+    }
 
+
+def figures(corpus: Path) -> dict[str, object]:
     timer = read_grammar(TIMER)
     sentences = timer_sentences(timer, UNHEARD_VOICES, _TIMER_SENTENCES)
     reading = list(sounds(corpus / "reading" / "dev").values())
-    print("the timer")
+    table, rates = {}, {}
     for name, hear in systems(TIMER).items():
         right = Share.of(timer.parse(hear(clip) or "?") == slots for clip, slots in sentences)
         # The others are slower, and a quarter of the sentences shows them well enough.
-        talk = reading if name.startswith("typed") else reading[::4]
-        print(
-            f"  {name}: slots {right}, no match {Share.of(not hear(c) for c in talk)}", flush=True
-        )
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+        ignored = Share.of(not hear(c) for c in (reading if name == "typed" else reading[::4]))
+        table[name] = [_shown(Rate(right.rate, *right.interval)), str(ignored)]
+        rates[name] = right.rate
+    return {
+        **connected(corpus),
+        "timer": rows(table),
+        "timer_against_sphinx": verdict(rates["typed"] - rates["PocketSphinx"], "PocketSphinx"),
+        "timer_paths": [
+            made(TIMER, ram=ram).tokens for ram in (RSC164.ram_bytes, _LARGER_RAM, 4096)
+        ],
+    }

@@ -1,17 +1,17 @@
-"""Other keyword spotters, set to report every weak detection with its score.
+"""Other recognisers. The spotters are set to report every weak detection with its score.
 
 They are in the optional `peers` group, so each is imported only when it is made.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib import import_module
+from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import numpy as np
 
 from benchmarks.sphinx_grammar import write_for_sphinx
 from stapes.grammar import Grammar
@@ -35,6 +35,7 @@ def _peaks(found: Sequence[Detection]) -> list[Detection]:
 
 class MicroWakeWord:
     words = ("alexa",)
+    name = "microWakeWord"
 
     def __init__(self) -> None:
         package = import_module("pymicro_wakeword")
@@ -51,13 +52,16 @@ class MicroWakeWord:
                     found.append(("alexa", at / RATE, chance))
         return _peaks(found)
 
-    def footprint(self) -> str:
+    def footprint(self) -> tuple[int, int]:
+        """The model's bytes, and those of the tensor arena that its file quotes."""
         model = Path(self._model.tflite_model)
         arena = json.loads(model.with_suffix(".json").read_text())["micro"]["tensor_arena_size"]
-        return f"model {model.stat().st_size:,}, tensor arena {arena:,} (quoted)"
+        return model.stat().st_size, arena
 
 
 class PocketSphinx:
+    name = "PocketSphinx"
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
         package = import_module("pocketsphinx")
@@ -73,20 +77,26 @@ class PocketSphinx:
         found = self._decoder.seg() or []
         return _peaks([(one.word.strip(), one.end_frame / 100, one.prob) for one in found])
 
-    def footprint(self) -> str:
-        files = Path(self._decoder.config["hmm"]).iterdir()
-        size = sum(file.stat().st_size for file in files)
-        # In a new process, which has no freed memory to hide the growth in.
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            resident = fresh.submit(_growth_bytes, self.words).result()
-        return f"acoustic model {size:,}, resident {resident:,} with its dictionary"
+    def footprint(self) -> tuple[int, int]:
+        return _sphinx_footprint(self._decoder.config["hmm"], partial(PocketSphinx, self.words))
 
 
-def _growth_bytes(words: Sequence[str]) -> int:
+def versions() -> dict[str, str]:
+    return {"sphinx_version": version("pocketsphinx"), "wake_version": version("pymicro-wakeword")}
+
+
+def _sphinx_footprint(model: str, make: Callable[[], object]) -> tuple[int, int]:
+    """The acoustic model's bytes, and what a decoder adds to a process's resident memory."""
+    # In a new process, which has no freed memory to hide the growth in.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        resident = fresh.submit(_growth_bytes, make).result()
+    return sum(file.stat().st_size for file in Path(model).iterdir()), resident
+
+
+def _growth_bytes(make: Callable[[], object]) -> int:
+    import_module("pocketsphinx")
     process = import_module("psutil").Process()
-    before = process.memory_info().rss
-    spotter = PocketSphinx(words)
-    spotter.detect(np.zeros(RATE, np.int16))
+    before, _decoder = process.memory_info().rss, make()
     return process.memory_info().rss - before
 
 
@@ -94,9 +104,17 @@ class SphinxGrammar:
     """PocketSphinx, under the same grammar and pronunciations as a ROM."""
 
     def __init__(self, grammar: Grammar) -> None:
+        self._grammar = grammar
         with TemporaryDirectory() as folder:
             settings = write_for_sphinx(grammar, Path(folder))
             self._decoder = import_module("pocketsphinx").Decoder(**settings, loglevel="FATAL")
+
+    @classmethod
+    def of_words(cls, words: Sequence[str]) -> "SphinxGrammar":
+        return cls(Grammar(f"public <word> = {' | '.join(words)};"))
+
+    def footprint(self) -> tuple[int, int]:
+        return _sphinx_footprint(self._decoder.config["hmm"], partial(SphinxGrammar, self._grammar))
 
     def hear(self, samples: Samples) -> str:
         self._decoder.start_utt()

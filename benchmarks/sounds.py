@@ -11,6 +11,8 @@ from stapes.engine.features import levels
 from stapes.sound.files import RATE, Samples, find_sounds, read
 from stapes.training.takes import FRAME, word_frames
 
+ROOM_LEAD = 3 * RATE
+
 
 def sounds(folder: Path) -> dict[Path, Samples]:
     paths = find_sounds(folder)
@@ -58,7 +60,7 @@ class Mixer:
 
     def in_room(self, clip: Samples, below_db: float = 10) -> Samples:
         """Noise from 3 s before the clip to 1 s after."""
-        return self.noisy(np.pad(clip, (3 * RATE, RATE)), float(clip.std()), below_db)
+        return self.noisy(np.pad(clip, (ROOM_LEAD, RATE)), float(clip.std()), below_db)
 
     def in_talk(self, words: Samples) -> Samples:
         """3 s of talk, the words at the talk's level, and 2 s more, with no pause between."""

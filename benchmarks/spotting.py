@@ -1,6 +1,5 @@
-"""Measures keyword spotting and the `computer` ROM: `python -m benchmarks.spotting CORPUS`."""
+"""Keyword spotting and the `computer` ROM, beside microWakeWord and PocketSphinx."""
 
-import argparse
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +8,11 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.sounds import Mixer, joined, sounds, tight, word_span
+from benchmarks.tables import rows, verdict
 from recipes.roms import OTHERS
 from stapes.chip import Event
 from stapes.chip.pc import PcChip
-from stapes.cli.train import train_and_report
 from stapes.engine.source import abi
-from stapes.paths import cache_folder
 from stapes.report.metrics import Share, Trial
 from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
@@ -22,6 +20,7 @@ from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
 from stapes.training.sources import choose
 from stapes.training.takes import FRAME
+from stapes.training.train import train
 from stapes.vocabulary.lexicon import times_said
 
 PHRASES = ("alexa", "computer", "jarvis")
@@ -78,33 +77,34 @@ def hits(rom: Rom, scene: Scene, word: str, sensitivity: int = 0) -> list[float]
     return [e.time - scene.end for e in events if e.word == word and -1 < e.time - scene.end < 1]
 
 
-def report(rom: Rom, word: str, scenes: list[Scene], alarms: Counter[str], how: str) -> None:
-    found = [hits(rom, scene, word) for scene in scenes]
-    delays = np.percentile([1000 * times[0] for times in found if times], [50, 95])
-    print(
-        f"{word}, {how}: missed {Share.of(not times for times in found)}, "
-        f"twice {sum(len(times) > 1 for times in found)}, false alarms {alarms[word]}, "
-        "delay median {:.0f} ms, 95% {:.0f} ms".format(*delays)
+def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[object]:
+    """A wake word is measured in noise, and a command without."""
+    is_phrase = word in PHRASES
+    clips = bench.phrases if is_phrase else bench.commands
+    found, cut = (
+        [hits(rom, scene, word) for scene in bench.scenes(clips, word, is_phrase, cut)]
+        for cut in (False, True)
     )
+    return [
+        "10 dB" if is_phrase else "none",
+        str(Share.of(not times for times in found)),
+        Share.of(not times for times in cut),
+        sum(len(times) > 1 for times in found),
+        alarms[word],
+        f"{np.percentile([1000 * times[0] for times in found if times], 95):.0f} ms",
+    ]
 
 
-def three_phrases(bench: Bench, rom: Rom, with_peers: bool) -> None:
+def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
+    """Each at its keenest setting that gives at most one false alarm for the phrase."""
     scenes = {word: bench.scenes(bench.phrases, word, noisy=True) for word in PHRASES}
-    alarms = {0: bench.false_alarms(rom)}
-    for word in PHRASES:
-        report(rom, word, scenes[word], alarms[0], "in talk and noise")
-        report(rom, word, bench.scenes(bench.phrases, word, True, cut=True), alarms[0], "cut tight")
-    if not with_peers:
-        return
-
-    print("At the keenest setting that gives at most one false alarm:")
     keenest: dict[str, int] = dict.fromkeys(PHRASES, -abi.MAX_SENSITIVITY)
     for level in range(-abi.MAX_SENSITIVITY, abi.MAX_SENSITIVITY + 1, 2):
-        counts = alarms.get(level) or bench.false_alarms(rom, level)
+        counts = bench.false_alarms(rom, level)
         keenest |= {word: level for word in PHRASES if counts[word] <= 1}
-    for word, level in keenest.items():
-        missed = Share.of(not hits(rom, scene, word, level) for scene in scenes[word])
-        print(f"  Stapes, {word}: missed {missed}; ROM {len(rom.image):,}, RAM {rom.arena_bytes}")
+    ours = {w: Share.of(not hits(rom, s, w, keenest[w]) for s in scenes[w]) for w in PHRASES}
+    table: dict[str, list] = {"Stapes": [*ours.values(), rom.rom_bytes, rom.arena_bytes]}
+    verdicts = []
     for peer in (peers.MicroWakeWord(), peers.PocketSphinx(PHRASES)):
         false = [
             (word, score)
@@ -112,25 +112,20 @@ def three_phrases(bench: Bench, rom: Rom, with_peers: bool) -> None:
             for word, _, score in peer.detect(sound)
             if not times_said(bench.said.get(path, ""), word)
         ]
+        missed = {}
         for word in peer.words:
             bar = sorted([0, 0, *(score for found, score in false if found == word)])[-2]
-            missed = Share.of(
+            missed[word] = Share.of(
                 not any(
                     w == word and abs(t - scene.end) < 1 and s > bar
                     for w, t, s in peer.detect(scene.samples)
                 )
                 for scene in scenes[word]
             )
-            print(f"  {type(peer).__name__}, {word}: missed {missed}; {peer.footprint()}")
-
-
-def short_words(bench: Bench) -> None:
-    rom = load("commands")
-    alarms = bench.false_alarms(rom)
-    for word in ("stop", "happy"):
-        report(rom, word, bench.scenes(bench.commands, word, noisy=False), alarms, "in talk")
-        report(rom, word, bench.scenes(bench.commands, word, False, cut=True), alarms, "cut tight")
-    print(f"false alarms of all fifteen: {dict(alarms)}")
+        table[peer.name] = [*(missed.get(word, "") for word in PHRASES), *peer.footprint()]
+        lead, word = min((share.rate - ours[word].rate, word) for word, share in missed.items())
+        verdicts.append(f"{verdict(lead, peer.name)} on *{word}*")
+    return {"peers": rows(table), "verdicts": verdicts, **peers.versions()}
 
 
 def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Share]:
@@ -151,35 +146,26 @@ def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Shar
     return {place: Share.of(outcomes) for place, outcomes in right.items()}
 
 
-def wake_and_command(bench: Bench) -> None:
-    rom = load("computer")
-    alarms = bench.false_alarms(rom)
-    for cut, how in [(False, "as a wake word"), (True, "cut tight")]:
-        report(rom, "computer", bench.scenes(bench.phrases, "computer", True, cut), alarms, how)
-    for pause_s in (0, 0.5):
-        for place, share in both_right(bench, pause_s).items():
-            print(f"wake word, {pause_s} s pause, command, {place}: both right {share}")
-    recorded = both_right(bench, 0, cut=False)["in talk and noise"]
-    print(f"the clips as recorded, in talk and noise: both right {recorded}")
-    events = hear(rom, np.concatenate(list(bench.reading.values())))
-    print(f"commands obeyed in all reading/dev: {sum(e.word != 'computer' for e in events)}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--phrases", metavar="ROM", help="use this, in place of training one")
-    parser.add_argument("--no-peers", action="store_true")
-    args = parser.parse_args()
-    if not args.phrases:
-        args.phrases = cache_folder() / "phrases.rom"
-        train = [args.corpus / part / "train" for part in ("phrases", "noise", "commands", *OTHERS)]
-        train_and_report(choose(train[:1], others=train[2:], noise=train[1:2]), args.phrases)
-    bench = Bench(args.corpus)
-    short_words(bench)
-    wake_and_command(bench)
-    three_phrases(bench, load(args.phrases), not args.no_peers)
-
-
-if __name__ == "__main__":
-    main()
+def figures(corpus: Path) -> dict[str, object]:
+    folders = [corpus / part / "train" for part in ("phrases", "noise", "commands", *OTHERS)]
+    phrases = train(choose(folders[:1], others=folders[2:], noise=folders[1:2])).model
+    bench, commands, computer = Bench(corpus), load("commands"), load("computer")
+    alarms, woken = bench.false_alarms(commands), bench.false_alarms(computer)
+    keywords = {"computer": _keyword(bench, computer, "computer", woken)}
+    keywords |= {word: _keyword(bench, commands, word, alarms) for word in ("stop", "happy")}
+    both = {
+        "the clips as recorded": both_right(bench, 0, cut=False),
+        "cut tight, half a second apart": both_right(bench, 0.5),
+        "cut tight, with no pause": both_right(bench, 0),
+    }
+    events = hear(computer, np.concatenate(list(bench.reading.values())))
+    mixer = bench.mixer()
+    wakes = [clip for path, clip in bench.phrases.items() if path.parent.name == "computer"]
+    return {
+        "talk_obeyed": Share.of(len(hear(computer, mixer.in_talk(clip))) > 1 for clip in wakes),
+        **_beside_peers(bench, Rom("phrases", phrases)),
+        "keywords": rows(keywords),
+        "alarms": alarms.total(),
+        "both": rows({name: shares.values() for name, shares in both.items()}),
+        "obeyed": sum(event.word != "computer" for event in events),
+    }

@@ -1,11 +1,10 @@
-"""Taught words and passwords on the corpus's dev/ speakers: python -m benchmarks.teaching CORPUS
+"""Taught words and passwords on the corpus's dev/ speakers.
 
 Each speaker's first two takes are taught as a board would teach them, so a refused take is not
 kept, and counts as an error. A password is three clips joined, and three sayings enroll it.
 """
 
-import argparse
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from benchmarks.sounds import Mixer, sounds, word_span
+from benchmarks.tables import rows
 from stapes.chip.base import tuning
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
@@ -35,6 +35,7 @@ _PASSWORDS = 6  # for each speaker
 _PASSWORD_WORDS = 3
 _IMPOSTOR_TAKES = 2
 _TIMED_WORDS = 8
+_UNMET = ", words that training never met"
 
 Voice = dict[str, list[Samples]]  # one speaker's takes of each word, in order
 
@@ -51,10 +52,9 @@ class Tally:
     def share(self, name: str) -> float:
         return float(np.mean(self.counts[name]))
 
-    def show(self) -> None:
-        for name, outcomes in self.counts.items():
-            if outcomes:
-                print(f"  {name}: {self.share(name):.1%} of {len(outcomes):,}")
+    def cell(self, name: str) -> str:
+        unmet = f" ({self.share(name + _UNMET):.1%})" if self.counts.get(name + _UNMET) else ""
+        return f"{self.share(name):.1%}{unmet} of {len(self.counts[name]):,}"
 
 
 def voices(corpus: Path, name: str) -> list[Voice]:
@@ -92,15 +92,13 @@ def trials(rom: Rom, voice: Voice, mixer: Mixer | None = None) -> Iterator[Trial
             yield Trial(Path(word), word, tuple(chip.listen([sound])), len(sound) / RATE)
 
 
-def count_words(
-    tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixer | None
-) -> list[str]:
-    """One speaker's words: all taught, and then a seeded half. Returns why takes were refused."""
+def count_words(tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixer | None) -> None:
+    """One speaker's words: all taught, and then a seeded half."""
 
     def add(name: str, outcomes: Iterable[tuple[str | None, bool]]) -> None:
         for word, outcome in outcomes:
             tally.add(name, outcome)
-            tally.add(f"{name}, words that training never met", *[outcome] * (word not in met))
+            tally.add(name + _UNMET, *[outcome] * (word not in met))
 
     full, refused = learn(rom, first_takes(voice))
     errors = [(word, False) for word, _ in refused]
@@ -124,7 +122,6 @@ def count_words(
         "half taught: the rest rejected",
         [(t.word, not any(e.word for e in t.events)) for t in others],
     )
-    return [reason for _, reason in refused]
 
 
 def count_passwords(
@@ -199,41 +196,35 @@ def met_in_training(corpus: Path) -> set[str]:
     return {f"{name}/{word}" for name in SETS for word in scan(corpus / name / "train").words}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--rom", default=BLANK_ROM)
-    args = parser.parse_args()
-    rom, met = load(args.rom), met_in_training(args.corpus)
-    noises = list(sounds(args.corpus / "noise" / "dev").values())
-    people = {name: voices(args.corpus, name) for name in SETS}
-    for name in SETS:
-        tally, mixer = Tally(), Mixer(noises)
-        reasons = [
-            why for voice in people[name] for why in count_words(tally, rom, voice, met, mixer)
-        ]
-        print(f"{name}/dev, taught words; refusals: {dict(Counter(reasons))}")
-        tally.show()
-        tally = Tally()
-        equal_errors = count_passwords(tally, rom, people[name], noises, _PASSWORDS)
-        print(f"{name}/dev, passwords; equal error rate: {equal_errors:.1%}")
-        tally.show()
+def _side_by_side(tallies: Sequence[Tally]) -> str:
+    names = [name for name in tallies[0].counts if not name.endswith(_UNMET)]
+    return rows({name: [tally.cell(name) for tally in tallies] for name in names})
+
+
+def figures(corpus: Path) -> dict[str, object]:
+    rom, met = load(BLANK_ROM), met_in_training(corpus)
+    noises = list(sounds(corpus / "noise" / "dev").values())
+    people = [voices(corpus, name) for name in SETS]
+    words, passwords, equal_errors = [], [], []
+    for group in people:
+        words.append(Tally())
+        mixer = Mixer(noises)
+        for voice in group:
+            count_words(words[-1], rom, voice, met, mixer)
+        passwords.append(Tally())
+        equal_errors.append(count_passwords(passwords[-1], rom, group, noises, _PASSWORDS))
 
     tally, waits = Tally(), []
-    for first, second in zip(*people.values(), strict=False):
+    for first, second in zip(*people, strict=False):
         voice = first | second
         sixty, refused = learn(rom, first_takes(voice))
         tally.add("closed-set", *(one.nearest_is_right for one in trials(sixty, voice)))
         tally.add("closed-set", *[False] * len(refused))
         timed = [takes[-1] for takes in voice.values()][:: len(voice) // _TIMED_WORDS]
         waits = waits or answer_seconds(sixty, timed)
-    print(f"sixty words; the last table has {len(sixty.table):,} bytes")  # pyright: ignore
-    tally.show()
-    print(
-        f"  answer after the word, emulated: median {1000 * np.median(waits):.0f} ms, "
-        f"longest {1000 * max(waits):.0f} ms of {len(waits)}"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    return {
+        "words": _side_by_side(words),
+        "passwords": rows({"equal error rate": equal_errors}) + "\n" + _side_by_side(passwords),
+        "sixty": tally.share("closed-set"),
+        "waits": [1000 * np.median(waits), 1000 * max(waits), len(waits)],
+    }

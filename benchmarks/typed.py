@@ -1,15 +1,12 @@
-"""Typed words and few recordings, beside PocketSphinx: `python -m benchmarks.typed CORPUS`.
+"""Typed words and few recordings.
 
-The fifteen words and the three phrases are measured with the base that has heard neither, which
-`invoke networks` leaves in the cache folder.
+The fifteen words and the three phrases are measured with the base that has heard neither.
 """
 
-import argparse
 import shutil
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,15 +14,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import resample_poly
 
-from benchmarks import peers
+from benchmarks import guessing, peers
 from benchmarks.commands import trials
 from benchmarks.sounds import sounds, whole
 from benchmarks.spotting import PHRASES, Bench, hear, hits
+from benchmarks.tables import rows, save, verdict
 from recipes.networks.build import UNHEARD_BASE
 from recipes.speech import write_sayings
 from recipes.voices import UNHEARD_VOICES
-from stapes.errors import StapesError
-from stapes.grammar import Grammar
 from stapes.paths import cache_folder
 from stapes.report import metrics
 from stapes.report.metrics import Share, Trial
@@ -39,10 +35,32 @@ from stapes.training.sources import choose
 from stapes.training.train import train
 
 LAMP = ("lights on", "lights off", "night light")
-PLOT = Path(__file__).parent.parent / "docs" / "clips.svg"
 
 _DRAWS = 3
-_CURVE = (5, 20)  # clips a word
+_CURVE = {5: 1, 20: _DRAWS}  # clips a word, and draws of them
+
+
+def copy_clips(clips: Sequence[Clip], top: Path) -> None:
+    for clip in clips:
+        (top / clip.word).mkdir(parents=True, exist_ok=True)
+        shutil.copy(clip.path, top / clip.word)
+
+
+def from_many(recorded: Mapping[str, Sequence[Clip]], count: int, draw: int) -> list[Clip]:
+    """So many clips of each word, each from a different person."""
+    random, chosen = np.random.default_rng(draw), []
+    for clips in recorded.values():
+        each = list({clip.speaker: clip for clip in clips}.values())
+        chosen += [each[at] for at in random.permutation(len(each))[:count]]
+    return chosen
+
+
+def from_two(recorded: Mapping[str, Sequence[Clip]], draw: int) -> list[Clip]:
+    """Up to five of each word, from two of the people who recorded most."""
+    most = Counter(clip.speaker for clips in recorded.values() for clip in clips)
+    two = [speaker for speaker, _ in most.most_common(2 * draw + 2)[-2:]]
+    own = ([clip for clip in clips if clip.speaker in two] for clips in recorded.values())
+    return [clip for clips in own for clip in clips[:5]]
 
 
 def made(
@@ -51,9 +69,7 @@ def made(
     """As `stapes train` would. Unless `named`, the folders' names say nothing of the words."""
     folders = {word: word if named else f"词{number:02}" for number, word in enumerate(words)}
     with tempfile.TemporaryDirectory() as top:
-        for clip in clips:
-            Path(top, folders[clip.word]).mkdir(exist_ok=True)
-            shutil.copy(clip.path, Path(top, folders[clip.word]))
+        copy_clips([replace(clip, word=folders[clip.word]) for clip in clips], Path(top))
         sources = choose([Path(top)] * bool(clips), list(folders.values()))
         model = train(sources, base=base).model
     renamed = (replace(word, name=name) for word, name in zip(model.words, words, strict=True))
@@ -65,79 +81,54 @@ def childlike(clip: Samples) -> Samples:
     return whole(resample_poly(clip / 1, 4, 5))
 
 
-class Fifteen:
-    def __init__(self, corpus: Path, base: Base) -> None:
-        self._base, self._train = base, scan(corpus / "commands" / "train").words
-        self._dev, self._takes = (sounds(corpus / part / "dev") for part in ("commands", "takes"))
-        self.words = list(self._train)
+def fifteen(corpus: Path, base: Base) -> dict[str, object]:
+    recorded = scan(corpus / "commands" / "train").words
+    dev, takes = (sounds(corpus / part / "dev") for part in ("commands", "takes"))
+    words, table = list(recorded), {}
 
-    def from_many(self, count: int, draw: int) -> list[Clip]:
-        random, chosen = np.random.default_rng(draw), []
-        for clips in self._train.values():
-            each = list({clip.speaker: clip for clip in clips}.values())
-            chosen += [each[at] for at in random.permutation(len(each))[:count]]
-        return chosen
-
-    def from_two(self, draw: int) -> list[Clip]:
-        """Up to five of each word, from two of the people who recorded most."""
-        most = Counter(clip.speaker for clips in self._train.values() for clip in clips)
-        two = [speaker for speaker, _ in most.most_common(2 * draw + 2)[-2:]]
-        own = ([clip for clip in clips if clip.speaker in two] for clips in self._train.values())
-        return [clip for clips in own for clip in clips[:5]]
-
-    def measure(self, name: str, draws: Sequence[Sequence[Clip]], named: bool = True) -> float:
-        rows = []
+    def measure(name: str, draws: Sequence[Sequence[Clip]], named: bool = True) -> float:
+        found = []
         for clips in draws:
-            started = time.monotonic()
-            rom = made(self.words, clips, self._base, named)
-            seconds, heard = time.monotonic() - started, trials(rom, self._dev)
+            rom = made(words, clips, base, named)
+            heard = trials(rom, dev)
             shares = metrics.closed_set(heard), metrics.accepted(heard)
-            shares += (metrics.rejected(trials(rom, self._takes, labelled=False)),)
-            shares += (metrics.closed_set(trials(rom, self._dev, childlike)),)
-            rows.append([*(100 * (share.rate or 0) for share in shares), seconds, len(clips)])
-        form = "closed-set {:.1f}, accepted {:.1f}, takes rejected {:.1f}, raised {:.1f}, {:.0f} s"
-        print(
-            f"{name}: {form.format(*np.mean(rows, 0))}; each {np.round(rows, 1).tolist()}",
-            flush=True,
-        )
-        return float(np.mean(rows, 0)[0])
+            shares += (metrics.rejected(trials(rom, takes, labelled=False)),)
+            shares += (metrics.closed_set(trials(rom, dev, childlike)),)
+            found.append([share.rate for share in shares])
+        table[name] = [len(draws), *np.mean(found, 0).tolist()]
+        return table[name][1]
 
-    def sphinx(self) -> float:
-        peer = peers.SphinxGrammar(Grammar(f"public <word> = {' | '.join(self.words)};"))
-        right = Share.of(peer.hear(clip) == path.parent.name for path, clip in self._dev.items())
-        print(f"PocketSphinx: closed-set {right}")
-        return 100 * (right.rate or 0)
-
-
-def fifteen(corpus: Path, base: Base) -> None:
-    bench, draws = Fifteen(corpus, base), range(_DRAWS)
-    typed = bench.measure("typed", [[]])
-    bench.measure("typed, and 5 clips from two people", [bench.from_two(n) for n in draws])
-    curves = {"typed, and recorded": {0: typed}, "recorded only": {}}
+    typed = measure("typed only", [[]])
+    two = [from_two(recorded, draw) for draw in range(_DRAWS)]
+    measure("typed, and up to 5 clips a word from two people", two)
+    curves = {"typed, and recorded": {0: typed}, "recorded, under meaningless names": {}}
     for (label, points), named in zip(curves.items(), (True, False), strict=True):
-        for count in _CURVE:
-            chosen = [bench.from_many(count, n) for n in (draws if count == 20 else [0])]
-            points[count] = bench.measure(f"{label}, {count} clips", chosen, named)
-    plot(curves, bench.sphinx())
+        for count, draws in _CURVE.items():
+            chosen = [from_many(recorded, count, draw) for draw in range(draws)]
+            points[count] = measure(f"{label}: {count} clips a word", chosen, named)
+    peer = peers.SphinxGrammar.of_words(words)
+    sphinx = Share.of(peer.hear(clip) == path.parent.name for path, clip in dev.items()).rate
+    plot(curves, sphinx)
+    return {"fifteen": rows(table), "against_sphinx": verdict(typed - sphinx, "PocketSphinx")}
 
 
 def plot(curves: dict[str, dict[int, float]], sphinx: float) -> None:
     axes = (figure := Figure((6, 3.4), layout="constrained")).subplots()
     for label, points in curves.items():
-        axes.plot(list(points), list(points.values()), "o-", label=label)
-    axes.axhline(sphinx, color="grey", linestyle=":", label="PocketSphinx, typed")
+        axes.plot(list(points), [100 * share for share in points.values()], "o-", label=label)
+    axes.axhline(100 * sphinx, color="grey", linestyle=":", label="PocketSphinx, typed")
     axes.set(xlabel="clips a word, each from a different person", ylabel="closed-set, %")
     axes.set_xticks([0, *_CURVE])
     axes.legend()
-    figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
+    save(figure, "clips.svg")
 
 
-def phrases(corpus: Path, base: Base) -> None:
+def phrases(corpus: Path, base: Base) -> str:
     """At the default thresholds, and at those that give one false alarm an hour on this sound."""
     bench, rom = Bench(corpus), made(PHRASES, base=base)
     talk = {**bench.reading, **bench.noise}
     allowed = round(sum(map(len, talk.values())) / RATE / 3600)
-    alarms = bench.false_alarms(rom)
+    alarms, table = bench.false_alarms(rom), {}
 
     def at(threshold: int, word: str) -> Rom:
         model = made([word], base=base).model
@@ -155,7 +146,8 @@ def phrases(corpus: Path, base: Base) -> None:
         missed, usual = (
             Share.of(not hits(r, scene, word) for scene in scenes) for r in (tuned, rom)
         )
-        print(f"{word}: missed {missed}; by default {usual}, with {alarms[word]} false alarms")
+        table[word] = [missed, usual, alarms[word]]
+    return rows(table)
 
 
 def other_microphone(clip: Samples) -> Samples:
@@ -166,8 +158,9 @@ def other_microphone(clip: Samples) -> Samples:
     return whole(wave + np.random.default_rng(0).normal(0, wave.std() / 56, len(wave)))
 
 
-def family(corpus: Path) -> None:
-    recorded, rows = scan(corpus / "arabic" / "dev").words, []
+def family(corpus: Path) -> list[float]:
+    """The share that is accepted, and that of the same people's other words that is rejected."""
+    recorded, found = scan(corpus / "arabic" / "dev").words, []
     people = sorted({str(clip.speaker) for clips in recorded.values() for clip in clips})
     for draw in range(_DRAWS):
         random = np.random.default_rng(draw)
@@ -183,11 +176,11 @@ def family(corpus: Path) -> None:
         ]
         others = trials(rom, {path: read(path) for path in spare[::3]}, other_microphone, False)
         heard = trials(rom, rest, other_microphone)
-        rows.append([metrics.accepted(heard).rate, metrics.rejected(others).rate])
-    print(f"a family: accepted, and their other words rejected: {np.mean(rows, 0)}; each {rows}")
+        found.append([metrics.accepted(heard).rate, metrics.rejected(others).rate])
+    return np.mean(found, 0).tolist()
 
 
-def lamp(corpus: Path) -> None:
+def lamp(corpus: Path) -> dict[str, object]:
     rom, random = made(LAMP), np.random.default_rng(0)
 
     def in_room(clip: Samples) -> Samples:
@@ -203,23 +196,15 @@ def lamp(corpus: Path) -> None:
         if trial.word in LAMP[:2]
     )
     false = metrics.false_words(trials(rom, sounds(corpus / "reading" / "dev"), labelled=False))
-    print(f"the lamp: obeyed {metrics.accepted(heard)}, swapped {swapped}, {false}")
+    return {"obeyed": metrics.accepted(heard), "swapped": swapped, "switches": false}
 
 
-def main() -> None:
-    parts = {"fifteen": fifteen, "phrases": phrases, "family": family, "lamp": lamp}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", choices=parts, action="append")
-    args = parser.parse_args()
-    for name in args.only or parts:
-        if name in ("family", "lamp"):
-            parts[name](args.corpus)
-        elif UNHEARD_BASE.exists():
-            parts[name](args.corpus, load_base(UNHEARD_BASE))
-        else:
-            raise StapesError(f"{UNHEARD_BASE} is missing: run invoke networks")
-
-
-if __name__ == "__main__":
-    main()
+def figures(corpus: Path) -> dict[str, object]:
+    base = load_base(UNHEARD_BASE)
+    return {
+        **fifteen(corpus, base),
+        **lamp(corpus),
+        "phrases": phrases(corpus, base),
+        "family": family(corpus),
+        "guesses": guessing.wrong_words(),
+    }

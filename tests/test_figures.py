@@ -7,9 +7,8 @@ from benchmarks import spotting
 from benchmarks.commands import conditions, delays_ms, trials
 from benchmarks.sounds import sounds
 from stapes.report import metrics
-from stapes.report.budget import measure
 from stapes.report.spotting import unsaid
-from stapes.rom import load, shipped
+from stapes.rom import load
 
 pytestmark = pytest.mark.xdist_group("corpus")
 
@@ -76,11 +75,3 @@ def test_the_wake_word_is_spotted_in_talk_and_noise(bench):
 @pytest.mark.parametrize("pause_s", [0, 0.5])
 def test_a_command_after_the_wake_word_is_obeyed(bench, pause_s):
     assert spotting.both_right(bench, pause_s)["in quiet"].rate >= 0.85
-
-
-@pytest.mark.parametrize("name", shipped())
-def test_a_shipped_rom_keeps_up_within_its_stack(name):
-    used = measure(load(name))
-    assert 0 < used.stack_bytes <= 256
-    assert 5e6 < used.cycles_per_second <= 25e6
-    assert used.worst_frame_load <= 0.5

@@ -15,7 +15,7 @@ from recipes.networks.flat_start import align_again, align_all
 from recipes.networks.teachable import is_held, teachable
 from stapes.engine.link import link
 from stapes.engine.model import RSC164, Model
-from stapes.paths import DATA, cache_folder
+from stapes.paths import DATA
 from stapes.rom import save
 from stapes.training.align import HALVES, SILENCE, Alignment
 from stapes.training.assemble import SPARE_BYTES
@@ -28,7 +28,7 @@ from stapes.training.takes import Take
 
 # A base that has heard nothing of these, for measuring typed words on them.
 UNHEARD = ("commands", "phrases")
-UNHEARD_BASE = cache_folder() / "base-unheard.npz"
+UNHEARD_BASE = Path(__file__).parents[2] / "benchmarks" / "base-unheard.npz"
 
 _BASE = Shape((2, 2, 2), (336, 352, 344))
 _TEACH = Shape((2, 2, 2), (248, 248, 264))

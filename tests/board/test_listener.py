@@ -124,6 +124,11 @@ print(listener.microphone.position - before)
     assert int(board.printed().split()[0]) == pytest.approx(16000, abs=400)
 
 
+@pytest.mark.parametrize("board", ["pico-inmp441", "pico-max9814"])
+def test_the_whole_board_keeps_up_at_48_mhz(pinned, shipped, script, board):
+    assert script("board_footprint")["keeps_up"](shipped, board, 48)
+
+
 def test_reading_another_adc_channel_does_not_take_the_microphone_away(running, shipped, said):
     program = "import machine, stapes\nlistener = stapes.Listener()\nmachine.ADC(4).read_u16()\n"
     board = running(program + "for word in listener: print(word)", shipped, "pico-max4466")

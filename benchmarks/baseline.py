@@ -1,0 +1,59 @@
+"""Links `kernels.c` into a ROM in the assembler's place, and counts both in the same emulator."""
+
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from stapes.chip.core import GuardedCore
+from stapes.chip.cycles import CycleCounter
+from stapes.engine.link import link
+from stapes.engine.model import Model
+from stapes.engine.source import layout
+from stapes.report.budget import SPEECH, by_stage
+from stapes.sound.files import read
+
+COMPILER = "arm-none-eabi-gcc"
+OPTIONS = ("-O3", "-mcpu=cortex-m0plus")
+KERNELS = {"filters": ("emphasise", "resonate"), "network": ("mix", "narrow", "score")}
+
+# Each stage must be one piece of code that calls nothing.
+_STANDING_ALONE = ("-mthumb", "-ffreestanding", "-ffunction-sections", "-fno-strict-aliasing")
+
+
+def compiled(paired: bool) -> dict[str, bytes]:
+    """With `paired`, the C makes two products in a multiply too."""
+    names = [f"-D{name}={value}" for name, value in vars(layout).items() if isinstance(value, int)]
+    source, code = Path(__file__).with_name("kernels.c"), {}
+    with tempfile.TemporaryDirectory() as folder:
+        build = [COMPILER, *OPTIONS, *_STANDING_ALONE, *names, *["-DPAIRED"] * paired, "-c", source]
+        subprocess.run(build, cwd=folder, check=True)
+        for stage in (stage for stages in KERNELS.values() for stage in stages):
+            cut = ["arm-none-eabi-objcopy", "-Obinary", f"-j.text.{stage}", "kernels.o", stage]
+            subprocess.run(cut, cwd=folder, check=True)
+            code[stage] = Path(folder, stage).read_bytes()
+    return code
+
+
+def run(model: Model, replaced: Mapping[str, bytes]) -> tuple[dict[str, int], bytes]:
+    """Each kind of kernel's cycles for a second of speech, and the arena after it."""
+    linked, samples = link(model, replaced), read(SPEECH)
+    core = GuardedCore(linked.image, linked.arena_bytes)
+    counter = CycleCounter(core, linked.image)
+    while len(samples):
+        samples = samples[
+            core.call(linked.code["entry"].start, samples.astype(np.int16).tobytes()) :
+        ]
+    stages = by_stage(linked, [counter.take()])
+    return {kind: sum(stages[s] for s in own) for kind, own in KERNELS.items()}, core.arena
+
+
+def compare(model: Model) -> dict[str, dict[str, int]]:
+    """The cycles of the assembler and of both kinds of C, which must leave the same arena."""
+    runs = {"assembler": run(model, {})}
+    runs |= {name: run(model, compiled(name == "paired")) for name in ("plain", "paired")}
+    if len({arena for _, arena in runs.values()}) > 1:
+        raise ValueError("kernels.c does not give the engine's integers")
+    return {name: cycles for name, (cycles, _) in runs.items()}

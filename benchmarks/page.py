@@ -1,0 +1,69 @@
+"""Runs the benchmarks, and writes docs/figures.md: `python -m benchmarks.page CORPUS [SECTION...]`.
+
+A section is a module with `figures(corpus)`, and a text in pages/ with a place for each figure.
+"""
+
+import argparse
+import re
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.tables import DOCS
+from stapes.paths import write_whole
+
+PAGE = DOCS / "figures.md"
+SECTIONS = (
+    *("commands", "near_misses", "typed", "teaching", "grammars", "spotting"),
+    *("cycles", "board", "speed"),
+)
+
+_TIMED = "speed"  # it runs when the others have finished
+
+
+def template(name: str) -> str:
+    return (Path(__file__).with_name("pages") / f"{name}.md").read_text(encoding="utf-8")
+
+
+def measure(name: str, corpus: Path) -> Mapping[str, object]:
+    with threadpool_limits(1):
+        return import_module(f"benchmarks.{name}").figures(corpus)
+
+
+def with_section(page: str, name: str, figures: Mapping[str, object]) -> str:
+    """The page with one section written anew, and the rest as they were."""
+    texts = [*re.split(r"^(?=## )", page, flags=re.M)[1:], template(name).format_map(figures)]
+    found = {text.partition("\n")[0]: text.strip() for text in texts}
+    headings = (template(section).partition("\n")[0] for section in SECTIONS)
+    return (
+        "\n\n".join([template("opening").strip(), *filter(None, map(found.get, headings))]) + "\n"
+    )
+
+
+def write(name: str, figures: Mapping[str, object]) -> None:
+    write_whole(PAGE, with_section(PAGE.read_text(encoding="utf-8"), name, figures).encode())
+    print(f"wrote {name}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}: choose from {', '.join(SECTIONS)}")
+    chosen = args.sections or SECTIONS
+    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
+        jobs = {pool.submit(measure, name, args.corpus): name for name in chosen if name != _TIMED}
+        for job in as_completed(jobs):
+            write(jobs[job], job.result())
+    if _TIMED in chosen:
+        write(_TIMED, measure(_TIMED, args.corpus))
+
+
+if __name__ == "__main__":
+    main()

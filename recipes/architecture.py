@@ -1,0 +1,118 @@
+"""Writes docs/architecture.md from the engine's source."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from stapes.engine.source import (
+    CORE_MODULES,
+    ENGINE,
+    GRAMMAR_MODULES,
+    STAGES,
+    TEACHING_MODULES,
+    TWINS,
+    abi,
+    layout,
+)
+from stapes.paths import write_whole
+from stapes.rom import load
+
+PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
+
+_FIELD = re.compile(r"([AQ]_\w+) = const\(.*\)  # (?:(\S+) )?([ui]\d+|rest): (.*)")
+_REGIONS = ("A_SCRATCH", "A_POLES", "A_HISTORY", "A_PATHS")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    start: int
+    size: int
+    kind: str
+    meaning: str
+    use: str  # the comment above its run of lines
+
+
+def fields() -> Iterator[Field]:
+    for module in ("abi", "layout"):
+        use = ""
+        for line in (ENGINE / f"{module}.py").read_text(encoding="utf-8").splitlines():
+            if line.startswith("# "):
+                use = line[2:]
+            elif line.startswith(("A_", "Q_")):
+                if not (found := _FIELD.fullmatch(line)):
+                    raise ValueError(f"{module}.py does not give a type and a meaning for: {line}")
+                name, count, kind, meaning = found.groups()
+                times = eval(count or "1", dict(vars(layout)))
+                size = 0 if kind == "rest" else times * int(kind[1:]) // 8
+                start = getattr(layout, name) + layout.A_PATHS * name.startswith("Q_")
+                yield Field(name, start, size, f"{times} {kind}" if count else kind, meaning, use)
+
+
+def whole_arena() -> list[Field]:
+    """The fields that last from call to call, and the regions."""
+    found = [f for f in fields() if f.start < layout.A_SCRATCH or f.name in _REGIONS[:-1]]
+    rom, at = load("commands"), layout.A_PATHS
+    size = rom.linked.ram_map["paths"]
+    meaning = "tokens: a u16 state, a u8 link and a u8 score; links follow under a grammar"
+    found.append(Field("A_PATHS", at, size, f"{rom.model.tokens} u32", meaning, ""))
+    for number, block in enumerate(rom.model.blocks[1:], 2):
+        at, size = at + size, block.kept_frames * abi.BANDS
+        found.append(Field("", at, size, f"{size} u8", f"block {number}'s earlier frames", ""))
+    return sorted(found, key=lambda field: field.start)
+
+
+def _arena() -> str:
+    lasting = whole_arena()
+    uses: dict[str, list[Field]] = {}
+    for field in fields():
+        if field.name not in {own.name for own in lasting}:
+            uses.setdefault(field.use, []).append(field)
+    return "\n\n".join([_table(lasting), *(f"{use}\n\n{_table(own)}" for use, own in uses.items())])
+
+
+def _table(listed: list[Field]) -> str:
+    rows = ["| bytes | name | type | holds |", "|---|---|---|---|"]
+    for field in listed:
+        last = f" to {field.start + field.size - 1}" * (field.size > 1)
+        name = field.name and f"`{field.name}`"
+        rows.append(f"| {field.start}{last} | {name} | {field.kind} | {field.meaning} |")
+    return "\n".join(rows)
+
+
+def _stages(modules: tuple[str, ...]) -> str:
+    """In the order of their numbers. Assembler is described by its twin."""
+    found = {}
+    for module in modules:
+        source = (ENGINE / f"{TWINS.get(module, module)}.py").read_text(encoding="utf-8")
+        functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+        found |= {function.name: (module, function) for function in functions}
+    rows = ["| stage | does | names next |", "|---|---|---|"]
+    for name in filter(found.__contains__, STAGES.values()):
+        module, function = found[name]
+        named = set(re.findall(r"\bS_([A-Z_]+)", ast.unparse(function)))
+        following = [stage for stage in STAGES.values() if stage.upper() in named]
+        does = " ".join((ast.get_docstring(function) or "").split("\n\n")[0].split())
+        link = f"[`{name}`](../firmware/engine/{module}.py)"
+        rows.append(f"| {link} | {does} | {', '.join(following)} |")
+    return "\n".join(rows)
+
+
+def page() -> str:
+    text = Path(__file__).with_suffix(".md").read_text(encoding="utf-8")
+    return text.format(
+        rate=abi.SAMPLE_RATE,
+        chunk=layout.CHUNK_SAMPLES,
+        chunks=layout.FRAME_CHUNKS,
+        frames=layout.STEP_FRAMES,
+        core=_stages(CORE_MODULES),
+        grammar=_stages(GRAMMAR_MODULES),
+        teaching=_stages(TEACHING_MODULES),
+        arena=_arena(),
+    )
+
+
+if __name__ == "__main__":
+    write_whole(PAGE, page().encode())
