@@ -19,12 +19,12 @@ from stapes.report.budget import CLOCK_HZ, QUIET_ROOM_RMS, measure, pink_noise, 
 from stapes.rom import load
 from stapes.sound.files import RATE, Samples
 
-_LOUDER_ROOMS_RMS = (104, 328)  # -50 and -40 dBFS
+_OTHER_ROOMS_RMS = (0, 328)  # silence, and -40 dBFS
 _PARTS = {
     "taking samples, and calling stages": ("entry", "start", "next_frame"),
     "filters": ("emphasise", "turn_down", "resonate"),
     "levels": ("measure", "follow"),
-    "deciding to rest": ("nap", "hold", "doze"),
+    "deciding to rest": ("doze",),
     "network": ("mix", "narrow"),
     "output units": ("score",),
 }
@@ -69,7 +69,7 @@ def figures(corpus: Path) -> dict[str, object]:
     rom = load("commands")
     used, chip = measure(rom), EmulatorChip(rom)
     counter = CycleCounter(chip.core, rom.image)
-    louder = [room_cycles(chip, counter, rms) for rms in _LOUDER_ROOMS_RMS]
+    rooms = [room_cycles(chip, counter, rms) for rms in _OTHER_ROOMS_RMS]
     counts = baseline.compare(rom.model)
     counts = {name: own | {"both": sum(own.values())} for name, own in counts.items()}
     ours = counts.pop("assembler")
@@ -80,7 +80,7 @@ def figures(corpus: Path) -> dict[str, object]:
     }
     version = subprocess.check_output([baseline.COMPILER, "-dumpversion"], text=True).strip()
     return {
-        "stages": _millions(used.stage_cycles, used.quiet_cycles, *louder),
+        "stages": _millions(used.stage_cycles, used.quiet_cycles, *rooms),
         "used": used,
         "lowest_mhz": used.lowest_clock_hz / 1e6,
         "unbuffered_mhz": used.worst_frame_load * CLOCK_HZ / 1e6,

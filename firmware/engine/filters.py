@@ -7,44 +7,6 @@ from .layout import *
 
 
 @micropython.asm_thumb
-def nap(r0, r1, r2, r3):
-    ldr(r0, [r3, 0])
-    ldr(r7, [r0, A_STIR])
-    for k in range(CHUNK_SAMPLES // 2):
-        ldr(r5, [r0, A_CHUNK + 4 * (CHUNK_SAMPLES // 2 - 1 - k)])
-        ldr(r1, [r0, A_CHUNK + 4 * (CHUNK_SAMPLES // 2 + k)])
-        sub(r5, r1, r5)
-        asr(r6, r5, 31)
-        eor(r5, r6)
-        add(r7, r7, r5)
-    str(r7, [r0, A_STIR])
-    ldr(r6, [r0, A_WAKING])
-    mov(r3, S_EMPHASISE)
-    cmp(r7, r6)
-    bcs(napped)
-    for age, recent, sample in ((0, r4, r1), (1, r5, r2), (2, r6, r7)):
-        ldrh(recent, [r0, A_RECENT + 2 * age])
-        sxth(recent, recent)
-        ldr(sample, [r0, A_CHUNK + 4 * (CHUNK_SAMPLES - 1 - age)])
-        sub(sample, sample, recent)
-    for gap in (r2, r2, r7):
-        add(r1, r1, gap)
-    asr(r1, r1, 2)
-    for age, recent in ((0, r4), (1, r5), (2, r6)):
-        add(recent, recent, r1)
-        strh(recent, [r0, A_RECENT + 2 * age])
-    ldrb(r1, [r0, A_CHUNKS])
-    add(r1, 1)
-    strb(r1, [r0, A_CHUNKS])
-    mov(r3, S_DONE)
-    cmp(r1, FRAME_CHUNKS)
-    bne(napped)
-    mov(r3, S_MEASURE)
-    label(napped)
-    mov(r0, r3)
-
-
-@micropython.asm_thumb
 def emphasise(r0, r1, r2, r3):
     ldr(r0, [r3, 0])
     ldrh(r1, [r0, A_RECENT])
@@ -262,9 +224,7 @@ def measure(r0, r1, r2, r3):
     bne(output)
     label(raised)
     ldrb(r3, [r0, A_MODE])
-    ldrb(r0, [r0, A_INTAKE])
-    lsr(r0, r0, 1)
-    add(r0, S_FOLLOW)  # or S_HOLD, which is the next
+    mov(r0, S_FOLLOW)
     lsr(r3, r3, 1)
     cmp(r3, MODE_TEACH >> 1)
     skip("ne", 1)

@@ -12,31 +12,6 @@ def signed(half: int) -> int:
 
 
 @micropython.viper
-def nap(arena: int, rom: int, value: int) -> int:
-    """Leave a chunk unfiltered, unless its frame has had more sound than the one before.
-
-    Samples that are 1, 3, 5 and 7 apart hear a voice and a hiss about equally, and no DC offset.
-    """
-    byte = ptr8(arena)
-    word = ptr32(arena)
-    chunk = ptr32(arena + A_CHUNK)
-    recent = ptr16(arena + A_RECENT)
-    for i in range(CHUNK_SAMPLES >> 1):
-        gap = chunk[CHUNK_SAMPLES - 1 - i] - chunk[i]
-        word[A_STIR >> 2] = word[A_STIR >> 2] + (gap ^ (gap >> 31))
-    if word[A_STIR >> 2] >= word[A_WAKING >> 2]:
-        return S_EMPHASISE
-    # What the filters last heard drifts with the sound, so that they wake to no click.
-    drift = 0
-    for age in range(3):
-        drift += (chunk[CHUNK_SAMPLES - 1 - age] - signed(recent[age])) << (age & 1)
-    for age in range(3):
-        recent[age] = recent[age] + (drift >> 2)
-    byte[A_CHUNKS] = byte[A_CHUNKS] + 1
-    return S_MEASURE if byte[A_CHUNKS] == FRAME_CHUNKS else S_DONE
-
-
-@micropython.viper
 def emphasise(arena: int, rom: int, value: int) -> int:
     """Apply (1 - 1/z)(1 - 1/z²): pre-emphasis, and the numerator that the resonators share."""
     chunk = ptr32(arena + A_CHUNK)
@@ -129,9 +104,7 @@ def measure(arena: int, rom: int, value: int) -> int:
             half[i] = half[i] << 1
     half[A_PEAK >> 1] = 0
     byte[A_CHUNKS] = 0
-    if byte[A_MODE] >> 1 == MODE_TEACH >> 1:
-        return S_TAP
-    return S_HOLD if byte[A_INTAKE] == INTAKE_NAP else S_FOLLOW
+    return S_TAP if byte[A_MODE] >> 1 == MODE_TEACH >> 1 else S_FOLLOW
 
 
 @micropython.viper

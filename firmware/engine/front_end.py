@@ -18,7 +18,7 @@ def start(arena: int, rom: int, value: int) -> int:
     for i in range(ptr16(rom)[H_ARENA_BYTES >> 1] - field[R_HISTORY]):
         byte[field[R_HISTORY] + i] = rest[i]
     byte[A_EXPONENT] = MAX_EXPONENT
-    byte[A_INTAKE] = INTAKE_FILTERS
+    byte[A_STARTED] = 1
     return S_EMPHASISE
 
 

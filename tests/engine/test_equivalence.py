@@ -33,7 +33,7 @@ def bursts():
     return (random.uniform(-1, 1, len(sizes)) * sizes).astype(np.int16)
 
 
-def hushed_room():
+def quiet_room():
     """With a hum, a DC offset and a click, before and after a word."""
     random, time = np.random.default_rng(2), np.arange(2 * RATE) / RATE
     room = random.normal(900, 4, len(time)) + 40 * np.sin(2 * np.pi * 50 * time)
@@ -42,7 +42,7 @@ def hushed_room():
 
 
 SOUNDS = {
-    "hushed room": hushed_room,
+    "quiet room": quiet_room,
     "speech": speech,
     "silence": lambda: np.zeros(RATE, np.int16),
     "full-scale noise": lambda: np.random.default_rng(0).integers(-32768, 32768, RATE, np.int16),

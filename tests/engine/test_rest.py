@@ -17,26 +17,19 @@ def hiss(size, seconds=3):
 
 
 @pytest.mark.parametrize(
-    ("size", "network", "filters"),
-    [(3, (0, 0.1), (0.2, 0.4)), (40, (0, 0.1), (1, 1)), (300, (1, 1), (1, 1))],
+    ("size", "settling", "least", "most"), [(0, 50, 0, 0), (30, 50, 0, 0.3), (300, 0, 1, 1)]
 )
-def test_the_quieter_a_steady_room_the_less_runs(size, network, filters):
+def test_the_network_rests_in_a_quiet_room_and_never_in_a_loud_one(size, settling, least, most):
     rom = load("commands")
     chip = EmulatorChip(rom)
-    counter = CycleCounter(chip.core, rom.image)
-    frames = frame_cycles(chip, counter, hiss(size))[0 if size > 100 else 50 :]
-    mix, resonate = (
-        np.mean([rom.linked.code[stage].start in frame for frame in frames])
-        for stage in ("mix", "resonate")
-    )
-    assert network[0] <= 2 * mix <= network[1]
-    assert filters[0] <= resonate <= filters[1]
+    frames = frame_cycles(chip, CycleCounter(chip.core, rom.image), hiss(size))[settling:]
+    assert least <= 2 * np.mean([rom.linked.code["mix"].start in one for one in frames]) <= most
 
 
 @pytest.mark.parametrize("word", ["stop", "yes", "five", "happy"])
-def test_a_word_is_heard_at_whatever_point_of_a_nap_it_starts(word):
+def test_a_word_is_heard_at_whatever_point_of_a_step_it_starts(word):
     chip, said = PcChip(load("commands")), read(find_sounds(DATA / "demo" / word)[0]) // 8
-    for start in range(RATE, RATE + 1280, 100):
+    for start in range(RATE, RATE + 640, 100):
         room = hiss(5)
         room[start : start + len(said)] += said
         assert [event.word for event in chip.listen([room])] == [word]
