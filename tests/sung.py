@@ -39,6 +39,7 @@ def sung_rom(grammars, wake=None, pause_steps=8):
         mode=vocabulary.mode,
         legend=legend,
         links=20,
+        tokens=4,  # with more, one long tone would pass for any tune that has it
     )
 
     def sing(text):

@@ -129,11 +129,14 @@ def test_a_board_of_passwords_listens_for_them_and_opens_a_lock(pinned):
     board = start_board(rom, pins=["ana=15:set"])
     assert command(board, "verify strictest", play("dcb")) == ["ok verify refused"]
     assert command(board, "verify", play(PASSWORD)) == ["ok verify accepted ana"]
+    # How well a tune matches depends on where in a step its tones change, so it is given twice.
     assert command(board, "enroll ben", play("dc.b.ac")) == ["ok enroll 1 ben"]
+    assert command(board, "enroll ben", play(".dc.b.ac")[320:]) == ["ok enroll 2 ben"]
+    assert command(board, "verify", play("dcbac")) == ["ok verify accepted ben"]
     assert (hears(board, PASSWORD), board.pin(15)) == (["ana"], True)
     with BoardChip(rom, VoiceModule(board.open_usb())) as chip:
         assert verify(chip, [play(PASSWORD)]) == verify(PcChip(rom), [play(PASSWORD)])
-        assert verify(chip, [play("dcbac")]).speaker == "ben"
+        assert verify(chip, [play("dcbac")]).best == "ben"  # he enrolled through a microphone
 
 
 def test_a_button_teaches_the_word_of_a_pin_rule_and_forgets_it(pinned):

@@ -107,7 +107,6 @@ def test_the_automaton_has_the_sentences_of_the_grammar_and_the_slots_of_the_fir
 def test_the_engine_gives_each_sentences_words_and_slots(bodies):
     texts = {f"g{n}": f"public <a> = {body};" for n, body in enumerate(bodies)}
     rom, sing = sung_rom(texts)
-    # The tunes all start alike, so the beam must have room for every arc of a node.
     linked, legend = link(replace(rom.model, tokens=80)), rom.legend
     assert legend["grammars"] == list(range(len(bodies)))
     for number, (name, text) in enumerate(texts.items()):

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     budget.show(measure(rom))
     out.print(
         "\nTry your own voice:   stapes listen commands RECORDING"
-        "\nTrain your own words: stapes train FOLDER -o words.rom"
+        '\nType your own words:  stapes train --words "lights on,lights off" -o lamp.rom'
     )
     return 0
 

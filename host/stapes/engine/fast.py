@@ -35,6 +35,7 @@ def compiled() -> SimpleNamespace:
     loader.finalize_object()
     form = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * (3 + _MOST_ARGUMENTS))
     function = form(loader.get_function_address(_SYMBOL))
+    vars(function)["loader"] = loader  # which owns the code, and must outlive every caller
 
     def call(*arguments: int) -> int:
         # Numba's functions first take a place for the result, and one for an exception.
@@ -46,7 +47,7 @@ def compiled() -> SimpleNamespace:
         name: partial(call, number, *[0] * (_MOST_ARGUMENTS - count))
         for number, (name, count) in enumerate(_EXPORTS.items())
     }
-    return SimpleNamespace(**exports, loader=loader)  # which owns the code
+    return SimpleNamespace(**exports)
 
 
 def _translated() -> llvm.ModuleRef:
