@@ -58,7 +58,7 @@ def _resting(corpus: Path) -> str:
     for name, gain in {"as recorded": 1, "20 dB quieter": 0.1}.items():
         scenes = {}
         for path, clip in clips.items():
-            sound = np.pad(gain * (clip - clip.mean()), (RATE + random.integers(RATE), RATE))
+            sound = np.pad(gain * (clip - clip.mean()), (RATE + int(random.integers(RATE)), RATE))
             scenes[path] = whole(sound + room[random.integers(50 * RATE) :][: len(sound)])
         both = [trials(rom, scenes, kind=kind) for kind in (PcChip, Sleepless)]
         table[name] = [*map(metrics.closed_set, both), *map(metrics.accepted, both)]

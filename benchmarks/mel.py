@@ -36,7 +36,7 @@ _SYNTHETIC_NOISES = 250
 def powers(samples: Samples) -> Floats:
     """[frames, bands]. A frame's bands add up to its mean square."""
     frames = sliding_window_view(samples - np.float32(samples.mean()), _WINDOW)[::_HOP]
-    return np.square(np.abs(fft.rfft(frames * _HANN, _FFT))) @ _FILTERS
+    return np.square(np.abs(np.asarray(fft.rfft(frames * _HANN, _FFT)))) @ _FILTERS
 
 
 def cepstra(bands: Floats) -> Floats:

@@ -59,7 +59,7 @@ def _translated() -> llvm.ModuleRef:
     from stapes.engine.pointers import ptr8, ptr16, ptr32
 
     modules = [TWINS.get(module, module) for module in MODULES]
-    viper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    viper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # pyright: ignore[reportCallIssue]
     names = {"ptr8": ptr8, "ptr16": ptr16, "ptr32": ptr32, "const": int}
     names["micropython"] = SimpleNamespace(viper=viper)
     stages = {number: f"{name}(arena, rom, value)" for number, name in STAGES.items()}

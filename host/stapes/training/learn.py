@@ -77,7 +77,9 @@ def learn(
     for word, start in starts.items():
         draft = _with_word(draft, word, chains[word], start, lengths[word], counts[word])
     rivals = [
-        recorded.units_of(min(p.sounds)) for w, p in sources.pronounced.items() if w not in starts
+        recorded.units_of(min(p.sounds)).tolist()
+        for w, p in sources.pronounced.items()
+        if w not in starts
     ]
     # The more a word is tuned, the better it turns down other speech by itself.
     stray = round(typed.STRAY_COST * (1 - supply.plenty) / (2 if pace.blocks else 1))
