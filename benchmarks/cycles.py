@@ -59,7 +59,7 @@ def _resting(corpus: Path) -> str:
         scenes = {}
         for path, clip in clips.items():
             sound = np.pad(gain * (clip - clip.mean()), (RATE + int(random.integers(RATE)), RATE))
-            scenes[path] = whole(sound + room[random.integers(50 * RATE) :][: len(sound)])
+            scenes[path] = whole(sound / 1 + room[random.integers(50 * RATE) :][: len(sound)])
         both = [trials(rom, scenes, kind=kind) for kind in (PcChip, Sleepless)]
         table[name] = [*map(metrics.closed_set, both), *map(metrics.accepted, both)]
     return rows(table)
