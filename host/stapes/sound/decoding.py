@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,7 +15,6 @@ from stapes.errors import StapesError
 _OPTIONS = {
     "format_whitelist": "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska",
     "protocol_whitelist": "file",
-    "max_size": "65536",  # bytes in a WAV's packet: fewer and larger is quicker
 }
 _RATES_HZ = range(4_000, 384_001)
 # Encoders' delay and padding, which a stated length may include.
@@ -56,13 +56,22 @@ def _open(path: Path) -> InputContainer:
     if not path.stat().st_size:
         raise SoundError(path, "is empty (0 bytes): record it again or remove it")
     try:
-        return av.open(f"file:{path}", "r", container_options=_OPTIONS, metadata_errors="ignore")
+        return _container(f"file:{path}")
     except PermissionError:
         raise
     except FFmpegError as error:
         raise SoundError(
             path, "is damaged, or is not sound: use a whole WAV, FLAC, Ogg, Opus, MP3 or M4A file"
         ) from error
+
+
+def _container(url: str) -> InputContainer:
+    try:
+        return av.open(url, "r", container_options=_OPTIONS)
+    except UnicodeDecodeError:
+        # A tag is not UTF-8. Only PyAV 18, the last for Python 3.11, minds that or has this option.
+        lenient: dict[str, Any] = {"metadata_errors": "ignore"}
+        return av.open(url, "r", container_options=_OPTIONS, **lenient)
 
 
 def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
@@ -72,7 +81,7 @@ def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
     is_mp3 = container.format.name == "mp3"
     is_m4a = container.format.name.startswith("mov")
     stated = float((track.duration or 0) * (track.time_base or 0))
-    seconds = 0.0
+    seconds = slack = 0.0
     packets = strays = 0
     for packet in container.demux(track):
         packets += 1
@@ -92,13 +101,14 @@ def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
             # An M4A's last frame is padded with zeros, which after a DC offset are a click.
             left = round((stated - seconds) * frame.sample_rate)
             seconds += frame.samples / frame.sample_rate
+            slack = max(_SLACK_S, _SLACK_SAMPLES / frame.sample_rate)
             yield _head(frame, left) if is_m4a and 0 < left < frame.samples else frame
     if not seconds:
         raise SoundError(path, "holds no sound: record it again or remove it")
 
     # Elsewhere the length is FFmpeg's guess. An MP3 that states its delay states its length too.
     exact = is_m4a or container.format.name in ("flac", "ogg") or (is_mp3 and track.start_time)
-    if exact and seconds < stated - max(_SLACK_S, _SLACK_SAMPLES / track.sample_rate):
+    if exact and seconds < stated - slack:
         raise SoundError(
             path,
             f"is cut short or damaged, with {seconds:.1f} of its {stated:.1f} seconds:"

@@ -36,7 +36,7 @@ def stream(path: Path) -> Iterator[Samples]:
 
 
 def _mono(path: Path, run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
-    resampler = av.AudioResampler("flt", None, RATE, frame_size=RATE, threads=1)
+    resampler = av.AudioResampler("flt", None, RATE, frame_size=RATE)
     live = np.False_
     for block in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
         channels = block.to_ndarray().reshape(block.samples, -1)
