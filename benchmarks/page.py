@@ -14,7 +14,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import DOCS
-from stapes.paths import write_whole
+from stapes.storage import write_whole
 
 PAGE = DOCS / "figures.md"
 SECTIONS = (

@@ -16,8 +16,8 @@ from stapes.engine.source import (
     abi,
     layout,
 )
-from stapes.paths import write_whole
 from stapes.rom import load
+from stapes.storage import write_whole
 
 PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
 

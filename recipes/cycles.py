@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from stapes.paths import write_whole
 from stapes.report.budget import Measured, measure
 from stapes.rom import load, shipped
+from stapes.storage import write_whole
 
 RECORD = Path(__file__).parent.parent / "tests" / "cycles.json"
 

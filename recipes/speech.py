@@ -13,11 +13,12 @@ import numpy as np
 
 from recipes.voices import TRAINING_VOICES, UNHEARD_VOICES, say
 from stapes.chip.pc import PcChip
-from stapes.paths import DATA, write_whole
+from stapes.paths import DATA
 from stapes.report.budget import SPEECH
 from stapes.rom import Rom, load
 from stapes.sound.dataset import Clip, transcripts
 from stapes.sound.files import RATE, Samples, read, wav_bytes
+from stapes.storage import write_whole
 
 _COMMON_WORDS = 1500
 _BANK_BITS_PER_SECOND = 12000

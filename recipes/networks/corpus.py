@@ -10,10 +10,11 @@ from joblib import Parallel, delayed
 
 from recipes.voices import TRAINING_VOICES, say, say_pinyin
 from stapes.grammar import Grammar
-from stapes.paths import cache_folder, write_whole
+from stapes.paths import cache_folder
 from stapes.sound import synthetic
 from stapes.sound.dataset import scan, transcripts
 from stapes.sound.files import RATE, Samples, find_sounds, read
+from stapes.storage import write_whole
 from stapes.training.takes import Take, noise_takes, voice_takes
 
 ENGLISH_WORDS = ("commands", "others", "phrases")

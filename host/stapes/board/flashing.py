@@ -19,7 +19,7 @@ from stapes.board.payload import (
 from stapes.board.prepare import Prepared, User, backup_folder, prepare
 from stapes.board.usb import Usb
 from stapes.errors import StapesError
-from stapes.paths import write_whole
+from stapes.storage import write_whole
 
 _SPARE_SECTORS = 4  # for the settings, main.py, and a file while it replaces another
 # The user's boot.py may have imported the firmware that was there before.

@@ -6,7 +6,8 @@ import urllib.request
 
 from stapes.board.parts import Model
 from stapes.errors import StapesError
-from stapes.paths import cache_folder, write_whole
+from stapes.paths import cache_folder
+from stapes.storage import write_whole
 
 PINNED = "1.28"
 # What that release takes on a Pico: its image, and the RAM that is not its heap.

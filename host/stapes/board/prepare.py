@@ -16,7 +16,8 @@ from stapes.board.usb import Choose, Usb, board_id, pick
 from stapes.chip.wire.port import Port
 from stapes.chip.wire.repl import Repl
 from stapes.errors import StapesError
-from stapes.paths import cache_folder, write_whole
+from stapes.paths import cache_folder
+from stapes.storage import write_whole
 
 _APPEAR_SECONDS = 30
 _LOOK_SECONDS = 0.25

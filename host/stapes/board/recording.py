@@ -11,9 +11,9 @@ from stapes.board.takes import Booth
 from stapes.chip.base import Samples
 from stapes.chip.wire.live import Block
 from stapes.errors import StapesError
-from stapes.paths import write_whole
 from stapes.sound.files import wav_bytes
 from stapes.sound.speakers import folded
+from stapes.storage import write_whole
 
 _MAX_REFUSALS = 5
 _MAX_NAME_BYTES = 200

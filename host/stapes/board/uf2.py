@@ -20,6 +20,7 @@ from stapes.board.payload import (
     slots,
 )
 from stapes.errors import StapesError
+from stapes.storage import FileKind
 
 _PAGE_BYTES = 256
 _SECTOR_BYTES: int = layout.SECTOR_BYTES
@@ -29,6 +30,8 @@ _MAGIC = (0x0A324655, 0x9E5D5157)
 _MAGIC_END = 0x0AB16F30
 _HAS_FAMILY = 0x2000
 _RP2040 = 0xE48BFF56
+
+UF2_FILE = FileKind("a UF2 image", "stapes.uf2", struct.pack("<2I", *_MAGIC))
 
 
 def decode(uf2: bytes) -> dict[int, bytes]:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from stapes.cli.options import add_chip_arguments, chip_from
 from stapes.cli.output import err, error, out, print_json, progress, table
-from stapes.paths import write_whole
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.limits import Limits
+from stapes.report.markup import REPORT_FILE
 from stapes.report.plan import Plan
 from stapes.report.sentences import Sentences
 from stapes.report.spotting import Spotting
@@ -24,6 +24,7 @@ from stapes.report.summary import (
     figures,
     worst_files,
 )
+from stapes.storage import require_replaceable, write_whole
 
 _MOST_CONFUSIONS = 8
 
@@ -70,6 +71,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     limits = Limits(**{field.name: getattr(args, field.name) for field in fields(Limits)})
+    if args.report:
+        require_replaceable(args.report, REPORT_FILE)
     with chip_from(args) as chip:
         plan = Plan(chip, args.folder, args.other, args.transcripts)
         chosen = plan.chosen
@@ -159,10 +162,7 @@ def _rate(text: str) -> float:
 
 
 def _page_path(text: str) -> Path:
-    """Checked before the run, which may be long, and so that a slip overwrites no recording."""
     path = Path(text)
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+    if path.suffix.lower() not in (".html", ".htm"):
         raise argparse.ArgumentTypeError(f"{path} is not a page: name a file that ends in .html")
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist: make it first")
     return path

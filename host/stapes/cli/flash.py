@@ -9,13 +9,13 @@ from stapes.board.flashing import Flashed, flash
 from stapes.board.payload import Payload
 from stapes.board.prepare import User
 from stapes.board.profile import load_profile, shipped_boards
-from stapes.board.uf2 import whole_board
+from stapes.board.uf2 import UF2_FILE, whole_board
 from stapes.cli.options import add_rom_argument, add_tuning_arguments
 from stapes.cli.output import err, out, warn
 from stapes.cli.ports import can_ask, choose, confirm
 from stapes.errors import StapesError
-from stapes.paths import write_whole
 from stapes.rom import load
+from stapes.storage import require_replaceable, write_whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,7 +78,8 @@ def run(args: argparse.Namespace) -> int:
     if payload.profile.model.has_radio:
         warn("Stapes allows for a Pico W, but has not been tested on one")
     if args.uf2:
-        write_whole(args.uf2, whole_board(payload))
+        require_replaceable(args.uf2, UF2_FILE)
+        write_whole(args.uf2, whole_board(payload), private=bool(payload.rom.passwords))
         out.print(
             f"Wrote {args.uf2}. Hold BOOTSEL, plug the {payload.profile.model.title} in, and copy "
             "it to the drive RPI-RP2. It replaces every file on the board, and any taught words."

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import llvmlite.binding as llvm
 
 from stapes.engine.source import MODULES, STAGES, TWINS, fingerprint, joined
-from stapes.paths import cached
+from stapes.storage import cached
 
 # What the host calls, each with its number of arguments.
 _EXPORTS = {"entry": 4, "tap_levels": 5, "tap_inputs": 5, "tap_matches": 4, "vouch": 3}

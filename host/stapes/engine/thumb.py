@@ -13,7 +13,7 @@ from pathlib import Path
 from stapes.engine.assembler import expand
 from stapes.engine.source import MODULES, fingerprint, functions, joined
 from stapes.errors import StapesError
-from stapes.paths import cached
+from stapes.storage import cached
 
 _VIPER, _ASSEMBLER = 2, 3
 _HELPER_TABLE = b"\0"

@@ -8,10 +8,10 @@ from stapes.chip import Event
 from stapes.chip.base import closing_samples
 from stapes.engine.model import STEP_SECONDS
 from stapes.errors import StapesError
-from stapes.paths import write_whole
 from stapes.rom import Rom
 from stapes.sound.files import RATE
 from stapes.sound.labels import Label, label_bytes
+from stapes.storage import write_whole
 
 _TAUGHT_SECONDS = 1.5
 _SECONDS_A_WORD = 0.6

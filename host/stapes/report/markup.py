@@ -3,6 +3,14 @@
 import base64
 from html import escape
 
+from stapes.storage import FileKind
+
+DOCTYPE = "<!doctype html>"
+REPORT_TITLE = "Stapes evaluation of"
+REPORT_FILE = FileKind(
+    "a Stapes report", "report.html", DOCTYPE.encode(), f"<title>{REPORT_TITLE}".encode()
+)
+
 _VOID = ("img", "meta")
 
 

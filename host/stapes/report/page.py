@@ -8,7 +8,7 @@ from stapes.engine.features import levels
 from stapes.engine.filters import CENTRES_HZ
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
-from stapes.report.markup import Markup, data_url, tag
+from stapes.report.markup import DOCTYPE, REPORT_TITLE, Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
 from stapes.report.pictures import curve_svg, levels_png, spotting_svg
 from stapes.report.sentences import Sentences
@@ -30,7 +30,7 @@ def render(
     spotting: Spotting | None = None,
 ) -> bytes:
     """The page, in UTF-8."""
-    title = f"Stapes evaluation of {result.rom}"
+    title = f"{REPORT_TITLE} {result.rom}"
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -52,7 +52,7 @@ def render(
         _headline(result),
         *sections,
     )
-    page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+    page = f"{DOCTYPE}\n{tag('html', head, body, lang='en')}\n"
     return page.encode(errors="backslashreplace")
 
 

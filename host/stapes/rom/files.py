@@ -12,9 +12,10 @@ from stapes.engine.model import MODES, Model
 from stapes.errors import StapesError
 from stapes.firmware import portable
 from stapes.grammar.legend import Sentence, follow
-from stapes.paths import DATA, write_whole
+from stapes.paths import DATA
 from stapes.rom import takes
 from stapes.rom.parse import BadRomError, parse
+from stapes.storage import write_whole
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from stapes.chip.wire.port import Port
 from stapes.chip.wire.repl import BoardError, Repl
 from stapes.errors import StapesError
 from stapes.firmware import portable
-from stapes.paths import write_whole
 from stapes.rom import Rom, save, shipped, takes
+from stapes.storage import write_whole
 
 _UPLOAD = f"{FOLDER}/upload"
 # Making templates can take half a minute, and the dots show that the board is still there.

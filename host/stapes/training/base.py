@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from stapes.engine.link import link
 from stapes.engine.model import Model
 from stapes.engine.source import layout
-from stapes.paths import DATA, write_whole
+from stapes.paths import DATA
 from stapes.rom.parse import parse
+from stapes.storage import write_whole
 from stapes.training.network import Floats, Network, Shape
 from stapes.training.quantize import quantize_blocks
 from stapes.training.spoken import PHONES, SKETCH, SKETCH_ZERO
