@@ -19,7 +19,10 @@ _WRITE_SECONDS = 5
 
 
 def open_port(name: str, baud: int = UART_BAUD) -> Port:
-    """Open a device or a pyserial URL. A board's own USB port ignores `baud`."""
+    """Open a device or a pyserial URL. A board's own USB port ignores `baud`.
+
+    Never set a time-out on the open port: on Windows that can lose bytes that were just written.
+    """
     try:
         return serial.serial_for_url(
             name, baud, timeout=READ_SECONDS, write_timeout=_WRITE_SECONDS, exclusive=True

@@ -9,16 +9,47 @@ from typing import Any
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
-from stapes.chip.wire.port import READ_SECONDS, Port, watching
+from stapes.chip.wire.port import Port, now, watching
 from stapes.errors import StapesError
 
 _ATTEMPTS = 3
 _ENTER_SECONDS = 2
+_BOOT_SECONDS = 5  # how long the user's boot.py may run before it is interrupted
 _ANSWER_SECONDS = 10
+
+_INTERRUPT = b"\r\x03"
+_TO_RAW_REPL = b"\r\x01"
+_SOFT_RESET = b"\x04"
+_BANNER = b"raw REPL; CTRL-B to exit\r\n"
+_REBOOTING = b"soft reboot\r\n"
 
 
 class BoardError(StapesError):
     """Code that was run on the board raised an exception."""
+
+
+class _WaitingPort:
+    """A port whose reads wait for all of their bytes, as mpremote expects.
+
+    Raising the port's own time-out would do the same, but on Windows pyserial then reconfigures
+    the port, which can lose bytes that were just written.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+
+    def inWaiting(self) -> int:
+        return self._port.in_waiting
+
+    def write(self, data: bytes) -> None:
+        self._port.write(data)
+
+    def read(self, size: int) -> bytes:
+        deadline = now(self._port) + _ANSWER_SECONDS
+        data = b""
+        while len(data) < size and now(self._port) < deadline:
+            data += self._port.read(size - len(data))
+        return data
 
 
 class Repl:
@@ -26,23 +57,17 @@ class Repl:
 
     def __init__(self, port: Port) -> None:
         self.port = port
+        self._last_read = b""  # kept between waits, since a time limit may fall inside a banner
         # mpremote would open the port itself, and hide why it could not.
         self._transport = SerialTransport("loop://")
-        self._transport.serial = port
+        self._transport.serial = _WaitingPort(port)  # pyright: ignore[reportAttributeAccessIssue]
 
     def enter(self, soft_reset: bool = True) -> None:
-        for _ in range(_ATTEMPTS):  # a program may catch the first Ctrl-C
-            with self._talking():
-                try:
-                    self.port.write(b"\r\x03")
-                    self._transport.enter_raw_repl(soft_reset, _ENTER_SECONDS)
-                    return
-                except TransportError:
-                    continue
-        raise StapesError(
-            f"nothing on {self.port.name} answers as MicroPython. Check the port (and --baud, for "
-            "a UART), or hold BOOTSEL while you plug the board in and run stapes flash"
-        )
+        """Reach the raw REPL. A soft reset runs the user's boot.py again, but not main.py."""
+        with watching(self.port):
+            self._stop_program()
+            if soft_reset:
+                self._soft_reset()
 
     def run(self, code: str) -> str:
         """Run statements, and return what they print."""
@@ -67,19 +92,69 @@ class Repl:
         with watching(self.port):
             self.port.write(b"\r\x03\x03\r\x02\x04")
 
+    def _stop_program(self) -> None:
+        for attempt in range(_ATTEMPTS):  # a program may catch a Ctrl-C or two
+            self.port.write(_INTERRUPT + _INTERRUPT)
+            self._skip_output()
+            self.port.write(_TO_RAW_REPL)
+            if not self._wait_for(_BANNER, _ENTER_SECONDS):
+                continue
+            if attempt:  # a board that was busy may still answer the earlier attempts
+                self._skip_output()
+                self.port.write(_TO_RAW_REPL)
+                self._wait_for(_BANNER, _ENTER_SECONDS)
+            return
+        raise StapesError(
+            f"nothing on {self.port.name} answers as MicroPython. Check the port (and --baud, for "
+            "a UART), or hold BOOTSEL while you plug the board in and run stapes flash"
+        )
+
+    def _soft_reset(self) -> None:
+        self.port.write(_SOFT_RESET)
+        if not self._wait_for(_REBOOTING, _ANSWER_SECONDS):
+            raise self._stopped_answering()
+        if self._wait_for(_BANNER, _BOOT_SECONDS):
+            return
+        for _ in range(_ATTEMPTS):
+            self.port.write(_INTERRUPT + _INTERRUPT)
+            if self._wait_for(_BANNER, _ENTER_SECONDS):
+                return
+        raise StapesError(
+            f"the boot.py on {self.port.name} does not end, and Ctrl-C does not stop it: move its "
+            "long work into main.py, and try again"
+        )
+
+    def _wait_for(self, ending: bytes, seconds: float) -> bool:
+        """Read up to `ending`. The time limit holds even while a program prints without pause."""
+        deadline = now(self.port) + seconds
+        while not self._last_read.endswith(ending):
+            if now(self.port) >= deadline:
+                return False
+            self._last_read = self._last_read[-len(ending) :] + self.port.read(1)
+        self._last_read = b""
+        return True
+
+    def _skip_output(self) -> None:
+        """Read until the board falls silent, or for as long as that may take."""
+        deadline = now(self.port) + _ENTER_SECONDS
+        while self.port.read(4096) and now(self.port) < deadline:
+            pass
+        self._last_read = b""
+
+    def _stopped_answering(self) -> StapesError:
+        return StapesError(
+            f"the board on {self.port.name} stopped answering: reset it and try again. If its "
+            "boot.py starts a timer or a thread that prints, move that into main.py"
+        )
+
     @contextmanager
     def _talking(self) -> Iterator[None]:
-        # mpremote prints what it did not expect, and trusts a read to wait for its bytes.
+        # mpremote prints what it did not expect.
         with watching(self.port), redirect_stdout(io.StringIO()):
-            self.port.timeout = _ANSWER_SECONDS
             try:
                 yield
             except TransportExecError as error:
                 last_line = error.error_output.strip().splitlines()[-1]
                 raise BoardError(f"the board says: {last_line}") from error
             except (TransportError, struct.error, SyntaxError, ValueError) as error:
-                raise StapesError(
-                    f"the board on {self.port.name} stopped answering: reset it and try again"
-                ) from error
-            finally:
-                self.port.timeout = READ_SECONDS
+                raise self._stopped_answering() from error
