@@ -8,6 +8,7 @@ goes through this module.
 
 import rp2
 import uctypes
+import vfs
 from machine import mem32
 from micropython import const
 
@@ -23,6 +24,7 @@ ROM_BELOW_FILES = const(ROM_SLOT_BYTES + TAUGHT_BYTES)
 # pointers to entries. Each entry is a type and a tag, an identifier and a value.
 _INFO_MARKER = const(0x7188EBF2)
 _INFO_BINARY_END = const(0x68F465DE)
+_COUNT_ROMFS_PARTITIONS = const(1)
 
 
 def rom_address() -> int:
@@ -35,7 +37,23 @@ def interpreter_end() -> int:
             for pointer in range(mem32[marker + 4], mem32[marker + 8], 4):
                 if mem32[mem32[pointer] + 4] == _INFO_BINARY_END:
                     return mem32[mem32[pointer] + 8]
-    raise StapesError("this MicroPython does not say where it ends: install a stock build")
+    raise _unfit("does not say where it ends")
+
+
+def _check_layout() -> None:
+    """A release's number does not prove that the slots are free, so the board itself is asked."""
+    if interpreter_end() > rom_address():
+        raise _unfit("leaves no room for a ROM")
+    rom_ioctl = getattr(vfs, "rom_ioctl", None)
+    if rom_ioctl and rom_ioctl(_COUNT_ROMFS_PARTITIONS) > 0:
+        raise _unfit("keeps a ROMFS where the ROM would go")
+
+
+def _unfit(fault: str) -> StapesError:
+    return StapesError(
+        "this MicroPython " + fault + ": copy your files off the board, hold BOOTSEL while you "
+        "plug it in, and run stapes flash"
+    )
 
 
 def table() -> bytearray:
@@ -54,8 +72,7 @@ def write_sector(number: int, content: bytes) -> None:
     """Erase and write one sector, counted from the ROM's first."""
     if not 0 <= number < ROM_BELOW_FILES // SECTOR_BYTES or len(content) > SECTOR_BYTES:
         raise ValueError("not a sector of the ROM's slot or the table's")
-    if interpreter_end() > rom_address():
-        raise StapesError("this MicroPython leaves no room for a ROM: install a stock build")
+    _check_layout()
     # The copy is in RAM: flash cannot be read while it is written.
     sector = content + b"\xff" * (SECTOR_BYTES - len(content))
     rp2.Flash().writeblocks(number - ROM_BELOW_FILES // SECTOR_BYTES, bytearray(sector))

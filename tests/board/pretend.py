@@ -18,7 +18,11 @@ FLASH = 0x10000000
 
 class PretendPort:
     name = "pretend"
-    timeout = 0.1
+
+    @property
+    def timeout(self):
+        """It cannot be set, because on Windows that reconfigures the port and can lose bytes."""
+        return 0.1
 
     def __init__(self):
         self.output = bytearray()
@@ -31,9 +35,6 @@ class PretendPort:
 
     @property
     def in_waiting(self):
-        return len(self.output)
-
-    def inWaiting(self):
         if not self.plugged:
             raise SerialException("gone")
         return len(self.output)
@@ -89,6 +90,7 @@ class PretendBoard(PretendPort):
         self.flash = bytearray(b"\xff" * 0x200000)
         self.set_interpreter_end(0x52900)
         self.free_sectors = 300
+        self.romfs_partitions = 0
         self.in_boot_loader = False
         self.commands_left = None  # until the cable is pulled
         self.commands = 0
@@ -172,6 +174,7 @@ class PretendBoard(PretendPort):
                 addressof=lambda device: FLASH + self.files_at,
                 bytearray_at=lambda at, size: self.flash[at - FLASH : at - FLASH + size],
             ),
+            "vfs": space(rom_ioctl=lambda operation: self.romfs_partitions),
             "stapes.errors": space(StapesError=RuntimeError),
         }
         names = vars(builtins) | {

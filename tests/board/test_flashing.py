@@ -1,11 +1,14 @@
 """Flashing, with no MicroPython image."""
 
+import errno
 import hashlib
 import io
+import ssl
 import struct
 from types import SimpleNamespace
 
 import pytest
+import truststore
 from pretend import PretendBoard, PretendUsb
 
 from stapes.board import interpreter, prepare, uf2, usb
@@ -14,10 +17,12 @@ from stapes.board.parts import MODELS
 from stapes.board.payload import MAIN, Payload, firmware_files
 from stapes.board.prepare import User
 from stapes.board.profile import load_profile
+from stapes.cli.main import main
 from stapes.errors import StapesError
 
 ROM_AT = 0x60000
 SETTINGS = "lib/stapes/settings.json"
+AGREEING = User(confirm=lambda question: True)
 
 
 @pytest.fixture
@@ -77,6 +82,20 @@ def test_an_interpreter_that_reaches_the_roms_slot_is_not_overwritten(tmp_path, 
     assert board.flash == before
 
 
+def test_a_romfs_below_the_file_system_is_not_overwritten(tmp_path, board, payload):
+    board.romfs_partitions = 1
+    before = bytes(board.flash)
+    with pytest.raises(StapesError, match="keeps a ROMFS"):
+        flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert board.flash == before
+
+
+def test_micropython_1_29_is_kept(tmp_path, payload):
+    board = PretendBoard(tmp_path / "new", version=(1, 29, 0, ""))
+    flash(payload, usb=PretendUsb(tmp_path, a=board))
+    assert is_flashed(board, payload)
+
+
 def test_a_flash_cut_at_any_command_never_looks_finished_and_is_mended(tmp_path, board, payload):
     flash(payload, usb=PretendUsb(tmp_path, a=board))
     for cut in range(1, board.commands, 3):
@@ -112,10 +131,47 @@ def test_a_blank_board_gets_micropython_through_its_drive(tmp_path, board, paylo
     other.mkdir(parents=True)
     (other / "INFO_UF2.TXT").write_text("Board-ID: SAMD21G18A-Feather-v0\n")
     bus = PretendUsb(tmp_path, a=board)
-    flash(payload, usb=bus)
+    flash(payload, user=AGREEING, usb=bus)
     assert bus.installed == [b"RPI_PICO"]
     assert is_flashed(bus.boards["a"], payload)
     assert len(list(other.iterdir())) == 1
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_boot_drive_is_not_written_without_a_yes(tmp_path, board, payload, named):
+    board.in_boot_loader = True
+    bus = PretendUsb(tmp_path, a=board)
+    (drive,) = bus.drives()
+    place, questions = str(drive) if named else None, []
+    with pytest.raises(StapesError, match=r"erases its files if it is a Pico W.*pass --yes"):
+        flash(payload, place, usb=bus)
+    with pytest.raises(StapesError, match="nothing was changed"):
+        flash(payload, place, User(confirm=questions.append), bus)
+    assert "erases its files if it is a Pico W" in questions[0]
+    assert [path.name for path in drive.iterdir()] == ["INFO_UF2.TXT"]
+
+
+@pytest.mark.parametrize("arrived", [True, False])
+def test_an_io_error_from_the_boot_drive_counts_only_if_the_board_stays_away(
+    tmp_path, board, payload, monkeypatch, arrived
+):
+    board.in_boot_loader = True
+    bus = PretendUsb(tmp_path, a=board)
+    (drive,) = bus.drives()
+
+    def fail_once_with_the_drive_still_mounted(descriptor):
+        monkeypatch.setattr(prepare.os, "fsync", lambda descriptor: None)
+        if not arrived:
+            monkeypatch.setattr(bus, "wait", lambda seconds: None)
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(prepare.os, "fsync", fail_once_with_the_drive_still_mounted)
+    if arrived:
+        flash(payload, str(drive), AGREEING, bus)
+        assert is_flashed(bus.boards["a"], payload)
+    else:
+        with pytest.raises(StapesError, match=r"cannot write to .*Input/output error"):
+            flash(payload, str(drive), AGREEING, bus)
 
 
 def test_among_several_boards_only_the_chosen_one_is_touched(tmp_path, board, payload):
@@ -147,6 +203,7 @@ def test_a_pico_2_is_refused_by_name(tmp_path, payload, in_boot_loader):
     ("identity", "named", "restored"),
     [
         ({"version": (1, 19, 1)}, "MicroPython 1.19.1", True),
+        ({"version": (1, 30, 0, "")}, "MicroPython 1.30.0", True),
         ({"version": (1, 28, 0, "preview")}, "1.28.0.preview", True),
         ({"machine": "Waveshare RP2040-Zero with RP2040"}, "Waveshare", True),
         ({"name": "circuitpython", "version": (9, 2, 1)}, "CircuitPython 9.2.1", False),
@@ -180,19 +237,54 @@ def test_only_picos_are_found_among_serial_ports(monkeypatch):
     assert usb.Usb().ports() == ["COM4"]
 
 
-def test_micropython_is_used_and_kept_only_with_the_right_checksum(tmp_path, monkeypatch):
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Stands in for micropython.org. It serves each of `files` once, and is then out of reach."""
     monkeypatch.setenv("STAPES_CACHE", str(tmp_path))
     entry = ("good.uf2", hashlib.sha256(b"good").hexdigest())
     monkeypatch.setitem(interpreter.IMAGES, ("RPI_PICO", interpreter.PINNED), entry)
-    served = [b"good", b"cut short"]
-    monkeypatch.setattr("urllib.request.urlopen", lambda url, timeout: io.BytesIO(served.pop()))
+    site = SimpleNamespace(files=[], context=None)
+
+    def urlopen(url, timeout, context):
+        site.context = context
+        if not site.files:
+            raise OSError("no network")
+        return io.BytesIO(site.files.pop(0))
+
+    monkeypatch.setattr("urllib.request.urlopen", urlopen)
+    return site
+
+
+def test_micropython_is_used_and_kept_only_with_the_right_checksum(tmp_path, site):
+    site.files += [b"go", b"good"]
     with pytest.raises(StapesError, match="fails its checksum"):
         interpreter.stock_image(MODELS["pico"])
     assert not (tmp_path / "good.uf2").exists()
     assert interpreter.stock_image(MODELS["pico"]) == b"good"
-    (tmp_path / "good.uf2").write_bytes(b"spoilt")
-    with pytest.raises(StapesError, match="delete it"):
-        interpreter.stock_image(MODELS["pico"])
+    assert interpreter.stock_image(MODELS["pico"]) == b"good"
+
+
+@pytest.mark.parametrize("damaged", [b"", b"go", b"gold"])
+def test_a_damaged_micropython_in_the_cache_is_downloaded_again(tmp_path, site, damaged):
+    (tmp_path / "good.uf2").write_bytes(damaged)
+    site.files.append(b"good")
+    assert interpreter.stock_image(MODELS["pico"]) == b"good"
+    assert (tmp_path / "good.uf2").read_bytes() == b"good"
+
+
+def test_a_damaged_micropython_gives_no_image_without_a_network(tmp_path, site, capsys):
+    (tmp_path / "good.uf2").write_bytes(b"go")
+    image = tmp_path / "lamp.uf2"
+    assert main(["flash", "commands", "--board", "pico-inmp441", "--uf2", str(image)]) == 1
+    assert "damaged good.uf2" in " ".join(capsys.readouterr().err.split())
+    assert not image.exists()
+
+
+def test_a_download_is_verified_with_the_systems_certificates(site):
+    site.files.append(b"good")
+    interpreter.stock_image(MODELS["pico"])
+    assert isinstance(site.context, truststore.SSLContext)
+    assert (site.context.verify_mode, site.context.check_hostname) == (ssl.CERT_REQUIRED, True)
 
 
 def test_a_uf2_has_whole_numbered_sectors_for_the_rp2040():

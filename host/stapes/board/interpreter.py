@@ -2,7 +2,9 @@
 
 import hashlib
 import http.client
+import ssl
 import urllib.request
+from contextlib import suppress
 
 from stapes.board.parts import Model
 from stapes.errors import StapesError
@@ -12,8 +14,8 @@ from stapes.storage import write_whole
 PINNED = "1.28"
 # What that release takes on a Pico: its image, and the RAM that is not its heap.
 FLASH_BYTES, RAM_BYTES = 338_192, 24_640
-# The firmware relies on undocumented flash writes, which were checked in these releases.
-OLDEST, NEWEST = (1, 25), (1, 28)
+# The firmware relies on undocumented flash writes, which these releases' source allows.
+OLDEST, NEWEST = (1, 25), (1, 29)
 
 _SITE = "https://micropython.org/resources/firmware/"
 _MAX_BYTES = 8 * 2**20
@@ -38,30 +40,41 @@ def is_downloaded(model: Model, release: str = PINNED) -> bool:
 
 
 def stock_image(model: Model, release: str = PINNED) -> bytes:
-    """The UF2 file's content, from the cache folder or else from micropython.org."""
+    """The UF2 file's content, from the cache folder or else from micropython.org.
+
+    A copy in the cache that is cut short or otherwise damaged is downloaded again.
+    """
     if (model.build, release) not in IMAGES:
         known = ", ".join(known for build, known in IMAGES if build == model.build)
         raise StapesError(f"Stapes has no MicroPython {release} for a {model.title}: use {known}")
     name, checksum = IMAGES[model.build, release]
     path = cache_folder() / name
-    kept = path.exists()
+    with suppress(OSError):
+        if _sha256(image := path.read_bytes()) == checksum:
+            return image
     try:
-        image = path.read_bytes() if kept else _download(_SITE + name)
+        image = _download(_SITE + name)
     except (OSError, http.client.HTTPException) as error:
+        damage = f", in place of the damaged {name} there" if path.exists() else ""
         raise StapesError(
-            f"cannot get MicroPython ({error}): download {_SITE}{name} into {path.parent}"
+            f"cannot get MicroPython ({error}): download {_SITE}{name} into {path.parent}{damage}"
         ) from error
-    if hashlib.sha256(image).hexdigest() != checksum:
+    if _sha256(image) != checksum:
         raise StapesError(
-            f"{path} fails its checksum: delete it and try again"
-            if kept
-            else f"the download of {_SITE}{name} fails its checksum, and was not used: try again"
+            f"the download of {_SITE}{name} fails its checksum, and was not used: try again"
         )
-    if not kept:
-        write_whole(path, image)
+    write_whole(path, image)
     return image
 
 
+def _sha256(image: bytes) -> str:
+    return hashlib.sha256(image).hexdigest()
+
+
 def _download(url: str) -> bytes:
-    with urllib.request.urlopen(url, timeout=30) as response:
+    import truststore  # it loads the system's security libraries, which only a download needs
+
+    # The system's certificates are used, because python.org's builds for macOS come with none.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    with urllib.request.urlopen(url, timeout=30, context=context) as response:
         return response.read(_MAX_BYTES)

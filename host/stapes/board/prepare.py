@@ -79,7 +79,11 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
     """`place` is a port, a boot drive, or None to search. `model` is for a blank board."""
     place = place or _search(usb, user)
     if os.path.isdir(place):
-        return _install(usb, Path(place), model, user, {})
+        drive = Path(place)
+        _check_boot_drive(drive)
+        if not usb.is_blank(drive):
+            _get_consent_for_drive(drive, model, user)
+        return _install(usb, drive, model, user, {})
     port = usb.open(place)
     try:
         repl = Repl(port)
@@ -102,6 +106,7 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
     drive = _appears(usb, lambda: next((new for new in usb.drives() if new not in drives), None))
     if drive is None:
         raise StapesError("the boot drive RPI-RP2 did not appear: mount it, and run this again")
+    _check_boot_drive(drive)
     return _install(usb, drive, model, user, files if found.name == "micropython" else {})
 
 
@@ -133,8 +138,24 @@ def _get_consent(found: _Interpreter, place: str, user: User) -> None:
     question = (
         f"{problem}. Replace it with {PINNED}? Its files will be copied to this PC, and {fate}."
     )
+    _ask(user, question, f"{problem}: pass --yes to replace it")
+
+
+def _get_consent_for_drive(drive: Path, model: Model, user: User) -> None:
+    """Each build formats the flash where it expects a file system and finds none."""
+    other = "a plain Pico" if model.has_radio else "a Pico W"
+    risk = (
+        f"{drive} is a boot drive, which does not tell what the board is or holds. Installing "
+        f"MicroPython {PINNED} for a {model.title} replaces its program, and erases its files if "
+        f"it is {other} or ran anything but stock MicroPython. To keep its files, plug it in "
+        "without BOOTSEL"
+    )
+    _ask(user, f"{risk}. Install it now?", f"{risk}. To install it now, pass --yes")
+
+
+def _ask(user: User, question: str, if_nobody_can_answer: str) -> None:
     if user.confirm is None:
-        raise StapesError(f"{problem}: pass --yes to replace it")
+        raise StapesError(if_nobody_can_answer)
     if not user.confirm(question):
         raise StapesError("nothing was changed")
 
@@ -160,27 +181,49 @@ def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
     return files
 
 
-def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, bytes]) -> Prepared:
+def _check_boot_drive(drive: Path) -> None:
     identity = board_id(drive)
     if identity == "RP2350":
         raise StapesError(_PICO_2)
     if identity != "RPI-RP2":
         raise StapesError(f"{drive} is not an RP2040's boot drive, which is named RPI-RP2")
-    image = stock_image(model)
-    user.say(f"Installing MicroPython {PINNED} for a {model.title} through {drive}.")
-    ports = usb.ports()
+
+
+def _copy_to_drive(drive: Path, image: bytes) -> OSError | None:
+    """Returns an error that came once the copy had begun, which need not mean that it failed.
+
+    The board restarts as soon as the last block arrives. macOS may report that as an I/O error,
+    and go on showing the drive for a while, so only the board's return tells success from failure.
+    """
     try:
-        with (drive / "micropython.uf2").open("wb") as file:
+        file = (drive / "micropython.uf2").open("wb")
+    except OSError as error:
+        raise _cannot_write(drive, error) from error
+    try:
+        with file:
             file.write(image)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        # The drive goes as soon as the last block arrives, which some systems report as an error.
-        if board_id(drive):
-            raise StapesError(f"cannot write to {drive}: {error.strerror}") from error
+        return error
+    return None
 
+
+def _cannot_write(drive: Path, error: OSError) -> StapesError:
+    return StapesError(
+        f"cannot write to {drive} ({error.strerror}): replug the board with BOOTSEL held, and run "
+        "this again"
+    )
+
+
+def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, bytes]) -> Prepared:
+    image = stock_image(model)
+    user.say(f"Installing MicroPython {PINNED} for a {model.title} through {drive}.")
+    ports = usb.ports()
+    copy_error = _copy_to_drive(drive, image)
     refusal = StapesError(
-        "the board did not come back as a serial port: replug it, and run this again"
+        "the board did not come back as a serial port: replug it, and run this again. A board has "
+        "no port until its boot.py ends"
     )
 
     def new_port() -> Port | None:
@@ -194,7 +237,7 @@ def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, b
 
     port = _appears(usb, new_port)
     if port is None:
-        raise refusal
+        raise _cannot_write(drive, copy_error) if copy_error and board_id(drive) else refusal
     try:
         repl = Repl(port)
         if not (found := _identify(repl)).is_checked:

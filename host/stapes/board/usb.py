@@ -42,6 +42,10 @@ class Usb:
             mounts = [path for pattern in _MOUNTS for path in self._root.glob(pattern)]
         return sorted(path for path in mounts if board_id(path) in _BOARD_IDS)
 
+    def is_blank(self, drive: Path) -> bool:
+        """Whether the board is known to hold nothing. A real boot drive does not tell."""
+        return False
+
     def open(self, name: str) -> Port:
         return open_port(name)
 

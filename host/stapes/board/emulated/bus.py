@@ -27,6 +27,9 @@ class EmulatedUsb(Usb):
         (self._drive / "INFO_UF2.TXT").write_text("Model: Raspberry Pi RP2\nBoard-ID: RPI-RP2\n")
         return [self._drive]
 
+    def is_blank(self, drive: Path) -> bool:
+        return not bytes(self._board.chip.flash).strip(b"\xff")
+
     def open(self, name: str) -> Port:
         return self._board.open_usb()
 
