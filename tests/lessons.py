@@ -10,6 +10,7 @@ from stapes.teaching.classroom import Classroom
 from tones import play
 
 PASSWORD = "ab.cd.da"
+TUNES = {"größer": "abc", "灯 [red]": "cba", "lights on": "dad"}
 
 
 def teachable(*arguments, **limits):

@@ -1,55 +1,18 @@
 """`teach`, `enroll`, `verify` and `taught`, on ROM files whose words are tunes."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from lessons import PASSWORD, heard, other_network, record, take, taught, teachable
+from lessons import PASSWORD, TUNES, heard, other_network, record, take, taught, teachable
 from stapes.chip import open_chip
-from stapes.cli.main import main
 from stapes.errors import StapesError
 from stapes.rom import load, save
 from stapes.teaching import roms
 from stapes.teaching.classroom import Classroom
 from stapes.vocabulary.sets import Set, Vocabulary
 from tones import play, tone_rom
-
-TUNES = {"größer": "abc", "灯 [red]": "cba", "lights on": "dad"}
-
-
-@pytest.fixture
-def stapes(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder where `teach` names the ROM that learns tunes."""
-    monkeypatch.chdir(tmp_path)
-    save(teachable().model, tmp_path / "teach")
-
-    def run(*arguments, status=0):
-        assert main(list(map(str, arguments))) == status
-        run.out, run.err = capsys.readouterr()
-        return (
-            [json.loads(line) for line in run.out.splitlines()] if "--json" in arguments else None
-        )
-
-    return run
-
-
-@pytest.fixture
-def words(tmp_path):
-    for name, tune in TUNES.items():
-        for number in range(2):
-            record(tmp_path / "words" / name / f"{number}.wav", take(tune, 8000 - 999 * number))
-    return tmp_path / "words"
-
-
-@pytest.fixture
-def door(stapes, tmp_path):
-    for name, tune in [("ana", PASSWORD), ("ben", "dc.b.ac")]:
-        files = [record(tmp_path / name / f"{n}.wav", take(tune, 8000 - 999 * n)) for n in range(3)]
-        stapes("enroll", name, *files, "-o", "door.rom")
-        assert stapes.err == ""
-    return "door.rom"
 
 
 def test_taught_words_are_heard_everywhere_and_count_in_the_budget(stapes, words):
@@ -216,12 +179,12 @@ def test_words_move_to_another_network_or_the_move_is_refused(stapes, words, tmp
     assert heard(new, "abc..dad") == ["größer", "lights on"]
 
     mixed = teachable(tone_rom(["bdb"])).model
-    kept = roms.carry_over(mixed, tmp_path / "my.rom")
+    kept = roms.save_trained(mixed, tmp_path / "my.rom").kept
     assert heard(save(mixed, tmp_path / "my.rom", kept), "bdb", "cba") == ["bdb", "灯 [red]"]
-    assert roms.carry_over(mixed, tmp_path / "none.rom") == b""
+    assert roms.save_trained(mixed, tmp_path / "none.rom").kept == b""
     for small in (teachable(words=2), tone_rom(["bdb"])):
         with pytest.raises(StapesError, match="has taught words, and the new ROM cannot hold"):
-            roms.carry_over(small.model, tmp_path / "my.rom")
+            roms.save_trained(small.model, tmp_path / "my.rom")
 
 
 @pytest.mark.parametrize("place", ["pc", "emulator"])

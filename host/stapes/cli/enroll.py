@@ -7,10 +7,9 @@ from pathlib import Path
 from stapes.cli.options import add_output_arguments
 from stapes.cli.output import out, warn
 from stapes.cli.taught import holdings
-from stapes.rom import save
 from stapes.sound.files import require_sounds
 from stapes.teaching.recordings import enroll
-from stapes.teaching.roms import starting_rom
+from stapes.teaching.roms import change_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +26,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     files = [file for path in args.paths for file in require_sounds(path)]
-    rom = enroll(starting_rom(args.output, args.base), args.name, files, warn)
-    out.print(holdings(save(rom.model, args.output, rom.kept)))
+    rom = change_file(args.output, lambda rom: enroll(rom, args.name, files, warn), args.base)
+    out.print(holdings(rom))
     return 0

@@ -64,6 +64,7 @@ def _run(argv: list[str]) -> int:
     name = overview.parse_args(argv[:1]).command
     command = import_module(f"stapes.cli.{COMMANDS[name][0]}")
     parser = argparse.ArgumentParser(prog=f"stapes {name}", description=command.__doc__)
+    parser.register("action", None, _StoreOnce)
     command.configure(parser)
     return command.run(parser.parse_intermixed_args(argv[1:]))
 
@@ -81,6 +82,21 @@ def _overview() -> argparse.ArgumentParser:
     parser.add_argument("command", metavar="COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     return parser
+
+
+class _StoreOnce(argparse.Action):
+    """Refuses an option that is given two values, where argparse would drop the first unsaid."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        if option_string and vars(self).setdefault("first", values) != values:
+            parser.error(f"{option_string} is given twice, and takes one value: leave one out")
+        setattr(namespace, self.dest, values)
 
 
 class _Version(argparse.Action):

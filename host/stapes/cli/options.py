@@ -77,7 +77,6 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="base",
         metavar="ROM",
-        default=BLANK_ROM,
         help=f"what a new file starts as (default {BLANK_ROM}, which has no trained words)",
     )
 

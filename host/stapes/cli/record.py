@@ -15,6 +15,7 @@ from stapes.cli.output import err, out
 from stapes.cli.ports import add_port_arguments, connection_from
 from stapes.errors import StapesError
 from stapes.sound.files import contents
+from stapes.vocabulary.word_lists import split_words
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=Path("recordings"),
         help="where the words' folders go (default recordings)",
     )
-    parser.add_argument("--words", help='like "on,off,good night"; by default, those in DIR')
+    parser.add_argument(
+        "--words",
+        type=split_words,
+        action="extend",
+        help='like "on,off,good night"; by default, those in DIR',
+    )
     parser.add_argument(
         "--speaker", metavar="NAME", help="who is speaking, so that training can tell people apart"
     )
@@ -39,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     if args.pc and (args.port or args.sound or args.board):
         raise StapesError("--pc records without a board: leave out --port, --sound and --board")
     if args.words is not None:
-        words = args.words.split(",")
+        words = args.words
     else:
         folders = contents(args.folder)[0] if args.folder.is_dir() else []
         words = [folder.name for folder in folders if not folder.name.startswith("_")]

@@ -2,6 +2,8 @@
 making any change that is asked for."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from stapes.board.connect import EMULATOR, open_usb
@@ -11,6 +13,7 @@ from stapes.cli.ports import add_port_argument, can_ask, choose
 from stapes.errors import StapesError
 from stapes.rom import Rom, load, save, shipped
 from stapes.rom.takes import checked_name
+from stapes.storage import locked
 from stapes.teaching.roms import BLANK_ROM, starting_rom, upgraded
 from stapes.teaching.stores import BoardStore, FileStore, Listed, Store
 from stapes.vocabulary.names import spelling
@@ -36,10 +39,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.backup and args.restore and args.backup.resolve() == args.restore.resolve():
+        raise StapesError("--backup would replace the file that --restore reads: name two files")
     with _open(args) as store:
         if args.backup:
-            store.back_up(args.backup)
-            err.print(f"Wrote {args.backup}.")
+            earlier = store.back_up(args.backup)
+            kept = f" The earlier backup is now {earlier}." if earlier else ""
+            err.print(f"Wrote {args.backup}.{kept}")
         names = [one.name for one in store.listing()]
         if args.rename:
             store.rename(_meant(args.rename[0], names), checked_name(args.rename[1]))
@@ -63,22 +69,26 @@ def holdings(rom: Rom) -> str:
     )
 
 
-def _open(args: argparse.Namespace) -> Store:
+@contextmanager
+def _open(args: argparse.Namespace) -> Iterator[Store]:
     if args.port:
         if args.upgrade:
             raise StapesError(f"a board gets a new network from: stapes flash {BLANK_ROM}")
         if args.rom and args.port != EMULATOR:
             raise StapesError("name a ROM file or give --port, but not both")
         rom = load(args.rom or BLANK_ROM) if args.port == EMULATOR else BLANK_ROM
-        return BoardStore(open_usb(args.port, choose if can_ask() else None, rom))
+        with BoardStore(open_usb(args.port, choose if can_ask() else None, rom)) as store:
+            yield store
+        return
     if not args.rom:
         raise StapesError("name a ROM file, or give --port for a board")
     path = Path(args.rom)
-    if args.upgrade and path.is_file():
-        rom = upgraded(load(path))
-        save(rom.model, path, rom.kept)
-    new = args.restore and not path.exists() and args.rom not in shipped()
-    return FileStore(starting_rom(path) if new else load(args.rom))
+    with locked(path):
+        if args.upgrade and path.is_file():
+            rom = upgraded(load(path))
+            save(rom.model, path, rom.kept)
+        new = args.restore and not path.exists() and args.rom not in shipped()
+        yield FileStore(starting_rom(path) if new else load(args.rom))
 
 
 def _meant(typed: str, names: list[str]) -> str:

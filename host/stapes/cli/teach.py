@@ -6,10 +6,10 @@ from pathlib import Path
 from stapes.cli.options import add_output_arguments
 from stapes.cli.output import out, warn
 from stapes.cli.taught import holdings
-from stapes.rom import save
+from stapes.rom import Rom
 from stapes.teaching.classroom import Classroom
 from stapes.teaching.recordings import teach
-from stapes.teaching.roms import starting_rom, woken_by
+from stapes.teaching.roms import change_file, woken_by
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,13 +19,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser)
     parser.add_argument("--set", metavar="NAME", help="the set of words that they join")
     parser.add_argument(
-        "--wake", metavar="WORD", help="a taught word that must come before any other"
+        "--wake",
+        metavar="WORD",
+        action="append",
+        default=[],
+        help="a taught word that must come before any other; may be repeated",
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    rom = teach(starting_rom(args.output, args.base), args.folder, warn, args.set)
-    if args.wake is not None:
-        rom = woken_by(rom, Classroom(rom).name(args.wake))
-    out.print(holdings(save(rom.model, args.output, rom.kept)))
+    def change(rom: Rom) -> Rom:
+        rom = teach(rom, args.folder, warn, args.set)
+        for word in args.wake:
+            rom = woken_by(rom, Classroom(rom).name(word))
+        return rom
+
+    out.print(holdings(change_file(args.output, change, args.base)))
     return 0

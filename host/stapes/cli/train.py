@@ -2,8 +2,6 @@
 
 import argparse
 import math
-import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,17 +11,17 @@ from stapes.chip import open_chip
 from stapes.cli.evaluate import show
 from stapes.cli.output import err, out, progress, warn
 from stapes.engine.model import MODES, RSC164, Budget
-from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.report.advice import how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
-from stapes.rom import Rom, save
-from stapes.teaching.roms import carry_over
+from stapes.rom import Rom
+from stapes.teaching.roms import save_trained, taught_in
 from stapes.training.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Vocabulary
+from stapes.vocabulary.word_lists import split_words
 
 _MOST_LESSONS = 1_000_000
 _GRAMMAR_SET = "sentence"
@@ -48,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--words",
         metavar='"a,b c"',
         type=_words,
+        action="extend",
         default=[],
         help="the words or phrases to hear; DIR's other words become sounds to reject",
     )
@@ -85,7 +84,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    _require_writable(args.output)
+    taught_in(args.output)  # a file that cannot be replaced is refused before the long run
     if args.lessons is not None and not 1 <= args.lessons <= _MOST_LESSONS:
         raise StapesError(f"--lessons must be from 1 to {_MOST_LESSONS:,}")
     words = args.vocabulary or args.words
@@ -119,7 +118,7 @@ def train_and_report(
         out.print(note)
 
     trained = train(sources, budget, seed, lessons, _phase, warn)
-    rom = save(trained.model, output, carry_over(trained.model, output))
+    rom = save_trained(trained.model, output)
     for line in how_heard(sources, trained):
         out.print(line)
     result = _measure(rom, sources, trained)
@@ -183,26 +182,8 @@ def _phase(label: str, total: int) -> Iterator[Callable[[], None]]:
         yield advance
 
 
-def _require_writable(path: Path) -> None:
-    """Checked before a long run, and so that a slip of the keyboard destroys nothing."""
-    if path.is_dir():
-        raise StapesError(
-            f"{path} is a folder: give -o a file's name, such as {path / 'words.rom'}"
-        )
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise StapesError(
-            f"cannot write {path}: {path.parent} is not a folder that you can write to"
-        )
-    if path.exists() and path.suffix.lower() != ".rom":
-        with path.open("rb") as file:
-            if file.read(len(abi.MAGIC)) not in (abi.MAGIC, b""):
-                raise StapesError(f"{path} exists and is not a ROM: give -o another name")
-
-
 def _words(text: str) -> list[str]:
-    if not (
-        words := [word.strip() for word in re.split(r"(?<!\d),|,(?!\d{3}\b)", text) if word.strip()]
-    ):
+    if not (words := split_words(text)):
         raise argparse.ArgumentTypeError('it names no words: write it like "yes,no,lights on"')
     return words
 

@@ -9,13 +9,16 @@ from typing import Any
 
 from stapes.engine.link import Linked, link
 from stapes.engine.model import MODES, Model
+from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.firmware import portable
 from stapes.grammar.legend import Sentence, follow
 from stapes.paths import DATA
 from stapes.rom import takes
 from stapes.rom.parse import BadRomError, parse
-from stapes.storage import write_whole
+from stapes.storage import FileKind, require_replaceable, write_whole
+
+ROM_FILE = FileKind("a ROM", "words.rom", abi.MAGIC)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,15 +132,13 @@ def load(name_or_path: str | Path) -> Rom:
         ) from error
     except BadRomError as error:
         raise StapesError(f"{name} {error}") from error
-    if damage := takes.decode(kept)[1]:
-        raise StapesError(
-            f"{name} is damaged: {'; '.join(damage)}. Copy it again, or take what is sound "
-            f"into another ROM with: stapes taught OTHER.rom --restore {name}"
-        )
+    takes.require_whole(name, kept)
     return Rom(name, model, kept)
 
 
 def save(model: Model, path: Path, kept: bytes = b"") -> Rom:
+    """Write a ROM file. Only an earlier ROM is ever replaced."""
+    require_replaceable(path, ROM_FILE)
     rom = Rom(str(path), model, kept)
     write_whole(path, rom.image + kept)
     return rom

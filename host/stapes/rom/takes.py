@@ -2,6 +2,7 @@
 
 import io
 import unicodedata
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from stapes.engine.link import Linked
 from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.firmware import portable
+from stapes.storage import FileKind
 from stapes.vocabulary.names import name_problem
 
 # Each is an `Entry` of firmware/stapes/kept.py: a name, a set, whether it is a password, takes.
@@ -20,6 +22,9 @@ Entries = list[Any]
 
 # Several times what the most takes of the longest sayings come to.
 _MAX_FILE_BYTES = 4 * 1024 * 1024
+_MARK: bytes = portable("kept").MARK
+
+BACKUP_FILE = FileKind("a backup", "words.takes", _MARK)
 
 
 def encode(entries: Entries) -> bytes:
@@ -39,8 +44,22 @@ def read_parts(path: Path) -> tuple[bytes, bytes]:
         content = file.read(_MAX_FILE_BYTES)
     if not content.startswith(abi.MAGIC):
         return b"", content
-    size = max(int.from_bytes(content[abi.H_SIZE : abi.H_SIZE + 4], "little"), abi.HEADER_BYTES)
+    crc, size = (int.from_bytes(content[at : at + 4], "little") for at in (abi.H_CRC, abi.H_SIZE))
+    if zlib.crc32(content[abi.H_SIZE : size]) != crc and (first := content.find(_MARK)) >= 0:
+        size = first  # the damage may be in the size itself, and the takes can still be saved
+    size = max(size, abi.HEADER_BYTES)
     return content[:size], content[size:]
+
+
+def require_whole(name: str | Path, kept: bytes) -> Entries:
+    """The entries of the file `name`, or an error that says how to save those that are whole."""
+    entries, damage = decode(kept)
+    if damage:
+        raise StapesError(
+            f"{name} is damaged: {'; '.join(damage)}. Copy it again, or take what is sound "
+            f"into another ROM with: stapes taught OTHER.rom --restore {name}"
+        )
+    return entries
 
 
 def taught(linked: Linked, entries: Entries, table: bytes = b"") -> Any:  # noqa: ANN401

@@ -1,12 +1,15 @@
-"""Changes to a ROM that holds taught words: a wake word, and a move to another network."""
+"""Changes to a ROM file that keep its taught words: more takes, a wake word, a new network."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from stapes.engine.graph import Node
 from stapes.engine.model import MAX_SETS, STEP_SECONDS, Model, WordSet
 from stapes.errors import StapesError
-from stapes.rom import Rom, load, takes
+from stapes.rom import Rom, load, save, takes
+from stapes.rom.files import ROM_FILE
+from stapes.storage import locked, require_replaceable
 from stapes.vocabulary.sets import WAIT_STEPS
 
 BLANK_ROM = "teach"
@@ -14,13 +17,32 @@ AWAKE_SECONDS = 5
 _ASLEEP = "asleep"
 
 
-def starting_rom(path: Path, base: str | Path = BLANK_ROM) -> Rom:
-    """The ROM at `path` or, if there is none yet, `base` by that name."""
-    if not path.parent.is_dir():
-        raise StapesError(f"the folder {path.parent} does not exist: make it first")
-    if path.is_dir():
-        raise StapesError(f"{path} is a folder: name a file, such as {path / 'words.rom'}")
-    return replace(load(path if path.exists() else base), name=str(path))
+def starting_rom(path: Path, base: str | Path | None = None) -> Rom:
+    """The ROM at `path` or, if there is none yet, `base` or the blank ROM under that name."""
+    require_replaceable(path, ROM_FILE)
+    if not path.exists():
+        return replace(load(base or BLANK_ROM), name=str(path))
+    rom = load(path)
+    if base is not None and not _began_as(rom, load(base)):
+        raise StapesError(
+            f"{path} exists, and did not begin as {base}. Leave out --from to add to it, or name "
+            f"a new file and bring the words over with: stapes taught NEW.rom --restore {path}"
+        )
+    return rom
+
+
+def change_file(path: Path, change: Callable[[Rom], Rom], base: str | Path | None = None) -> Rom:
+    """Read the ROM file, change it and write it back, while other commands wait their turn."""
+    with locked(path):
+        rom = change(starting_rom(path, base))
+        return save(rom.model, path, rom.kept)
+
+
+def _began_as(rom: Rom, base: Rom) -> bool:
+    """Teaching changes a ROM's image only by giving it a set for wake words."""
+    if rom.image == base.image:
+        return True
+    return len(rom.sets) == len(base.sets) + 1 and rom.image == with_wake_set(base).image
 
 
 def usual_set(model: Model) -> str:
@@ -81,10 +103,20 @@ def upgraded(rom: Rom) -> Rom:
     return _moved(rom.taught().entries, model, rom.name)
 
 
-def carry_over(model: Model, path: Path) -> bytes:
-    """The takes in the ROM file at `path`, for `save`, if `model` can hold every one of them."""
-    image, kept = takes.read_parts(path) if path.is_file() else (b"", b"")
-    entries = takes.decode(kept)[0] if image else []
+def taught_in(path: Path) -> takes.Entries:
+    """What a new ROM must take over from the file at `path`, which must be safe to replace."""
+    require_replaceable(path, ROM_FILE)
+    return takes.require_whole(path, takes.read_parts(path)[1]) if path.exists() else []
+
+
+def save_trained(model: Model, path: Path) -> Rom:
+    """Write a newly trained ROM with every take of the file that it replaces, or write nothing."""
+    with locked(path):
+        return save(model, path, _carried_over(model, path))
+
+
+def _carried_over(model: Model, path: Path) -> bytes:
+    entries = taught_in(path)
     try:
         return _moved(entries, model, str(path)).kept
     except StapesError as error:

@@ -12,9 +12,8 @@ from stapes.board.payload import FOLDER, TAKES_FILE
 from stapes.chip.wire.port import Port
 from stapes.chip.wire.repl import BoardError, Repl
 from stapes.errors import StapesError
-from stapes.firmware import portable
 from stapes.rom import Rom, save, shipped, takes
-from stapes.storage import write_whole
+from stapes.storage import require_replaceable, write_keeping_earlier
 
 _UPLOAD = f"{FOLDER}/upload"
 # Making templates can take half a minute, and the dots show that the board is still there.
@@ -63,16 +62,13 @@ class Store(ABC):
     @abstractmethod
     def _add(self, entries: takes.Entries) -> None: ...
 
-    def back_up(self, path: Path) -> None:
-        """Write the takes to a new file, or over an earlier backup."""
+    def back_up(self, path: Path) -> Path | None:
+        """Write the takes to a file. Returns where a backup that was there has been kept."""
         entries = takes.decode(self._kept())[0]
         if not entries:
             raise StapesError("nothing has been taught, so there is nothing to back up")
-        if path.is_file():
-            image, old = takes.read_parts(path)
-            if image or (old and not old.startswith(portable("kept").MARK)):
-                raise StapesError(f"{path} exists, and is no backup: name another file")
-        write_whole(path, takes.encode(entries))
+        require_replaceable(path, takes.BACKUP_FILE)
+        return write_keeping_earlier(path, takes.encode(entries))
 
     def restore(self, path: Path) -> list[str]:
         """Add the takes of a backup or a ROM file. Returns what was damaged there."""
