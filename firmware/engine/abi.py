@@ -75,6 +75,8 @@ EVENT_NO_MATCH = const(2)
 # levels and this event, and call with no samples.
 EVENT_LEVELS = const(3)
 EVENT_TAKE = const(4)  # A_CONFIDENCE is one of TAKE_*
+EVENT_TIMEOUT = const(5)  # a set's time ran out, and A_SET is the set that this led to
+# A later release may add kinds of event. A caller ignores any that it does not know.
 
 TAKE_GOOD = const(0)
 TAKE_QUIET = const(1)

@@ -99,13 +99,14 @@ def answer(arena: int, rom: int, margin: int) -> int:
 
 @micropython.viper
 def tick(arena: int, rom: int, value: int) -> int:
-    """Leave a set whose time is up."""
+    """Leave a set whose time is up, and report that as an event."""
     half = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
     if active[SET_TIMEOUT] and ptr8(arena)[A_USE] <= MODE_SPOT:
         half[A_TIMER >> 1] = half[A_TIMER >> 1] + 1
         value = _SENTENCE_GRACE_STEPS if active[SET_SENTENCES] else _GRACE_STEPS
         if half[A_TIMER >> 1] >= active[SET_TIMEOUT] + (value if ptr8(arena)[A_SPEECH] else 0):
+            ptr8(arena)[A_EVENT] = EVENT_TIMEOUT
             return S_ENTER + (active[SET_THEN] << STAGE_BITS)
     return S_NEXT_FRAME
 
@@ -115,7 +116,7 @@ def enter(arena: int, rom: int, number: int) -> int:
     """Make a set active, and start its time."""
     byte = ptr8(arena)
     # No sound is kept to go back to, and the next word may have begun while this one was judged.
-    begun = 1 if byte[A_SPEECH] and byte[A_EVENT] and number != byte[A_SET] else 0
+    begun = 1 if byte[A_SPEECH] and byte[A_EVENT] == EVENT_WORD and number != byte[A_SET] else 0
     byte[A_SPEECH] = 1 if byte[A_SPEECH] and byte[A_USE] == MODE_SPOT else 0
     byte[A_SET] = number
     ptr16(arena)[A_TIMER >> 1] = 0

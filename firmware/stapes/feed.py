@@ -3,12 +3,15 @@
 import binascii
 
 import uctypes
-from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_PAYLOAD, A_SET
+from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_PAYLOAD, A_SET, EVENT_TIMEOUT
+from micropython import const
 
 from stapes.errors import StapesError
 from stapes.microphone import COUNT_MASK
-from stapes.protocol import MAX_REPEATS
+from stapes.protocol import LINE_BYTES, MAX_REPEATS
 from stapes.recogniser import SENTENCE_BYTES, Recogniser
+
+_EVENTS_BYTES = const(LINE_BYTES - 40)  # the rest of a reply is its first fields and its seal
 
 
 class Feed:
@@ -40,6 +43,8 @@ class Feed:
                 self._hear_once(samples)
         elif start != self._start:
             raise StapesError(f"expected sample {self._position}: start again from 0")
+        if len(" ".join(self._events)) > _EVENTS_BYTES:
+            raise StapesError("the events would not fit one line: send fewer repeats")
         reply: list = [self._position, self.recogniser.arena[A_SET]]
         return reply + self._events
 
@@ -52,7 +57,9 @@ class Feed:
             )
             done += 2 * used
             self._position = (self._position + used) & COUNT_MASK
-            if arena[A_EVENT]:
+            if arena[A_EVENT] == EVENT_TIMEOUT:
+                self._events.append(f"{self._position},{EVENT_TIMEOUT},{arena[A_SET]},0")
+            elif arena[A_EVENT]:
                 event = f"{self._position},{arena[A_EVENT]},{arena[A_BEST]},{arena[A_CONFIDENCE]}"
                 if self.recogniser.legend:
                     payload = bytes(arena[A_PAYLOAD : A_PAYLOAD + SENTENCE_BYTES])

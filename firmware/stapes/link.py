@@ -9,7 +9,7 @@ from machine import UART, Pin
 from micropython import const
 
 from stapes.bulk import BulkReader
-from stapes.protocol import DROPPED, LENGTH, LINE_BYTES, seal
+from stapes.protocol import DROPPED, LENGTH, LINE_BYTES, fitted, seal
 
 _PATIENCE_MS = const(100)
 _UART_BUFFER_BYTES = const(512)
@@ -96,7 +96,7 @@ class Link:
         self._write(self._format(fields))
 
     def _format(self, fields: tuple) -> bytes:
-        line = b" ".join([f if isinstance(f, bytes) else str(f).encode() for f in fields])
+        line = fitted(b" ".join([f if isinstance(f, bytes) else str(f).encode() for f in fields]))
         return (seal(line) if self.sealed else line) + b"\r\n"
 
     def _write(self, text: bytes) -> None:

@@ -12,6 +12,9 @@ from engine.abi import (
     A_CONFIDENCE,
     A_EVENT,
     A_PAYLOAD,
+    A_SET,
+    EVENT_NO_MATCH,
+    EVENT_TIMEOUT,
     EVENT_WORD,
     FRAME_SAMPLES,
     SAMPLE_RATE,
@@ -22,6 +25,7 @@ from micropython import const
 from stapes import settings
 from stapes.errors import StapesError
 from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
+from stapes.protocol import NO_MATCH, TIMEOUT, WORD
 from stapes.recogniser import SENTENCE_BYTES, Recogniser
 from stapes.tuning import VERIFY
 
@@ -36,6 +40,8 @@ class Event:
     """One decision. `word` is None for no match; `best` is the nearest word, if any is.
 
     Under a grammar they are whole sentences, and `slots` is a dict. For a plain word it is None.
+    `kind` is "word", "nomatch" or "timeout". After a time-out, `set` and `index` give the set that
+    it led to.
     """
 
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
@@ -43,7 +49,10 @@ class Event:
         self.index = index = packed >> 8 & 255
         self.best = source.names[index] if index < len(source.names) else ""
         self.slots: dict | None = None
-        if source.legend:
+        self.kind, self.set = WORD if matched else NO_MATCH, None
+        if packed >> 16 == EVENT_TIMEOUT:
+            self.kind, self.set, self.best = TIMEOUT, source.sets[index], ""
+        elif source.legend:
             from stapes.sentence import sentence_of  # a ROM with no grammar should not pay for it
 
             if sentence := sentence_of(source.legend, matched, index, payload):
@@ -54,6 +63,8 @@ class Event:
         self.sample = sample
 
     def __repr__(self) -> str:
+        if self.kind == TIMEOUT:
+            return f"Event(kind={self.kind!r}, set={self.set!r})"
         text = f"Event(word={self.word!r}, best={self.best!r}, confidence={self.confidence:.2f}"
         return text + (")" if self.slots is None else f", slots={self.slots})")
 
@@ -62,14 +73,18 @@ class Listener:
     """Hears the microphone from the moment it is made, whatever the application does meanwhile.
 
     There is one microphone, so a new listener closes the one before it. `warn` is told of damage
-    to taught words, and of any that this ROM cannot hold.
+    to taught words, and of any that this ROM cannot hold. With `timeouts`, `event` also gives an
+    event each time that a set times out.
     """
 
     # Neither a timer nor DMA keeps an object from being collected.
     _open: "Listener | None" = None
 
     def __init__(
-        self, buffer_ms: int = BUFFER_MS, warn: Callable[[str], None] | None = None
+        self,
+        buffer_ms: int = BUFFER_MS,
+        warn: Callable[[str], None] | None = None,
+        timeouts: bool = False,
     ) -> None:
         if Listener._open:
             Listener._open.close()
@@ -84,6 +99,8 @@ class Listener:
                     warn(text) if warn else print("stapes:", text)
         self.listening = False
         self.missed_events = 0
+        # A bit for each kind of event that is queued. Any other kind is ignored.
+        self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._payload_bytes = SENTENCE_BYTES if self.recogniser.legend else 0
         self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
@@ -329,9 +346,11 @@ class Listener:
                 used = self.recogniser.hear(address, left)
                 address += 2 * used
                 left -= used
-                if arena[A_EVENT]:
+                if self._kinds >> arena[A_EVENT] & 1:
                     at = self._queued % _QUEUE_EVENTS
                     packed = arena[A_EVENT] << 16 | arena[A_BEST] << 8 | arena[A_CONFIDENCE]
+                    if arena[A_EVENT] == EVENT_TIMEOUT:
+                        packed = EVENT_TIMEOUT << 16 | arena[A_SET] << 8
                     self._queue[2 * at] = packed
                     self._queue[2 * at + 1] = (microphone.position - left) & COUNT_MASK
                     for i in range(size):  # a slice would allocate

@@ -31,6 +31,7 @@ from stapes.protocol import (
     SAMPLES,
     SENTENCE,
     SPEAK,
+    TIMEOUT,
     WARNING,
     WORD,
     looks_sealed,
@@ -45,7 +46,7 @@ _COMPLAINT_MS = const(250)
 _SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
 # A wire that echoes must not start a conversation of the board with itself.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
-_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE)
+_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE, TIMEOUT)
 
 
 def run() -> None:
@@ -67,7 +68,7 @@ class Module:
             if stored["uart"]:
                 self._links.append(Link(stored["uart"]))
             self._outputs = Outputs(stored["outputs"])
-            self._listener = Listener(warn=self._warnings.append)
+            self._listener = Listener(warn=self._warnings.append, timeouts=True)
             self._listener.meanwhile = self._outputs.end_pulses
             self._names = self._listener.recogniser.names
             self._listener.on_overrun = self._report_overrun
@@ -193,7 +194,9 @@ def _report(link: Link, event: Event) -> None:
     if event.slots is not None:
         words, slots = json.dumps(event.best), json.dumps(event.slots)
         sentence = [f'{{"words": {words}, "slots": {slots}}}'.encode()]
-    if sentence and len(sentence[0]) > _SENTENCE_TEXT_BYTES:
+    if event.set is not None:
+        link.send(TIMEOUT, event.index, event.sample, printable(event.set))
+    elif sentence and len(sentence[0]) > _SENTENCE_TEXT_BYTES:
         link.send(WARNING, "a sentence was too long for a line: shorten the grammar's tags")
     elif link.sealed:
         link.send(EVENT, event.sample, int(matched), event.index, event.confidence_255, *sentence)

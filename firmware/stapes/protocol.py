@@ -35,6 +35,7 @@ READY = const("ready")
 WORD = const("word")
 SENTENCE = const("sentence")
 NO_MATCH = const("nomatch")
+TIMEOUT = const("timeout")
 EVENT = const("event")
 NAME = const("name")
 SAMPLES = const("samples")
@@ -60,6 +61,17 @@ MAX_REPEATS = const(50)
 LEASE_MS = const(10_000)
 
 _SEAL_BYTES = const(10)
+_TEXT_BYTES = const(LINE_BYTES - _SEAL_BYTES - 2)  # CR and LF end a line
+
+
+def fitted(line: bytes) -> bytes:
+    """The line or, if that is too long to send, its first whole letters and three dots."""
+    if len(line) <= _TEXT_BYTES:
+        return line
+    end = _TEXT_BYTES - 3
+    while line[end] & 0xC0 == 0x80:  # this byte continues a letter of UTF-8
+        end -= 1
+    return line[:end] + b"..."
 
 
 def seal(line: bytes) -> bytes:

@@ -139,6 +139,16 @@ def test_a_board_of_passwords_listens_for_them_and_opens_a_lock(pinned):
         assert verify(chip, [play("dcbac")]).best == "ben"  # he enrolled through a microphone
 
 
+@pytest.mark.parametrize(
+    ("sayings", "speaker"), [(("dcb", PASSWORD), None), ((PASSWORD, "dcb"), "ana")]
+)
+def test_the_pc_and_a_board_both_verify_the_first_saying(pinned, sayings, speaker):
+    rom, sound = taught(ana=PASSWORD), play(("." * 25).join(sayings))
+    assert verify(PcChip(rom), [sound]).speaker == speaker
+    reply = f"ok verify accepted {speaker}" if speaker else "ok verify refused"
+    assert command(start_board(rom), "verify", sound) == [reply]
+
+
 def test_a_button_teaches_the_word_of_a_pin_rule_and_forgets_it(pinned):
     board = start_board(teachable(), pins=["lamp=15:toggle"], button=BUTTON)
 

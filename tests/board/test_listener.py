@@ -258,6 +258,8 @@ int main() { setup(); loop(); }
         "ready stapes 1",
         "word 4 99 go",
         "nomatch 9 20 stop",
+        "timeout 0 64000 stop",
+        "wordless 9 80 stop",
         "x" * 300,
         "word 9 80 stop",
         "word",

@@ -101,6 +101,28 @@ def test_live_listening_ends_with_a_message_when_the_board_goes(plugged, message
         list(live.events(module))
 
 
+def test_kinds_of_line_and_of_event_that_a_later_release_adds_are_ignored(small):
+    lines = ["whistle 1 2", "event 800 7 0 9", "timeout 0 1600 main", "event 3200 1 0 255"]
+    for timeouts, kinds in [(False, ["word", "word"]), (True, ["timeout", "word"])]:
+        news = live.events(VoiceModule(ScriptedModule(level=lines)), timeouts)
+        assert [event.kind for event in islice(news, 2)] == kinds
+    port = ScriptedModule(
+        feed=["ok feed 8 0 2,9,200,0 4,5,1,0 6,2,1,51"],
+        info=[f"ok info protocol=1 rom={rom_checksum(small):x}"],
+    )
+    events = BoardChip(small, VoiceModule(port)).feed(np.arange(8, dtype=np.int16))
+    assert events == [Event(6 / 16000, None, "off", 0.2)]
+
+
+@pytest.mark.parametrize("letters", ["a", "aö", "ab灯", "灯"])
+def test_a_long_line_is_cut_between_letters_to_fit_with_its_seal(letters):
+    text = letters * 1100
+    line = protocol.fitted(text.encode())
+    assert 1021 < len(protocol.seal(line) + b"\r\n") <= 1024
+    assert line.endswith(b"...") and text.startswith(line.decode()[:-3])
+    assert protocol.fitted(line) == line
+
+
 def test_a_gap_in_streamed_sound_is_counted():
     text = base64.b64encode(bytes(640)).decode()
     lines = [f"samples {start} 0 {start // 16} 0 {text}" for start in (0, 320, 960)]

@@ -15,7 +15,8 @@ char line[64];
 size_t length = 0;
 bool overlong = false;
 
-// "word INDEX CONFIDENCE NAME" gives NAME, which may hold spaces. Any other line gives NULL.
+// "word INDEX CONFIDENCE NAME" gives NAME, which may hold spaces. Any other line gives NULL,
+// so the sketch ignores "nomatch", "timeout", and every kind of line that a later release adds.
 const char *wordIn(const char *text) {
   if (strncmp(text, "word ", 5) != 0) return NULL;
   for (int field = 0; field < 3; field++) {

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stapes.engine.model import STEP_SECONDS
 from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import portable
+from stapes.firmware import portable, protocol
 from stapes.rom import Rom
 
 Samples = NDArray[np.int16]
@@ -31,6 +31,8 @@ class Event:
     `best` is empty if there is no word to be near. For a password they are people's names, and
     `confidence` is how close the saying was, and no chance. Under a grammar they are whole
     sentences and `slots` is a dict, which is empty for no match. For a plain word it is None.
+
+    A time-out has no word, and `set` is the set that it led to.
     """
 
     time: float
@@ -38,6 +40,14 @@ class Event:
     best: str
     confidence: float
     slots: dict | None = field(default=None, hash=False)
+    set: str | None = None
+
+    @property
+    def kind(self) -> str:
+        """One of "word", "nomatch" and "timeout"."""
+        if self.set is not None:
+            return protocol.TIMEOUT
+        return protocol.NO_MATCH if self.word is None else protocol.WORD
 
 
 def check_tuning(
@@ -60,6 +70,10 @@ def named_event(
     return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, chance / 255, slots)
 
 
+def timeout_event(sample: int, next_set: str) -> Event:
+    return Event(sample / abi.SAMPLE_RATE, None, "", 0.0, set=next_set)
+
+
 def closing_samples(rom: Rom) -> int:
     """Silence that is sure to end a word or a sentence."""
     pause = STEP_SECONDS * max(word_set.pause_steps for word_set in rom.model.sets)
@@ -72,7 +86,10 @@ def check_samples(samples: Samples) -> None:
 
 
 class Chip(ABC):
-    """A recogniser that holds one ROM. Use it in a `with` block."""
+    """A recogniser that holds one ROM. Use it in a `with` block.
+
+    Its events are words and no-matches. Set `timeouts` to have the sets' time-outs among them.
+    """
 
     def __init__(self, rom: Rom) -> None:
         self.rom = rom
@@ -80,6 +97,7 @@ class Chip(ABC):
         self.mode = rom.mode
         self.sensitivity = 0
         self.strictness: str = tuning.STRICT
+        self.timeouts = False
 
     @abstractmethod
     def reset(self) -> None:
@@ -121,12 +139,19 @@ class Chip(ABC):
         """Write one of the arena's bytes that a caller may."""
         raise NotImplementedError
 
-    def _event(self, sample: int, answer: Sequence[int], payload: bytes) -> Event:
-        """From the samples heard until then, the arena's three bytes and its payload."""
+    def _events(self, sample: int, answer: Sequence[int], payload: bytes) -> list[Event]:
+        """The event that the engine's numbers stand for, or none if its kind is not wanted.
+
+        `sample` counts the samples heard until then. For a time-out, the index is that of a set.
+        """
         kind, index, confidence = answer
+        if kind == abi.EVENT_TIMEOUT and self.timeouts:
+            return [timeout_event(sample, self.rom.sets[index])]
+        if kind not in (abi.EVENT_WORD, abi.EVENT_NO_MATCH):
+            return []
         matched, legend = kind == abi.EVENT_WORD, self.rom.legend
         said = portable("sentence").sentence_of(legend, matched, index, payload) if legend else None
-        return named_event(self.names, sample, matched, index, confidence, said)
+        return [named_event(self.names, sample, matched, index, confidence, said)]
 
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
         """Hear one recording from a reset, in the set `start` or else in the first."""
@@ -148,7 +173,8 @@ class Chip(ABC):
         closing = PASSWORD_CLOSING_SAMPLES if verifying else closing_samples(self.rom)
         # Holding the last sample is silence without the click that a DC offset would make.
         for event in self.feed(np.full(closing, last, np.int16)):
-            yield replace(event, time=count / abi.SAMPLE_RATE)
+            if event.kind != protocol.TIMEOUT:  # the recording ended before that time was up
+                yield replace(event, time=count / abi.SAMPLE_RATE)
 
     def close(self) -> None:  # noqa: B027 (only a chip behind a port has anything to release)
         """Release whatever the chip holds."""
@@ -197,7 +223,8 @@ class ArenaChip(Chip):
             samples = samples[used:]
             self._heard += used
             arena = self.arena
-            if arena[abi.A_EVENT] != abi.EVENT_NONE:
-                answer = arena[abi.A_EVENT], arena[abi.A_BEST], arena[abi.A_CONFIDENCE]
-                events.append(self._event(self._heard, answer, arena[abi.A_PAYLOAD :]))
+            kind = arena[abi.A_EVENT]
+            index = arena[abi.A_SET if kind == abi.EVENT_TIMEOUT else abi.A_BEST]
+            answer = kind, index, arena[abi.A_CONFIDENCE]
+            events += self._events(self._heard, answer, arena[abi.A_PAYLOAD :])
         return events

@@ -20,6 +20,7 @@ from stapes.cli.options import add_chip_arguments, chip_from, place_from
 from stapes.cli.output import err, error, out, print_json, warn
 from stapes.cli.ports import connection_from
 from stapes.errors import StapesError
+from stapes.firmware import protocol
 from stapes.report.labelling import label_paths, write_labels
 from stapes.rom import load
 from stapes.sound.decoding import SoundError
@@ -35,6 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths", metavar="PATH", nargs="*", type=Path, help="a sound file, or a folder of them"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object for each event")
+    parser.add_argument(
+        "--timeouts",
+        action="store_true",
+        help="with --json, print each set's time-outs too, and give every event its kind",
+    )
     parser.add_argument(
         "--labels", metavar="DIR", type=Path, help="write Audacity labels for each file here"
     )
@@ -55,9 +61,10 @@ def run(args: argparse.Namespace) -> int:
     places = label_paths(files, args.labels) if args.labels else {}
     status = 0
     with chip_from(args) as chip:
+        chip.timeouts = _shows_timeouts(args)
         for file in files:
             try:
-                events = list(_play(chip, file, args.json))
+                events = list(_play(chip, file, args))
                 if places:
                     write_labels(places[file], chip.rom, events)
             except SoundError as problem:
@@ -68,6 +75,8 @@ def run(args: argparse.Namespace) -> int:
 
 def describe(event: Event) -> Text:
     """An event's answer, for people."""
+    if event.kind == protocol.TIMEOUT:
+        return Text(f"time-out (now in the set {event.set})", "dim")
     if event.word is None:
         nothing = "none taught" if event.slots is None else "like no sentence"
         nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else nothing
@@ -76,15 +85,23 @@ def describe(event: Event) -> Text:
     return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"), slots)
 
 
-def _play(chip: Chip, file: Path, as_json: bool) -> Iterator[Event]:
-    event = None
+def _shows_timeouts(args: argparse.Namespace) -> bool:
+    """A program that reads JSON gets only words and no-matches, unless it asks for more."""
+    return args.timeouts or not args.json
+
+
+def _play(chip: Chip, file: Path, args: argparse.Namespace) -> Iterator[Event]:
+    """Show every event, and yield the words and no-matches."""
+    heard = False
     for event in chip.listen(stream(file)):
-        if as_json:
-            print_json({"file": str(file), **event_json(event)})
+        if args.json:
+            print_json({"file": str(file), **event_json(event, args.timeouts)})
         else:
             out.print(Text.assemble(f"{file}  {event.time:5.2f} s  ", describe(event)))
-        yield event
-    if event is None and not as_json:
+        if event.kind != protocol.TIMEOUT:
+            heard = True
+            yield event
+    if not heard and not args.json:
         out.print(Text.assemble(f"{file}  ", ("nothing heard", "dim")))
 
 
@@ -106,7 +123,7 @@ def _listen_live(args: argparse.Namespace) -> int:
             f"Listening on {module.port.name} for: {', '.join(module.words()) or 'nothing yet'}"
         )
         end = math.inf if args.seconds is None else now(module.port) + args.seconds
-        for news in live.events(module):
+        for news in live.events(module, _shows_timeouts(args)):
             if isinstance(news, live.Level):
                 meter.update(level_meter(news.dbfs))
             elif isinstance(news, live.Notice):
@@ -114,7 +131,7 @@ def _listen_live(args: argparse.Namespace) -> int:
             else:
                 with _paused(meter):
                     if args.json:
-                        print_json({"file": None, **event_json(news)})
+                        print_json({"file": None, **event_json(news, args.timeouts)})
                     else:
                         out.print(Text.assemble(f"{news.time:7.2f} s  ", describe(news)))
             if now(module.port) >= end or connection.sound_has_ended():
@@ -140,10 +157,13 @@ def level_meter(dbfs: int) -> Text:
     return Text.assemble("level ", (bar, "red" if dbfs >= -1 else "green"), f" {dbfs:3} dBFS")
 
 
-def event_json(event: Event) -> dict[str, object]:
+def event_json(event: Event, with_kind: bool = False) -> dict[str, object]:
     """An event as `--json` prints it."""
+    common = {"time": round(event.time, 3), **({"kind": event.kind} if with_kind else {})}
+    if event.kind == protocol.TIMEOUT:
+        return {**common, "set": event.set}
     return {
-        "time": round(event.time, 3),
+        **common,
         "word": event.word,
         "best": event.best,
         "confidence": round(event.confidence, 3),

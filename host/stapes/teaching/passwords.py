@@ -20,10 +20,13 @@ class Verdict:
 
 
 def verify(chip: Chip, blocks: Iterable[Samples]) -> Verdict:
-    """Hear one saying at the chip's strictness. It leaves the chip in the mode for that."""
+    """Judge the first saying at the chip's strictness. It leaves the chip in the mode for that.
+
+    Later sayings do not count, as on a board, so that one recording is one attempt.
+    """
     chip.tune(tuning.VERIFY)
-    events = [event for event in chip.listen(blocks) if event.confidence]
-    if not events:
+    events = list(chip.listen(blocks))  # to the end, so that a damaged file is still an error
+    if not events or not events[0].confidence:
         return Verdict(None, None, 0)
-    closest = max(events, key=lambda event: event.confidence)
-    return Verdict(closest.word, closest.best, round(255 * closest.confidence))
+    first = events[0]
+    return Verdict(first.word, first.best, round(255 * first.confidence))

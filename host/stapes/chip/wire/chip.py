@@ -79,5 +79,5 @@ class BoardChip(Chip):
             fields = event.split(",")
             sample, *answer = map(int, fields[:4])
             payload = base64.b64decode("".join(fields[4:]))
-            events.append(self._event(start + ((sample - start) & _COUNT_MASK), answer, payload))
+            events += self._events(start + ((sample - start) & _COUNT_MASK), answer, payload)
         return events

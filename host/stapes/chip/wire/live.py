@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stapes.chip.base import Event, Samples, named_event
+from stapes.chip.base import Event, Samples, named_event, timeout_event
 from stapes.chip.wire.module import DAMAGED, VoiceModule
 from stapes.chip.wire.port import now
 from stapes.errors import StapesError
@@ -68,8 +68,11 @@ def tuned(
                 module.request(name, value)
 
 
-def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
-    """Words, levels and troubles, for as long as the caller reads them."""
+def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Level | Notice]:
+    """Words, levels and troubles, for as long as the caller reads them.
+
+    With `timeouts`, the sets' time-outs are among them. Lines of any unknown kind are ignored.
+    """
     words = module.words()
     module.request(protocol.LISTEN)
     module.forget()
@@ -78,11 +81,14 @@ def events(module: VoiceModule) -> Iterator[Event | Level | Notice]:
         match line:
             case [protocol.PEAK, dbfs]:
                 yield Level(int(dbfs))
-            case [protocol.EVENT, sample, matched, index, confidence, *rest]:
+            case [protocol.EVENT, sample, "0" | "1" as matched, index, confidence, *rest]:
                 heard += (int(sample) - heard) & _COUNT_MASK
                 said = json.loads(" ".join(rest)) if rest else None
                 answer = bool(int(matched)), int(index), int(confidence)
                 yield named_event(words, heard, *answer, said and (said["words"], said["slots"]))
+            case [protocol.TIMEOUT, _, sample, *name] if timeouts:
+                heard += (int(sample) - heard) & _COUNT_MASK
+                yield timeout_event(heard, " ".join(name))
             case [protocol.WARNING, *text]:
                 yield Notice(" ".join(text))
             case [protocol.SPEAK]:
