@@ -24,13 +24,23 @@ FORMATS = [
     (".MP3", "libmp3lame", 16000),
     (".m4a", "aac", 44100),
     (".m4a", "alac", 48000),
+    (".caf", "pcm_s16be", 44100),
+    (".w64", "pcm_s16le", 44100),
+    (".au", "pcm_s16be", 16000),
+    (".mov", "aac", 48000),
+    (".avi", "pcm_s16le", 16000),
+    (".wv", "wavpack", 16000),
 ]
 
 
 def save(path, samples, codec="pcm_s16le", rate=RATE, gains=(1, 1), offset=0.0, **options):
-    """Save 16 kHz samples with a channel for each gain, and an offset in parts of full scale."""
-    mono = resample_poly(samples / 32768, rate, RATE)
-    channels = (np.outer(mono, gains) + offset).astype(np.float32)
+    """Save 16 kHz samples with a channel for each gain, and an offset in parts of full scale.
+
+    `samples` may have a column for each channel.
+    """
+    sound = resample_poly(samples / 32768, rate, RATE)
+    sound = sound if sound.ndim == 2 else sound[:, None]
+    channels = np.ascontiguousarray(sound * gains + offset, np.float32)
     layout = {1: "mono", 2: "stereo", 8: "7.1"}[len(gains)]
     frame = av.AudioFrame.from_ndarray(channels.reshape(1, -1), "flt", layout)
     frame.sample_rate = rate
@@ -38,5 +48,7 @@ def save(path, samples, codec="pcm_s16le", rate=RATE, gains=(1, 1), offset=0.0, 
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", container_options=options) as container:
         track = container.add_stream(codec, rate, {"strict": "experimental"}, layout=layout)
+        if codec == "wmav2":  # the one encoder with no default
+            track.codec_context.bit_rate = 128_000
         container.mux(track.encode(frame) + track.encode(None))
     return path

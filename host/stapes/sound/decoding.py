@@ -1,28 +1,31 @@
 """Decodes a sound file with FFmpeg, and notices damage that FFmpeg passes over."""
 
-import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
 from av.error import FFmpegError, InvalidDataError
 
 from stapes.errors import StapesError
+from stapes.sound.lengths import Fit, fit
 
 # FFmpeg goes by a file's content, and would follow a playlist to other files or to a server.
 _OPTIONS = {
-    "format_whitelist": "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska",
+    "format_whitelist": "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska,amr,asf,au,avi,wv",
     "protocol_whitelist": "file",
 }
 _RATES_HZ = range(4_000, 384_001)
 # Encoders' delay and padding, which a stated length may include.
 _SLACK_S = 0.1
 _SLACK_SAMPLES = 2304
-# A recorder that cannot go back to its header leaves a size of about 2 or 4 GiB there.
-_OPEN_ENDED_BYTES = 0x7F00_0000
-_OGG_PAGE_BYTES = 27 + 255 + 255 * 255
+_MISFITS = {
+    Fit.CUT_SHORT: "is cut short: copy or record it again",
+    Fit.RUNS_ON: "is damaged, with more sound than its header states: export or record it again",
+    Fit.JOINED: "is several files joined end to end: join them in a sound editor instead",
+}
+HEADERLESS_SUFFIXES = (".raw", ".pcm")
 
 
 class SoundError(StapesError):
@@ -40,44 +43,59 @@ class SoundError(StapesError):
 def frames(path: Path) -> Iterator[av.AudioFrame]:
     """A file's sound as it is stored. Damage is reported after the sound that precedes it."""
     try:
-        with _open(path) as container:
-            yield from _decode(path, container)
-        if _ends_early(path):
-            raise SoundError(path, "is cut short: copy or record it again")
+        if path.exists() and not path.is_file():
+            raise SoundError(path, "is not a file: save the sound to one first")
+        with path.open("rb") as file:
+            head = file.read(12)
+        if not head:
+            raise SoundError(path, "is empty (0 bytes): record it again or remove it")
+        found, options = fit(path), _OPTIONS
+        if found is Fit.RUNS_ON and head.endswith(b"WAVE"):
+            # A recorder that loses power leaves the length that it last wrote.
+            found, options = Fit.WHOLE, _OPTIONS | {"ignore_length": "1"}
+        with _open(path, options) as container:
+            yield from _decode(path, container, big_endian=head.startswith(b"RIFX"))
+        if found in _MISFITS:
+            raise SoundError(path, _MISFITS[found])
     except OSError as error:
         raise SoundError(path, f"cannot be read: {error.strerror or error}") from error
     except FFmpegError as error:
         raise SoundError(path, "is damaged: copy or record it again") from error
 
 
-def _open(path: Path) -> InputContainer:
-    if path.exists() and not path.is_file():
-        raise SoundError(path, "is not a file: save the sound to one first")
-    if not path.stat().st_size:
-        raise SoundError(path, "is empty (0 bytes): record it again or remove it")
+def _open(path: Path, options: dict[str, str]) -> InputContainer:
     try:
-        return _container(f"file:{path}")
+        return _container(f"file:{path}", options)
     except PermissionError:
         raise
     except FFmpegError as error:
+        if path.suffix.lower() in HEADERLESS_SUFFIXES:
+            raise SoundError(
+                path, "has no header to give its rate and its kind of samples: save it as a WAV"
+            ) from error
         raise SoundError(
             path, "is damaged, or is not sound: use a whole WAV, FLAC, Ogg, Opus, MP3 or M4A file"
         ) from error
 
 
-def _container(url: str) -> InputContainer:
+def _container(url: str, options: dict[str, str]) -> InputContainer:
     try:
-        return av.open(url, "r", container_options=_OPTIONS)
+        return av.open(url, "r", container_options=options)
     except UnicodeDecodeError:
         # A tag is not UTF-8. Only PyAV 18, the last for Python 3.11, minds that or has this option.
         lenient: dict[str, Any] = {"metadata_errors": "ignore"}
-        return av.open(url, "r", container_options=_OPTIONS, **lenient)
+        return av.open(url, "r", container_options=options, **lenient)
 
 
-def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
+def _decode(path: Path, container: InputContainer, big_endian: bool) -> Iterator[av.AudioFrame]:
     if not container.streams.audio:
         raise SoundError(path, "is damaged, or has no sound track: record it again or remove it")
     track = container.streams.audio[0]
+    decoder = track.codec_context
+    if decoder is None:
+        raise SoundError(path, "is damaged, or is in a rare encoding: save it as a WAV or FLAC")
+    if big_endian and decoder.name.endswith("le"):
+        decoder = _big_endian(decoder)
     is_mp3 = container.format.name == "mp3"
     is_m4a = container.format.name.startswith("mov")
     stated = float((track.duration or 0) * (track.time_base or 0))
@@ -86,7 +104,7 @@ def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
     for packet in container.demux(track):
         packets += 1
         try:
-            decoded = packet.decode()
+            decoded = decoder.decode(packet)
         except InvalidDataError:
             # Tags lie among an MP3's packets: at its end, and wherever two files were joined.
             strays += 1
@@ -103,17 +121,19 @@ def _decode(path: Path, container: InputContainer) -> Iterator[av.AudioFrame]:
             seconds += frame.samples / frame.sample_rate
             slack = max(_SLACK_S, _SLACK_SAMPLES / frame.sample_rate)
             yield _head(frame, left) if is_m4a and 0 < left < frame.samples else frame
-    if not seconds:
-        raise SoundError(path, "holds no sound: record it again or remove it")
 
     # Elsewhere the length is FFmpeg's guess. An MP3 that states its delay states its length too.
-    exact = is_m4a or container.format.name in ("flac", "ogg") or (is_mp3 and track.start_time)
+    exact = (
+        is_m4a or container.format.name in ("flac", "ogg", "wv") or (is_mp3 and track.start_time)
+    )
     if exact and seconds < stated - slack:
         raise SoundError(
             path,
             f"is cut short or damaged, with {seconds:.1f} of its {stated:.1f} seconds:"
             " copy or record it again",
         )
+    if not seconds:
+        raise SoundError(path, "holds no sound: record it again or remove it")
 
 
 def _head(frame: av.AudioFrame, samples: int) -> av.AudioFrame:
@@ -123,21 +143,8 @@ def _head(frame: av.AudioFrame, samples: int) -> av.AudioFrame:
     return queue.read(samples) or frame
 
 
-def _ends_early(path: Path) -> bool:
-    """Whether a WAV's samples or an Ogg's last page run past the end of the file."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        magic = file.read(12)[:4]
-        if magic == b"RIFF":
-            while len(header := file.read(8)) == 8:
-                name, length = struct.unpack("<4sI", header)
-                if name == b"data":
-                    # Some writers count the header among the samples.
-                    return size < length < _OPEN_ENDED_BYTES
-                file.seek(length + length % 2, 1)
-        elif magic == b"OggS":
-            file.seek(max(0, size - _OGG_PAGE_BYTES))
-            tail = file.read()
-            page = tail[tail.rfind(b"OggS\0") :]
-            return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-    return False
+def _big_endian(little: av.AudioCodecContext) -> av.AudioCodecContext:
+    """FFmpeg reads the header of a big-endian WAV, and then takes its samples as little-endian."""
+    big = cast(av.AudioCodecContext, av.CodecContext.create(f"{little.name[:-2]}be", "r"))
+    big.sample_rate, big.layout = little.sample_rate, little.layout
+    return big

@@ -1,7 +1,9 @@
 """Sound files in, 16 kHz mono samples out."""
 
+import errno
 import io
 import os
+import re
 import wave
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
@@ -13,14 +15,28 @@ from av.error import FFmpegError
 from numpy.typing import NDArray
 
 from stapes.errors import StapesError
-from stapes.sound.decoding import SoundError, frames
+from stapes.sound.channels import Block, mix
+from stapes.sound.decoding import HEADERLESS_SUFFIXES, SoundError, frames
 
 RATE = 16000
 SUFFIXES = (
-    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a"),
-    *(".aac", ".aif", ".aiff", ".caf", ".mp4", ".webm"),
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".flac"),
+    *(".wv", ".ogg", ".oga", ".opus", ".spx", ".mp2", ".mp3", ".mpga", ".aac", ".m4a", ".m4b"),
+    *(".amr", ".awb", ".wma", ".weba", ".mka", ".3ga", ".qta"),
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".webm", ".mkv", ".ogv", ".avi", ".wmv"),
+    # These cannot be read. They are listed so that the user is told so.
+    *(*HEADERLESS_SUFFIXES, ".ape", ".ac3", ".dss", ".ds2", ".gsm", ".m4p", ".sph", ".mpg", ".mts"),
 )
+# How a recording starts, for one whose name does not say what it is.
+_SOUND_START = re.compile(
+    rb"(RIF[FX]|RF64)....WAVE|FORM....AIF[FC]|caff\0|fLaC|OggS\0|ID3[\2-\4]|#!AMR|\x1a\x45\xdf\xa3"
+    rb"|....ftyp(M4A|mp4|iso|3gp|qt)",
+    re.DOTALL,
+)
+# Backups and unfinished downloads would count a recording twice.
+_LEFTOVERS = (".bak", ".old", ".orig", ".tmp", ".part", ".crdownload", "~")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
 
 Samples = NDArray[np.int16]
 
@@ -29,23 +45,21 @@ def stream(path: Path) -> Iterator[Samples]:
     """A file's sound, a second at a time. Raises SoundError, at the point of any damage."""
     # Files that were joined end to end can change their rate on the way.
     for _, run in groupby(frames(path), lambda frame: (frame.sample_rate, frame.layout.name)):
-        try:
-            yield from _mono(path, run)
-        except (FFmpegError, ValueError) as error:
-            raise SoundError(path, "has channels that cannot be mixed: save it as mono") from error
+        for mixed in mix(_resampled(path, run)):
+            yield np.rint(mixed * 32768).clip(-32768, 32767).astype(np.int16)
 
 
-def _mono(path: Path, run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
+def _resampled(path: Path, run: Iterator[av.AudioFrame]) -> Iterator[Block]:
     resampler = av.AudioResampler("flt", None, RATE, frame_size=RATE)
-    live = np.False_
-    for block in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
-        channels = block.to_ndarray().reshape(block.samples, -1)
-        if not np.isfinite(channels).all():
-            raise SoundError(path, "is damaged, with samples that are not numbers: save it again")
-        # A channel that has been silent so far must not turn the others down.
-        live = live | channels.any(axis=0)
-        mixed = channels.sum(axis=1, dtype=np.float64) / max(live.sum(), 1)
-        yield np.rint(mixed * 32768).clip(-32768, 32767).astype(np.int16)
+    try:
+        for block in chain.from_iterable(map(resampler.resample, chain(run, [None]))):
+            channels = block.to_ndarray().reshape(block.samples, -1).astype(np.float32, copy=False)
+            if not np.isfinite(channels).all():
+                cause = "is damaged, with samples that are not numbers: save it again"
+                raise SoundError(path, cause)
+            yield channels
+    except (FFmpegError, ValueError) as error:
+        raise SoundError(path, "has channels that cannot be mixed: save it as mono") from error
 
 
 def read(path: Path) -> Samples:
@@ -71,44 +85,64 @@ def find_sounds(path: Path) -> list[Path]:
     """`path` itself, or the sound files at any depth below it, in order."""
     if not path.exists():
         raise StapesError(f"{path} does not exist")
-    return list(_below(path, frozenset())) if path.is_dir() else [path]
+    return list(_below(path)) if path.is_dir() else [path]
 
 
 def require_sounds(path: Path) -> list[Path]:
     """As `find_sounds`, where a folder without any is the user's mistake."""
     if not (found := find_sounds(path)):
-        raise StapesError(f"{path} holds no sound files: their names end in {' '.join(SUFFIXES)}")
+        raise StapesError(f"{path} holds no sound files, such as WAV, FLAC, Ogg, MP3 or M4A")
     return found
 
 
 def contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The folders and the sound files directly in `folder`, in order, without hidden ones."""
+    """The folders and the sound files directly in `folder`, in order.
+
+    Hidden ones are left out, and so are links that loop or lead back up.
+    """
     try:
         with os.scandir(folder) as entries:
-            shown = sorted(
-                (entry.name, entry.is_dir())
-                for entry in entries
-                if not entry.name.startswith(".") and entry.name not in _SYSTEM_FOLDERS
-            )
+            shown = sorted(filter(_shown, entries), key=lambda entry: entry.name)
     except OSError as error:
         raise StapesError(f"cannot read {folder}: {error.strerror}") from error
-    return (
-        [folder / name for name, is_folder in shown if is_folder],
-        [
-            folder / name
-            for name, is_folder in shown
-            if not is_folder and name.lower().endswith(SUFFIXES)
-        ],
-    )
+    folders = [folder / entry.name for entry in shown if os.path.isdir(entry)]
+    sounds = [folder / entry.name for entry in shown if _is_sound(entry)]
+    return [child for child in folders if not _leads_up(child)], sounds
 
 
-def _below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    real = folder.resolve()
-    if real not in above:  # a link may lead back up
-        folders, sounds = contents(folder)
-        yield from sounds
-        for child in folders:
-            yield from _below(child, above | {real})
+def _shown(entry: os.DirEntry[str]) -> bool:
+    try:
+        entry.is_dir()
+    except OSError as error:
+        if error.errno == errno.ELOOP or getattr(error, "winerror", 0) == _WINDOWS_LINK_LOOP:
+            return False
+    return not entry.name.startswith(".") and entry.name not in _SYSTEM_FOLDERS
+
+
+def _is_sound(entry: os.DirEntry[str]) -> bool:
+    if entry.name.lower().endswith(SUFFIXES):
+        return not os.path.isdir(entry)
+    if entry.name.lower().endswith(_LEFTOVERS) or not os.path.isfile(entry):
+        return False
+    try:
+        with open(entry, "rb") as file:
+            return bool(_SOUND_START.match(file.read(16)))
+    except OSError:
+        return False
+
+
+def _leads_up(folder: Path) -> bool:
+    real, written = folder.resolve(), Path(os.path.abspath(folder))
+    if real == written.parent.resolve() / written.name:
+        return False
+    return any(above.resolve().is_relative_to(real) for above in written.parents)
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    folders, sounds = contents(folder)
+    yield from sounds
+    for child in folders:
+        yield from _below(child)
 
 
 def wav_bytes(samples: Samples) -> bytes:
