@@ -123,6 +123,16 @@ class Microphone:
             self._filler.close()
             self._rewinder.close()
 
+    def close(self) -> None:
+        """Stop for good, and give the ring back to the heap.
+
+        Dropping the microphone is not enough: MicroPython's queue of callbacks goes on pointing to
+        the listener that owns it until later callbacks have taken its places.
+        """
+        self.stop()
+        self._ring = bytearray()
+        self._rewind[0] = 0  # the collector takes any word that holds an address for a reference
+
     def follow_clock(self) -> None:
         """Keep the sample rate if the application has changed `machine.freq`."""
 
