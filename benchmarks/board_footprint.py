@@ -1,10 +1,11 @@
 """All the flash, RAM and cycles that listening takes on an emulated board, MicroPython included."""
 
-import ast
 import itertools
 from collections import Counter
 
 from stapes.board.emulated import EmulatedBoard, start_board
+from stapes.board.interpreter import FLASH_BYTES
+from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.board.payload import MAIN, MAIN_FILE, layout
 from stapes.chip.wire.repl import Repl
 from stapes.engine.model import STEP_SECONDS
@@ -16,7 +17,7 @@ SRAM_BYTES = 264 * 1024
 _SECONDS = 10
 _PROBE_NANOS = 20_011  # a prime, so that it keeps step with no timer
 _LOOP = b"import stapes\nfor word in stapes.Listener():\n    pass\n"
-_CLOCKS_MHZ = (20, 24, 30, 36, 48)
+_ASLEEP_PROBE_NANOS = 500
 _AT_A_CLOCK = """
 import machine, time, stapes
 machine.freq(%d * 1_000_000)
@@ -26,23 +27,9 @@ start, before = time.ticks_ms(), listener.microphone.position
 time.sleep_ms(5000)
 print(listener.overruns, listener.microphone.position - before, time.ticks_ms() - start, "END")
 """
-_MEMORY = """
-import gc, os
-def used():
-    gc.collect()
-    return gc.mem_alloc()
-heap, idle = gc.mem_alloc() + gc.mem_free(), used()
-import stapes
-listener = stapes.Listener()
-listening = used() - idle
-listener.close()
-del listener
-import stapes.module
-module = stapes.module.Module()
-serving = used() - idle
-sectors = os.statvfs("/")[2] - os.statvfs("/")[3]
-print((heap, idle, listening, serving, stapes.flash.interpreter_end(), sectors))
-"""
+_HEAP_USED = "(gc.collect(), gc.mem_alloc())[1]"
+LISTENER = "import stapes; listener = stapes.Listener()"
+VOICE_MODULE = "import stapes.module; module = stapes.module.Module()"
 
 
 def _talk(board: EmulatedBoard) -> None:
@@ -59,7 +46,7 @@ def keeps_up(rom: Rom, name: str, mhz: int) -> bool:
     return not overruns and abs(heard / RATE - ms / 1000) < STEP_SECONDS
 
 
-def cycles(board: EmulatedBoard) -> tuple[float, float]:
+def cycles(board: EmulatedBoard, seconds: float = _SECONDS) -> tuple[float, float]:
     """Cycles a second in the ROM and elsewhere, by sampling the program counter during speech."""
     chip = board.chip
     start = board.profile.model.files_address - layout.ROM_BELOW_FILES
@@ -74,24 +61,58 @@ def cycles(board: EmulatedBoard) -> tuple[float, float]:
     board.run(1)
     alarm = chip.clock.create_alarm(probe)
     probe()
-    board.run(_SECONDS)
+    board.run(seconds)
     alarm.cancel()
     return chip.clk_sys * seen["rom"] / seen.total(), chip.clk_sys * seen["other"] / seen.total()
 
 
+def interpreter_words(board: EmulatedBoard) -> int:
+    """How many words of MicroPython's own code run from flash in one step of a running board."""
+    chip = board.chip
+    words: set[int] = set()
+
+    def probe() -> None:
+        if 0 <= chip.core.pc - layout.FLASH_ADDRESS < FLASH_BYTES:
+            words.add(chip.core.pc // 4)
+        alarm.schedule(_ASLEEP_PROBE_NANOS if chip.core.waiting else 1e9 / chip.clk_sys)
+
+    alarm = chip.clock.create_alarm(probe)
+    probe()
+    board.run(STEP_SECONDS)
+    alarm.cancel()
+    return len(words)
+
+
+def heap_bytes(repl: Repl, program: str) -> int:
+    """What a program keeps on the heap, counted from a soft reset.
+
+    Without the reset, an earlier program's listener could be counted too: MicroPython's queue of
+    callbacks goes on pointing to the last few that it ran, even after their timer has stopped.
+    """
+    repl.enter()
+    repl.run("import gc")
+    idle = repl.evaluate(_HEAP_USED)
+    repl.run(program)
+    return repl.evaluate(_HEAP_USED) - idle
+
+
 def measure(rom: Rom, name: str) -> dict[str, str]:
     repl = Repl(start_board(rom, name).open_usb())
+    listening, serving = (heap_bytes(repl, program) for program in (LISTENER, VOICE_MODULE))
     repl.enter()
-    heap, idle, listening, serving, end, sectors = ast.literal_eval(
-        repl.run(_MEMORY).splitlines()[-1]
-    )
+    repl.run("import gc, os")
+    idle, heap = repl.evaluate(f"({_HEAP_USED}, gc.mem_alloc() + gc.mem_free())")
+    sectors = repl.evaluate("os.statvfs('/')[2] - os.statvfs('/')[3]")
+    repl.run("import stapes.flash")
+    end = repl.evaluate("stapes.flash.interpreter_end()")
     flash = end - layout.FLASH_ADDRESS + rom.rom_bytes + 4096 * sectors
     interpreter = SRAM_BYTES - heap + idle
     plain, module = (
         cycles(start_board(rom, name, files={MAIN_FILE: program}))
         for program in (_LOOP, MAIN.encode())
     )
-    lowest = next((f"{mhz} MHz" for mhz in _CLOCKS_MHZ if keeps_up(rom, name, mhz)), "higher")
+    mhz = USB_CLOCK_HZ // 10**6
+    in_time = "yes" if keeps_up(rom, name, mhz) else "no"
     return {
         "flash: MicroPython, the ROM and the firmware's files": f"{flash / 1024:.0f} KB",
         "RAM of 264 KB: MicroPython, idle": f"{interpreter / 1024:.0f} KB",
@@ -100,5 +121,5 @@ def measure(rom: Rom, name: str) -> dict[str, str]:
         "cycles a second outside the ROM, with a plain loop": f"{plain[1] / 1e6:.1f} million",
         "cycles a second in all": f"{sum(plain) / 1e6:.1f} million",
         "the same, as a voice module": f"{sum(module) / 1e6:.1f} million",
-        f"the lowest clock that keeps up, of {', '.join(map(str, _CLOCKS_MHZ))}": lowest,
+        f"keeps up at {mhz} MHz, the lowest clock at which USB works": in_time,
     }

@@ -5,6 +5,14 @@ from stapes.board.payload import firmware_files, layout
 from stapes.engine.source import abi
 from stapes.firmware import constants
 
+# MicroPython and the firmware, measured on an emulated board in the costliest shipped setup: the
+# voice module with an analogue microphone. benchmarks/board_footprint.py has the methods.
+INTERPRETER_CYCLES_PER_SECOND = 12_500_000
+INTERPRETER_FLASH_WORDS = 2_100  # the words of MicroPython's own code that run in 40 ms
+
+# Below this system clock the RP2040's USB does not work, though the emulator's does.
+USB_CLOCK_HZ = 48_000_000
+
 
 def outside_budget() -> dict[str, int]:
     """Bytes, by what takes them."""

@@ -2,6 +2,7 @@
 
 import argparse
 
+from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, print_json, table
 from stapes.engine.source import abi
@@ -39,9 +40,10 @@ def show(measured: Measured) -> None:
     _chart(f"Cycles for a second of speech: {cycles:,}", busy, cycles)
     out.print(f"A second of a quiet room takes {measured.quiet_cycles_per_second:,}.")
     out.print(
-        f"The worst frame takes {measured.worst_frame_load:.0%} of its time at "
-        f"{CLOCK_HZ // 10**6} MHz, with flash waits modelled. "
-        f"It keeps up from {measured.lowest_clock_hz / 1e6:.0f} MHz.\n"
+        f"With MicroPython and a model of flash waits, the worst frame takes "
+        f"{measured.worst_frame_load:.0%} of its time at {CLOCK_HZ // 10**6} MHz.\n"
+        f"Set the clock no lower than {measured.advised_clock_hz // 10**6} MHz: listening needs "
+        f"about {measured.lowest_clock_hz / 1e6:.0f}, and USB needs {USB_CLOCK_HZ // 10**6}.\n"
     )
     out.print("Outside the budget, with your application, in bytes", style="bold")
     rows = table("", "", numbers=range(1, 2))

@@ -1,16 +1,23 @@
 """What a ROM uses, measured by running its Thumb code on speech."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
 
 import numpy as np
 
-from stapes.board.overhead import outside_budget
+from stapes.board.overhead import (
+    INTERPRETER_CYCLES_PER_SECOND,
+    INTERPRETER_FLASH_WORDS,
+    USB_CLOCK_HZ,
+    outside_budget,
+)
 from stapes.chip.base import tuning
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
+from stapes.chip.flash_cache import WORD_BYTES, FlashCache
 from stapes.engine.link import Linked
 from stapes.engine.model import STEP_SECONDS, Budget
 from stapes.engine.source import abi
@@ -20,15 +27,13 @@ from stapes.sound.files import RATE, Samples, read
 
 CLOCK_HZ = 125_000_000
 
-# The model of flash waits: in one frame, every 8-byte line of the ROM misses the cache once. A
-# miss is 28 clocks of a quad-SPI bus at half the core's rate, and 4 cycles to start.
-_LINE_BYTES = 8
-_MISS_CYCLES = 60
-
 # A second of it, kept without compression so that every machine counts the same cycles.
 SPEECH = DATA / "speech.wav"
 QUIET_ROOM_RMS = 33  # -60 dBFS
 
+_FRAME_SECONDS = abi.FRAME_SAMPLES / RATE
+_STEP_FRAMES = round(STEP_SECONDS / _FRAME_SECONDS)
+_INTERPRETER_AT = 0  # any address will do that the ROM and its templates do not have
 _OCTAVES = 9
 _SETTLING_SECONDS, _QUIET_SECONDS = 1, 4
 
@@ -42,8 +47,10 @@ class Measured:
     stack_bytes: int
     stage_cycles: dict[str, int]  # for a second of speech, without flash waits
     quiet_cycles: dict[str, int]  # for a second of a quiet room
-    worst_frame_cycles: int  # with flash waits
+    # The busiest 20 ms and 40 ms: the recogniser's cycles, and every wait for flash.
+    worst_frame_cycles: int
     worst_step_cycles: int
+    worst_frame_waits: int  # the part of worst_frame_cycles that is spent waiting
     outside: dict[str, int]
 
     @property
@@ -60,7 +67,8 @@ class Measured:
 
     @property
     def worst_frame_load(self) -> float:
-        return self.worst_frame_cycles / (CLOCK_HZ * abi.FRAME_SAMPLES / RATE)
+        """The share of the busiest frame's time that listening takes, MicroPython included."""
+        return (self.worst_frame_cycles / _FRAME_SECONDS + INTERPRETER_CYCLES_PER_SECOND) / CLOCK_HZ
 
     @property
     def quiet_cycles_per_second(self) -> int:
@@ -69,7 +77,21 @@ class Measured:
     @property
     def lowest_clock_hz(self) -> int:
         """A step's busy frame may run into its idle one, while the microphone's buffer waits."""
-        return round(self.worst_step_cycles / STEP_SECONDS)
+        return round(self.worst_step_cycles / STEP_SECONDS) + INTERPRETER_CYCLES_PER_SECOND
+
+    @property
+    def advised_clock_hz(self) -> int:
+        """The lowest whole number of megahertz at which a board keeps up and its USB works."""
+        return max(USB_CLOCK_HZ, math.ceil(self.lowest_clock_hz / 10**6) * 10**6)
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """Twenty milliseconds that were timed, with all that it takes to run them again."""
+
+    arena: bytes  # as it was before them
+    samples: Samples
+    cycles: Counter[int]
 
 
 def pink_noise(count: int, rms: int) -> Samples:
@@ -90,17 +112,19 @@ def measure(rom: Rom) -> Measured:
     noise = np.random.default_rng(0).integers(-32768, 32768, RATE // 5, np.int16)
     speech, silence = read(SPEECH), np.zeros(RATE // 2, np.int16)
     pause = [silence] * bool(rom.kept)
-    frames, seconds = [], []
+    runs, seconds = [], []
     for mode, start in _ways(rom):
         chip.tune(mode)
         chip.reset()
         if start:
             chip.enter(start)
-        timed = frame_cycles(chip, counter, np.concatenate([speech, *pause, noise, silence]))
+        runs.append(_timed_frames(chip, counter, np.concatenate([speech, *pause, noise, silence])))
+        timed = [frame.cycles for frame in runs[-1]]
         starts = range(1 + sum(map(len, pause)) // abi.FRAME_SAMPLES)
         seconds += [timed[at : at + RATE // abi.FRAME_SAMPLES] for at in starts]
-        frames += timed
     busiest = max(seconds, key=lambda second: sum(map(Counter.total, second)))
+    frame, frame_waits = _busiest(rom, runs, 1)
+    step, step_waits = _busiest(rom, runs, _STEP_FRAMES)
     return Measured(
         rom.name,
         rom.model.budget,
@@ -109,8 +133,9 @@ def measure(rom: Rom) -> Measured:
         chip.core.stack_bytes,
         by_stage(rom.linked, busiest),
         room_cycles(chip, counter, QUIET_ROOM_RMS),
-        max(frame.total() for frame in frames) + flash_waits(rom),
-        max(one.total() + other.total() for one, other in pairwise(frames)) + flash_waits(rom),
+        frame + frame_waits,
+        step + step_waits,
+        frame_waits,
         outside_budget() | ({"flash: the kept takes": len(rom.kept)} if rom.kept else {}),
     )
 
@@ -136,16 +161,48 @@ def by_stage(linked: Linked, frames: Sequence[Counter[int]]) -> dict[str, int]:
 
 
 def frame_cycles(chip: EmulatorChip, counter: CycleCounter, sound: Samples) -> list[Counter[int]]:
+    return [frame.cycles for frame in _timed_frames(chip, counter, sound)]
+
+
+@lru_cache(maxsize=1)
+def flash_waits(rom: Rom) -> int:
+    """The cycles that the ROM's busiest frame spends waiting for flash."""
+    return measure(rom).worst_frame_waits
+
+
+def _timed_frames(chip: EmulatorChip, counter: CycleCounter, sound: Samples) -> list[_Frame]:
     frames = []
-    for frame in sound.reshape(-1, abi.FRAME_SAMPLES):
-        chip.feed(frame)
-        frames.append(counter.take())
+    for samples in sound.reshape(-1, abi.FRAME_SAMPLES):
+        arena = chip.arena
+        chip.feed(samples)
+        frames.append(_Frame(arena, samples, counter.take()))
     return frames
 
 
-def flash_waits(rom: Rom) -> int:
-    """The cycles that the model adds to a frame."""
-    return -(-rom.rom_bytes // _LINE_BYTES) * _MISS_CYCLES
+def _busiest(rom: Rom, runs: Sequence[Sequence[_Frame]], count: int) -> tuple[int, int]:
+    """The cycles of the busiest `count` frames in a row, and their waits for flash.
+
+    Following every read is slow, so only these frames are run again through the model of the
+    cache, after the step before them has filled it. MicroPython's code runs before each frame.
+    """
+    cycles, run, first = max(
+        (
+            (sum(frame.cycles.total() for frame in run[at : at + count]), run, at)
+            for run in runs
+            for at in range(len(run) - count + 1)
+        ),
+        key=lambda found: found[0],
+    )
+    frames = run[max(0, first - _STEP_FRAMES) : first + count]
+    chip, cache = EmulatorChip(rom), FlashCache()
+    cache.watch(chip.core)
+    chip.core.arena = frames[0].arena
+    waits = []
+    for frame in frames:
+        cache.read(_INTERPRETER_AT, INTERPRETER_FLASH_WORDS * WORD_BYTES)
+        chip.feed(frame.samples)
+        waits.append(cache.take_waits())
+    return cycles, sum(waits[-count:])
 
 
 def _ways(rom: Rom) -> list[tuple[str, str | None]]:
@@ -174,6 +231,7 @@ def as_json(measured: Measured) -> dict[str, object]:
         "cycles_per_second": measured.cycles_per_second,
         "quiet_cycles_per_second": measured.quiet_cycles_per_second,
         "lowest_clock_hz": measured.lowest_clock_hz,
+        "advised_clock_hz": measured.advised_clock_hz,
         "worst_frame_load": round(measured.worst_frame_load, 4),
         "rom_parts": measured.rom_map,
         "ram_parts": measured.ram_map,
