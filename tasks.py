@@ -10,6 +10,7 @@ from invoke.exceptions import Exit
 from invoke.tasks import task
 
 _TOP = Path(__file__).parent
+_OLDEST_PYTHON = "3.11"
 
 
 def _python(*arguments: object) -> None:
@@ -38,6 +39,14 @@ def lint(_: Context) -> None:
 def test(_: Context) -> None:
     """Lint, and run the tests. Those that lack the corpus or a MicroPython image skip."""
     _python("pytest", "-n", 2, "--dist", "loadgroup")
+
+
+@task(iterable=["python"])
+def installs(_: Context, python: list[str]) -> None:
+    """Run the README's commands from the wheel: at the lower bounds, and under each --python."""
+    _python("tests.installs", "--lowest", _OLDEST_PYTHON)
+    for version in python:
+        _python("tests.installs", version)
 
 
 @task

@@ -1,5 +1,7 @@
 """The shipped `teach` ROM on the corpus's dev/ folders: the least that each release must reach."""
 
+from functools import cache
+
 import pytest
 
 from benchmarks import teaching
@@ -18,15 +20,37 @@ def test_two_takes_teach_a_word(corpus, name):
     assert tally.share("takes refused") < 0.03
 
 
-_MIS_CUT = pytest.mark.xfail(reason="one speaker's clips are cut across words", strict=True)
-
-
-@pytest.mark.parametrize("name", ["arabic", pytest.param("takes", marks=_MIS_CUT)])
-def test_a_password_opens_for_its_owner_and_not_for_others(corpus, name):
+@cache
+def password_figures(corpus, name):
     tally, people = teaching.Tally(), teaching.voices(corpus, name)
     noises = [read(path) for path in find_sounds(corpus / "noise" / "dev")]
-    assert teaching.count_passwords(tally, load("teach"), people, noises, 6) <= 0.05
-    assert tally.share("strict: owner refused") <= 0.15
-    assert tally.share("strict: impostors accepted") <= 0.02
-    assert tally.share("three other words accepted") == 0
-    assert tally.share("noise and silence accepted") == 0
+    equal_error_rate = teaching.count_passwords(tally, load("teach"), people, noises, 6)
+    return {EQUAL_ERROR: equal_error_rate} | {what: tally.share(what) for what in list(LIMITS)[1:]}
+
+
+EQUAL_ERROR = "equal error rate"
+LIMITS = {
+    EQUAL_ERROR: 0.05,
+    "strict: owner refused": 0.15,
+    "strict: impostors accepted": 0.02,
+    "three other words accepted": 0,
+    "noise and silence accepted": 0,
+}
+# One speaker of `takes` has clips that are cut across words, and these two limits are not met. Each
+# is held to what it is today as well, so that the expected failure cannot hide its getting worse.
+SHORT = {("takes", EQUAL_ERROR): 0.139, ("takes", "strict: owner refused"): 0.16}
+NOT_MET = pytest.mark.xfail(reason="this limit is not met yet", strict=True)
+
+
+@pytest.mark.xdist_group("passwords")
+@pytest.mark.parametrize(
+    ("name", "what", "limit"),
+    [
+        pytest.param(name, what, limit, marks=[NOT_MET] * ((name, what) in SHORT))
+        for name in ("arabic", "takes")
+        for what, limit in LIMITS.items()
+    ]
+    + [(*case, today) for case, today in SHORT.items()],
+)
+def test_a_password_opens_for_its_owner_and_not_for_others(corpus, name, what, limit):
+    assert password_figures(corpus, name)[what] <= limit

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from hmmlearn.hmm import CategoricalHMM
 
 from stapes.training.hmm import baum_welch, forward, from_matrix, viterbi
 
@@ -15,9 +14,10 @@ def test_the_worked_example():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_all_three_agree_with_hmmlearn(seed):
+    hmmlearn = pytest.importorskip("hmmlearn.hmm", reason="it has no wheel for this Python")
     random = np.random.default_rng(seed)
     states, symbols = random.integers(2, 7, 2)
-    peer = CategoricalHMM(states, n_features=symbols, n_iter=1, init_params="")
+    peer = hmmlearn.CategoricalHMM(states, n_features=symbols, n_iter=1, init_params="")
     peer.startprob_ = random.dirichlet(np.ones(states))
     # Some arcs are missing, and the longer runs would underflow if they were not scaled.
     arcs = random.random((states, states)) * (random.random((states, states)) < 0.7)

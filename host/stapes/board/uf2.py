@@ -2,11 +2,9 @@
 
 import struct
 from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath
-
-from littlefs import LittleFS, LittleFSError
 
 from stapes.board.interpreter import PINNED, stock_image
+from stapes.board.littlefs import blocks_of
 from stapes.board.merging import merged
 from stapes.board.parts import FLASH_END, Model
 from stapes.board.payload import (
@@ -63,39 +61,21 @@ def whole_board(
         raise StapesError(f"MicroPython {release} leaves no room for a ROM on a {model.title}")
     rom = merged(payload.rom, b"").rom
     for offset, content in slots(rom).items():
-        pages.update(_paged(rom_address + offset, content))
+        pages.update(paged(rom_address + offset, content))
     ours = {SETTINGS_FILE: payload.settings(model), MAIN_FILE: MAIN.encode(), **firmware_files()}
     ours |= {TAKES_FILE: rom.kept} if rom.kept else {}
     theirs = {f"/{path.lstrip('/')}": content for path, content in (files or {}).items()}
-    for address, page in _paged(model.files_address, _file_system(model, ours | theirs)):
-        if page != _ERASED_PAGE:
-            pages[address] = page
-            # A folder lies in two neighbouring sectors, and old content in its spare would count.
-            for neighbour in (address - _SECTOR_BYTES, address + _SECTOR_BYTES):
-                if model.files_address <= neighbour < FLASH_END:
-                    pages.setdefault(neighbour, _ERASED_PAGE)
-    return encode(pages)
+    return encode(pages | file_system_pages(model, ours | theirs))
 
 
-def _paged(address: int, content: bytes) -> Iterator[tuple[int, bytes]]:
+def file_system_pages(model: Model, files: Mapping[str, bytes]) -> dict[int, bytes]:
+    """The pages of a new file system that holds `files`, by address."""
+    sectors = (FLASH_END - model.files_address) // _SECTOR_BYTES
+    content = b"".join(blocks_of(files, _SECTOR_BYTES, sectors, _PAGE_BYTES))
+    return dict(paged(model.files_address, content))
+
+
+def paged(address: int, content: bytes) -> Iterator[tuple[int, bytes]]:
+    """Content that starts at `address`, as whole pages with their addresses."""
     for at in range(0, len(content), _PAGE_BYTES):
         yield address + at, content[at : at + _PAGE_BYTES].ljust(_PAGE_BYTES, b"\xff")
-
-
-def _file_system(model: Model, files: Mapping[str, bytes]) -> bytes:
-    disk = LittleFS(
-        block_size=_SECTOR_BYTES,
-        block_count=(FLASH_END - model.files_address) // _SECTOR_BYTES,
-        prog_size=_PAGE_BYTES,
-        read_size=32,
-        cache_size=4 * _PAGE_BYTES,
-        disk_version=0x00020000,
-    )
-    for path, content in files.items():
-        try:
-            disk.makedirs(str(PurePosixPath(path).parent), exist_ok=True)
-            with disk.open(path, "wb") as file:
-                file.write(content)
-        except (LittleFSError, OSError) as error:
-            raise StapesError(f"cannot put {path} on the board: {error}") from error
-    return bytes(disk.context.buffer)

@@ -11,10 +11,10 @@ jobs:
       # Set this repository variable to where you get Stapes: git+URL@TAG, or a wheel's path.
       STAPES_SOURCE: ${{ vars.STAPES_SOURCE }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.14"
       - run: pip install pytest "${STAPES_SOURCE:?set the repository variable STAPES_SOURCE}"
 
       # Either of the next two steps is enough to fail the build.
@@ -25,7 +25,7 @@ jobs:
           --min-accepted 75% --min-word 50% --max-false-accepts 25%
 
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: report.html
