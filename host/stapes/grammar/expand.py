@@ -139,6 +139,8 @@ class Expansion:
 
     def _series(self, parts: tuple[Part, ...], then: int, place: _Place) -> int:
         """Where some parts have values, the words of the others are not kept."""
+        if place.use == _KEPT:
+            _refuse_substitutions(parts)
         valued = [place.use == _KEPT and VALUES in self._holds(part, place) for part in parts]
         kept = place._replace(shared=place.shared or sum(valued) > 1)
         other = place._replace(use=_DROPPED) if any(valued) else place._replace(shared=True)
@@ -164,7 +166,7 @@ class Expansion:
             return self._part(tagged.part, then, place._replace(use=_SUMMED))
         slot, value = meaning(tagged)
         if place.use == _TO_SLOTS:
-            then = self._fill(slot or place.rule, then, place)
+            then = self._fill(slot or self._rules.short_name(place.rule), then, place)
         if not value:
             return self._part(tagged.part, then, place.kept)
         inner = place._replace(use=_DROPPED) if place.use == _KEPT else place
@@ -190,6 +192,17 @@ class Expansion:
     def _add(self, state: State) -> int:
         self.states.append(state)
         return len(self.states) - 1
+
+
+def _refuse_substitutions(parts: tuple[Part, ...]) -> None:
+    """Rhasspy would keep the words beside on:1 in the slot, where Stapes would leave them out."""
+    for inner in (inner for part in parts for inner in walk(part)):
+        if isinstance(inner, Tagged) and inner.substitution:
+            raise GrammarError(
+                inner.line,
+                f"the value :{inner.tag[1:]} shares a slot with other words: move them outside "
+                "the tag's brackets, or give them all one value, as in (desk lamp):light",
+            )
 
 
 def _cost(weight: float, best: float) -> int:

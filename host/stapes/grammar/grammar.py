@@ -13,19 +13,18 @@ from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.grammar.automaton import automaton
 from stapes.grammar.expand import Expansion
+from stapes.grammar.imports import gather, read_jsgf
 from stapes.grammar.legend import Legend, Sentence, follow
 from stapes.grammar.lists import list_slots
 from stapes.grammar.rules import Rules
 from stapes.grammar.steps import SLOT, Steps
-from stapes.grammar.syntax import GrammarError, parse
+from stapes.grammar.syntax import GrammarError
+from stapes.grammar.unknown import limit_unknown_words
 from stapes.vocabulary.aloud import read_aloud
 from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
 from stapes.vocabulary.pronounce import Own
 from stapes.vocabulary.sets import Vocabulary
-from stapes.vocabulary.text_files import read_text, ready_grammars
-
-MAX_FILE_BYTES = 64 * 1024
-MAX_LINES = 4000
+from stapes.vocabulary.text_files import ready_grammars
 
 Chains = Callable[[Pronunciation], Chain]
 
@@ -35,10 +34,14 @@ _GOING_ON = 2
 
 
 class Grammar:
-    def __init__(self, text: str, name: str = "grammar", own: Own | None = None) -> None:
-        """From JSGF. `own` is as for `pronounce`."""
+    def __init__(
+        self, text: str, name: str = "grammar", own: Own | None = None, path: Path | None = None
+    ) -> None:
+        """From JSGF. `own` is as for `pronounce`. Imports are read from beside `path`."""
         self.name = name
-        expansion = Expansion(Rules(parse(text)), own or {})
+        rules = Rules(gather(text, path))
+        limit_unknown_words(rules, own or {})
+        expansion = Expansion(rules, own or {})
         self.places = automaton(expansion.states, expansion.start)
         moves = [pair for place in self.places for pair in place.moves.items()]
         self.words = {word: expansion.words[word] for word, _ in moves}
@@ -186,9 +189,9 @@ def read_grammar(source: Path | str, own: Own | None = None) -> Grammar:
                 f"there is no file {path}. The ready grammars are: {', '.join(ready)}"
             )
         path = ready[str(source)]
-    text = read_text(path, "grammar", MAX_FILE_BYTES, MAX_LINES)
+    text = read_jsgf(path)
     try:
-        return Grammar(text, path.stem, own)
+        return Grammar(text, path.stem, own, path)
     except GrammarError as error:
         raise StapesError(f"{path}{error}") from error
     except StapesError as error:

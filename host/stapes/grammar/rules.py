@@ -1,4 +1,4 @@
-"""Finds the rule that a name stands for: the grammar's own, a ready one, or a range."""
+"""Finds the rule that a name stands for: the grammar's own, imported, ready, or a range."""
 
 import re
 from functools import cache
@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stapes.grammar import ranges
+from stapes.grammar.imports import Sources
 from stapes.grammar.syntax import (
     Choice,
     GrammarError,
+    Line,
     Part,
     Reference,
     Rule,
-    Source,
     Tagged,
     inside,
     parse,
@@ -36,17 +37,24 @@ class Found(NamedTuple):
 class Rules:
     """A grammar's rules, checked."""
 
-    def __init__(self, source: Source) -> None:
-        self._own = source.rules
+    def __init__(self, sources: Sources) -> None:
+        self._files, self._imported = sources
+        self._own = {
+            _full_name(file, name): rule
+            for file, source in self._files.items()
+            for name, rule in source.rules.items()
+        }
         self.public = [
-            Reference(name, rule.line) for name, rule in self._own.items() if rule.public
+            Reference(name, rule.line)
+            for name, rule in self._files[""].rules.items()
+            if rule.public
         ]
         if not self.public:
             raise GrammarError(None, "no rule is public: write one as public <lamp> = on | off;")
-        for wanted in source.imports:
-            if wanted.name != "stapes.*" and not _ready(wanted.name.split(".")[-1]):
-                problem = f"<{wanted.name}> is no ready rule: copy what you need into this file"
-                raise GrammarError(wanted.line, problem)
+        self._offers: dict[tuple[str, str], set[str]] = {}  # by the importing file and short name
+        for source in self._files.values():
+            for wanted in source.imports:
+                self._import(wanted)
 
         users: dict[str, set[str]] = {name: set() for name in self._own}
         for name, rule in self._own.items():
@@ -67,8 +75,8 @@ class Rules:
         name = reference.name
         if from_ready and name in _library():
             return Found(name, _library()[name].body, True)
-        if name in self._own and not from_ready:
-            return Found(name, self._own[name].body, False)
+        if not from_ready and (own := self._written(reference)):
+            return Found(own, self._own[own].body, False)
         if span := _RANGE.fullmatch(name):
             low, high, ordinal = int(span[1]), int(span[3]), bool(span[2] or span[4])
             least, most = (1, ranges.MAX_ORDINAL) if ordinal else (0, ranges.MAX_NUMBER)
@@ -76,15 +84,24 @@ class Rules:
                 problem = f"<{name}> must go upwards, and stay within {least} to {most:,}"
                 raise GrammarError(reference.line, problem)
             return Found("ordinal" if ordinal else "number", _range(low, high, ordinal), True)
+        if name.startswith("stapes.") and (found := _ready(name.split(".")[-1])):
+            return found
         if "." in name:
             return self.find(Reference(name.split(".")[-1], reference.line))
         if found := _ready(name):
             return found
-        names = [*self._own, *(name for name, rule in _library().items() if rule.public)]
+        names = [
+            *self._files[reference.line.file].rules,
+            *(name for name, rule in _library().items() if rule.public),
+        ]
         raise GrammarError(reference.line, f"there is no rule <{name}>{hint(name, names)}")
 
-    def line(self, name: str) -> int:
+    def line(self, name: str) -> Line:
         return self._own[name].line
+
+    def short_name(self, name: str) -> str:
+        """A rule's name as its own file has it."""
+        return name.removeprefix(_full_name(self.line(name).file, ""))
 
     def holds(self, part: Part) -> frozenset[str]:
         """Whether a part of the grammar's own rules has SLOTS in it, and whether VALUES."""
@@ -93,6 +110,45 @@ class Rules:
             return frozenset([VALUES]) if found.ready else self._holds[found.name]
         own = [SLOTS if meaning(part).slot else VALUES] if isinstance(part, Tagged) else []
         return frozenset(own).union(*map(self.holds, inside(part)))
+
+    def _import(self, wanted: Reference) -> None:
+        grammar, _, name = wanted.name.rpartition(".")
+        file = self._imported.get((wanted.line.file, grammar))
+        if file is None:
+            if wanted.name == "stapes.*" or _ready(name):
+                return
+            problem = (
+                f"there is no {grammar.rpartition('.')[2]}.jsgf beside this grammar"
+                if grammar and grammar != "stapes"
+                else "a file's rules are imported as in import <rooms.*>;"
+            )
+            raise GrammarError(wanted.line, f"<{wanted.name}> is no ready rule, and {problem}")
+        public = [own for own, rule in self._files[file].rules.items() if rule.public]
+        for own in public if name == "*" else [name]:
+            offers = self._offers.setdefault((wanted.line.file, own), set())
+            offers.add(self._exported(file, own, wanted.line))
+
+    def _written(self, reference: Reference) -> str | None:
+        """The full name of the rule that is meant, if it is in one of the grammar's files."""
+        name, line = reference.name, reference.line
+        if name in self._files[line.file].rules:
+            return _full_name(line.file, name)
+        grammar, _, last = name.rpartition(".")
+        if (file := self._imported.get((line.file, grammar))) is not None:
+            return self._exported(file, last, line)
+        offers = sorted(self._offers.get((line.file, name), ()))
+        if len(offers) > 1:
+            problem = f"<{name}> is imported twice: write <{offers[0]}> or <{offers[1]}>"
+            raise GrammarError(line, problem)
+        return offers[0] if offers else None
+
+    def _exported(self, file: str, name: str, line: Line) -> str:
+        rules, shown = self._files[file].rules, file or "the importing grammar"
+        if name not in rules:
+            raise GrammarError(line, f"{shown} has no rule <{name}>{hint(name, rules)}")
+        if not rules[name].public and file != line.file:
+            raise GrammarError(line, f"<{name}> is private to {shown}: write public before it")
+        return _full_name(file, name)
 
     def _learn(self, name: str) -> bool:
         """Work out what a rule holds and whether it ends, and say whether that is news."""
@@ -114,6 +170,10 @@ class Rules:
         while fresh := {user for used in fresh for user in users[used]} - reached:
             reached |= fresh
         return name in reached
+
+
+def _full_name(file: str, rule: str) -> str:
+    return f"{file.rpartition('.')[0].replace('/', '.')}.{rule}" if file else rule
 
 
 @cache

@@ -7,23 +7,32 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 MAX_NESTING = 50
+MAX_LISTED_NUMBERS = 1000
+
+
+class Line(NamedTuple):
+    number: int
+    file: str = ""  # for an imported file, its path from the grammar's folder
+
+    def __str__(self) -> str:
+        return f"line {self.number}" + f" of {self.file}" * bool(self.file)
 
 
 class GrammarError(Exception):
-    def __init__(self, line: int | None, problem: str) -> None:
-        super().__init__(f", line {line}: {problem}" if line else f": {problem}")
+    def __init__(self, line: Line | None, problem: str) -> None:
+        super().__init__(f", {line}: {problem}" if line else f": {problem}")
 
 
 @dataclass(frozen=True, eq=False)
 class Token:
     text: str
-    line: int
+    line: Line
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     name: str
-    line: int
+    line: Line
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +57,8 @@ class Repeat:
 class Tagged:
     part: "Part"
     tag: str
-    line: int
+    line: Line
+    substitution: bool = False  # written as on:1
 
 
 Part = Token | Reference | Series | Choice | Repeat | Tagged
@@ -58,7 +68,7 @@ _NOTHING = Series(())
 class Rule(NamedTuple):
     body: Part
     public: bool
-    line: int
+    line: Line
 
 
 class Source(NamedTuple):
@@ -69,7 +79,7 @@ class Source(NamedTuple):
 class _Lexeme(NamedTuple):
     kind: str  # a group of _LEXEME, or the sign itself
     text: str
-    line: int
+    line: Line
 
 
 _LEXEME = re.compile(
@@ -78,6 +88,7 @@ _LEXEME = re.compile(
     |\{(?P<tag>[^{}]*)\}
     |"(?P<quoted>(?:[^"\\\n]|\\.)*)"
     |/\ *(?P<weight>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fF]?\ */
+    |(?<=[)\]>"])(?P<output>:[^\s;=|*+<>()\[\]{}/"]*)
     |(?P<word>[^\s;=|*+<>()\[\]{}/"]+)
     |(?P<sign>.)""",
     re.VERBOSE | re.DOTALL,
@@ -89,6 +100,15 @@ _STRAY = {
     "/": "a / starts neither a weight, as in /5/, nor a whole comment. Part choices with |",
 }
 _CLOSERS = {"(": ")", "[": "]"}
+# Rhasspy's additions to JSGF: 0..100 or 0..100,5 is a range, and on:1 gives a word a value.
+_RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})(?:,([1-9]\d{0,8}))?", re.ASCII)
+_SUBSTITUTION = re.compile(r"((?:[^:]|(?<=\d):(?=\d\d))*+)(:.*)")  # 7:05 is a time
+_NOT_WORDS = {
+    r"\d(\.\.|\u2026)|(\.\.|\u2026)-?\d|^\.\.$": "is no range: write one as 0..100 or 0..100,5",
+    r"(?<!\d),|,(?!\d)": "has a comma: leave it out, or part choices with |",
+    r"^\$[^\W\d]": "names a list that Stapes cannot see: write it as a rule, <room> = hall | den;",
+    r"!\w": "has a converter: leave it out, since a value that looks like a number is one",
+}
 
 
 def inside(part: Part) -> tuple[Part, ...]:
@@ -103,19 +123,19 @@ def walk(part: Part) -> Iterator[Part]:
         yield from walk(inner)
 
 
-def parse(text: str) -> Source:
-    return _Parser(text).source()
+def parse(text: str, file: str = "") -> Source:
+    return _Parser(text, file).source()
 
 
-def _lexemes(text: str) -> Iterator[_Lexeme]:
-    line = last = 1
+def _lexemes(text: str, file: str) -> Iterator[_Lexeme]:
+    line = last = Line(1, file)
     for found in _LEXEME.finditer(re.sub("[\u201c\u201d\u201e]", '"', text)):
         if found[0] in _STRAY:
             raise GrammarError(line, _STRAY[found[0]])
         if kind := found.lastgroup:
             yield _Lexeme(found[0] if kind == "sign" else kind, found[kind].strip(), line)
             last = line
-        line += found[0].count("\n")
+        line = Line(line.number + found[0].count("\n"), file)
     yield _Lexeme("end", "", last)
 
 
@@ -123,9 +143,48 @@ def _optional(part: Part) -> Part:
     return Choice((part, _NOTHING), (1, 1))
 
 
+def _word(text: str, line: Line) -> Part:
+    if span := _RANGE.fullmatch(text):
+        return _numbers(span, line)
+    if found := _SUBSTITUTION.fullmatch(text):
+        return _substituted(_word(found[1], line) if found[1] else None, found[2], line)
+    _check_word(text, line)
+    return Token(text, line)
+
+
+def _check_word(text: str, line: Line) -> None:
+    for pattern, problem in _NOT_WORDS.items():
+        if re.search(pattern, text):
+            raise GrammarError(line, f'"{text[:40]}" {problem}')
+
+
+def _numbers(span: re.Match[str], line: Line) -> Part:
+    low, high, step = int(span[1]), int(span[2]), int(span[3] or 1)
+    if low >= 0 and step == 1:
+        return Reference(f"{low}..{high}", line)
+    numbers = range(low, high + 1, step)
+    if not 1 <= len(numbers) <= MAX_LISTED_NUMBERS:
+        problem = f"must go upwards, through {MAX_LISTED_NUMBERS:,} numbers at most"
+        raise GrammarError(line, f"{span[0]} {problem}")
+    each = tuple(Tagged(Token(str(number), line), f"={number}", line) for number in numbers)
+    return Choice(each, (1,) * len(each))
+
+
+def _substituted(said: Part | None, output: str, line: Line) -> Part:
+    """`output` is a colon and the value."""
+    if said is None or output == ":":
+        raise GrammarError(
+            line,
+            "a colon goes between what is said and its value, with no space, as in on:1 or "
+            "(living room):lounge. For a value of several words, write on {=full power}",
+        )
+    _check_word(output[1:], line)
+    return Tagged(said, f"={output[1:]}", line, substitution=True)
+
+
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self._lexemes, self._at = list(_lexemes(text)), 0
+    def __init__(self, text: str, file: str) -> None:
+        self._lexemes, self._at = list(_lexemes(text, file)), 0
 
     def source(self) -> Source:
         source = Source({}, [])
@@ -139,7 +198,7 @@ class _Parser:
                 _, name, line = self._need("rule", "a rule, such as public <lamp> = on | off;")
                 if name in source.rules:
                     first = source.rules[name].line
-                    raise GrammarError(line, f"<{name}> is on line {first} too: join them with |")
+                    raise GrammarError(line, f"<{name}> is on {first} too: join them with |")
                 self._need("=", f"= after <{name}>")
                 source.rules[name] = Rule(self._choice(0), public, line)
             if self._next.kind in (")", "]", "}", ">"):
@@ -181,10 +240,12 @@ class _Parser:
             part = _optional(part) if kind == "[" else part
         elif kind == "rule":
             part = {"NULL": _NOTHING, "VOID": Choice((), ())}.get(text) or Reference(text, line)
-        elif kind == "word" and re.search(r"(?<!\d),|,(?!\d)", text):
-            raise GrammarError(line, f'"{text}" has a comma: leave it out, or part choices with |')
+        elif kind == "word":
+            part = _word(text, line)
         else:
             part = Token(text, line)
+        if output := self._take("output"):
+            part = _substituted(part, output.text, output.line)
         while mark := self._take("tag") or self._take("+") or self._take("*"):
             self._check_depth(depth := depth + 1)
             part = Tagged(part, mark.text, mark.line) if mark.kind == "tag" else Repeat(part)

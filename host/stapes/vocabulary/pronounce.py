@@ -66,6 +66,11 @@ def pronounce(phrase: str, own: Own | None = None) -> Pronounced:
     return Pronounced(tuple(readings), tuple(readings.values()), guesses)
 
 
+def unknown_words(phrase: str) -> list[str]:
+    """The words in the usual reading of `phrase` that are in no dictionary. Nothing is guessed."""
+    return [word for words in _readable(phrase)[:1] for word in words if not _known(word)]
+
+
 def sounded(way: str) -> list[tuple[str, Pronunciation]]:
     """The words of a user's way to say something. It is phonemes, or words that sound right."""
     marked = way.upper().split()

@@ -1,6 +1,8 @@
 """What vocabulary files and grammars have in common."""
 
+import codecs
 import difflib
+import re
 import unicodedata
 from collections.abc import Collection
 from pathlib import Path
@@ -9,8 +11,17 @@ from stapes.errors import StapesError
 from stapes.paths import PACKAGE
 
 
-def read_text(path: Path, kind: str, most_bytes: int, most_lines: int) -> str:
-    """A file's text, with plain line endings and spaces."""
+def read_text(
+    path: Path,
+    kind: str,
+    most_bytes: int,
+    most_lines: int,
+    declaration: re.Pattern[bytes] | None = None,
+) -> str:
+    """A file's text, with plain line endings and spaces.
+
+    `declaration` matches a header whose first group names the file's encoding.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(most_bytes + 1)
@@ -20,13 +31,28 @@ def read_text(path: Path, kind: str, most_bytes: int, most_lines: int) -> str:
                 f"{most_bytes:,} bytes and {most_lines:,} lines"
             )
         # Text that is pasted from a web page has spaces that do not break.
-        lines = content.decode("utf-8-sig").replace("\xa0", " ").splitlines()
+        lines = _decode(content, declaration).replace("\xa0", " ").splitlines()
     except OSError as error:
         raise StapesError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise StapesError(f"{path}, line {line}: not UTF-8 text. Save it again as UTF-8") from error
     return unicodedata.normalize("NFC", "\n".join(lines))
+
+
+def _decode(content: bytes, declaration: re.Pattern[bytes] | None) -> str:
+    # Editors save UTF-8 whatever a copied header says, and other encodings are not valid as UTF-8.
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as not_utf8:
+        if not (declared := declaration and declaration.match(content)):
+            raise
+        try:
+            encoding = codecs.lookup(declared[1].decode()).name
+            # What Windows saves as Latin-1 has curly quotes in the place of control characters.
+            return content.decode("cp1252" if encoding == "iso8859-1" else encoding)
+        except (LookupError, UnicodeError):
+            raise not_utf8 from None
 
 
 def ready_grammars() -> dict[str, Path]:

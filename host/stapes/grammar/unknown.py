@@ -1,0 +1,40 @@
+"""Refuses a grammar with more unknown words than a ROM holds, before time is spent guessing."""
+
+from collections.abc import Iterator
+
+from stapes.grammar.legend import MAX_GRAMMAR_WORDS
+from stapes.grammar.rules import Rules
+from stapes.grammar.syntax import Choice, GrammarError, Part, Reference, Token, inside
+from stapes.vocabulary.names import spelling
+from stapes.vocabulary.pronounce import Own, unknown_words
+
+
+def limit_unknown_words(rules: Rules, own: Own) -> None:
+    given = set(map(spelling, own))
+    texts = {token.text for token in _tokens(rules) if spelling(token.text) not in given}
+    unknown = {word for text in texts for word in unknown_words(text)} - given
+    if len(unknown) > MAX_GRAMMAR_WORDS:
+        raise GrammarError(
+            None,
+            f'{len(unknown):,} of its words, such as "{min(unknown)}", are in no dictionary, and '
+            f"a ROM holds {MAX_GRAMMAR_WORDS} different words: use fewer",
+        )
+
+
+def _tokens(rules: Rules) -> Iterator[Token]:
+    """Those that the public rules lead to."""
+    waiting: list[Part] = [*rules.public]
+    seen: set[str] = set()
+    while waiting:
+        match part := waiting.pop():
+            case Token():
+                yield part
+            case Reference():
+                found = rules.find(part)
+                if not found.ready and found.name not in seen:
+                    seen.add(found.name)
+                    waiting.append(found.body)
+            case Choice(parts, weights):
+                waiting += [inner for inner, weight in zip(parts, weights, strict=True) if weight]
+            case _:
+                waiting += inside(part)
