@@ -1,4 +1,6 @@
+import os
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -100,11 +102,86 @@ def test_a_missing_folder_is_named(tmp_path):
         "a/1.opus\tgo left",
         "My recordings\t\ntext\tpath\ngo left\ta/1.opus\n",
         '\ufeffPath\tText\r\n\t\r\n"a\\1.opus"\t"go  left "\t\r\n',
+        "\ufeffpath,text\r\na/1.opus,go left\r\n,\r\n",
+        "sep=;\nSpeaker;File name;Transcript\nana;a/1.opus;go left\n",
+        '"a/1.opus", "go\nleft"\n',
+        "a/1.opus;go left;\n",
+        "path\ttext\na/1.opus\tgo left\npath\ttext\n",
     ],
 )
 def test_transcripts_read_the_same_however_they_were_saved(tmp_path, text):
     (tmp_path / "transcripts.tsv").write_bytes(text.encode())
     assert transcripts(tmp_path) == {tmp_path / "a/1.opus": "go left"}
+
+
+@pytest.mark.parametrize("text", ['a.wav,"go, now; ""go"""', 'a.wav;"go, now; ""go"""'])
+def test_a_spreadsheets_table_is_found_and_keeps_its_punctuation(tmp_path, text):
+    (lay_out(tmp_path, "a.wav") / "Transcripts.csv").write_text(text)
+    assert transcripts(tmp_path) == {tmp_path / "a.wav": 'go, now; "go"'}
+
+
+def test_common_voice_reads_as_it_is_shipped(tmp_path):
+    (lay_out(tmp_path, "clips/cv_1.mp3", "clips/cv_2.mp3") / "validated.tsv").write_text(
+        "client_id\tpath\tsentence_id\tsentence\tup_votes\n"
+        'f00\tcv_1.mp3\tab1\t"Go, he said.\t2\n'
+        "f01\tcv_2.mp3\tab2\tStop.\t3\n"
+    )
+    assert transcripts(tmp_path) == {
+        tmp_path / "clips/cv_1.mp3": '"Go, he said.',
+        tmp_path / "clips/cv_2.mp3": "Stop.",
+    }
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "zoé/a.wav",
+        "ZOÉ/A.WAV",
+        "talk/zoé/a.wav",
+        "C:\\Users\\me\\talk\\zoé\\a.wav",
+        "zoé/a.mp3",
+        "a",
+    ],
+)
+def test_a_line_finds_its_file_however_the_path_was_written(tmp_path, written):
+    stored = unicodedata.normalize("NFD", "zoé/a.wav")
+    lay_out(tmp_path, stored, "ben/a.wav")
+    (tmp_path / "transcripts.tsv").write_bytes(f"{written}\tgo\nben/a.wav\tstop".encode())
+    assert transcripts(tmp_path) == {tmp_path / stored: "go", tmp_path / "ben/a.wav": "stop"}
+
+
+def test_an_absolute_path_gives_the_file_as_the_folder_lists_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(lay_out(tmp_path, "talk/a.wav"))
+    Path("talk/transcripts.tsv").write_bytes(f"{tmp_path / 'talk/a.wav'}\tgo".encode())
+    assert transcripts(Path("talk")) == {Path("talk/a.wav"): "go"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("old/2.wav\tgo", "line 1: there is no file old/2.wav, and ben/2.wav has no line"),
+        ("1.wav\tgo", "line 1: 1.wav could be .*ana.1.wav or .*ben.1.wav"),
+        ("ana/1.wav\tana\tgo left", "line 1, has more than two columns, and no heading"),
+        ("ana/1.wav,go, now", "put text that has a comma in quotes"),
+        ("path,text\nana/1.wav,go, now", "line 2, has more columns than its heading"),
+        ("path\tspeaker\nana/1.wav\tana", 'head those columns "path" and "text"'),
+        ('ana/1.wav,"go\nben/1.wav,stop', "line 1, has a quotation mark"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused_with_the_cause(tmp_path, text, message):
+    lay_out(tmp_path, "ana/1.wav", "ben/1.wav", "ben/2.wav")
+    (tmp_path / "transcripts.tsv").write_text(text)
+    with pytest.raises(StapesError, match=message):
+        transcripts(tmp_path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows makes links only for an administrator")
+def test_a_link_back_up_does_not_give_one_word_the_clips_of_another(tmp_path):
+    lay_out(tmp_path, "yes/a.wav", "no/b.wav")
+    for link in ("yes/up", "again"):
+        (tmp_path / link).symlink_to(tmp_path)
+    clips = [(clip.word, clip.path.name) for clip in scan(tmp_path).clips]
+    assert clips == [("no", "b.wav"), ("yes", "a.wav")]
 
 
 def test_a_folder_need_not_have_transcripts(tmp_path):

@@ -11,7 +11,7 @@ from stapes.report.evaluation import Evaluation, evaluate
 from stapes.report.selection import select, select_sentences
 from stapes.report.sentences import evaluate_sentences
 from stapes.report.spotting import Spotting, evaluate_spotting, unsaid
-from stapes.sound.dataset import TRANSCRIPTS, transcripts
+from stapes.sound.dataset import table_of, transcripts
 
 
 class Plan:
@@ -31,10 +31,10 @@ class Plan:
         words = [word for word in rom.words if word not in rom.grammars]
         self._chip = chip
         self._of_sentences = bool(
-            rom.grammars and (table or not words or (folder / TRANSCRIPTS).exists())
+            rom.grammars and (table or not words or table_of(folder).exists())
         )
         self.chosen = (
-            select_sentences(folder, table or folder / TRANSCRIPTS, others)
+            select_sentences(folder, table or table_of(folder), others)
             if self._of_sentences
             else select(words, folder, others, spotting)
         )

@@ -1,16 +1,20 @@
 """Folders of recordings: which word each file holds, and who says it."""
 
+import os
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from stapes.errors import StapesError
 from stapes.sound.files import SUFFIXES, contents, find_sounds
+from stapes.sound.matching import Recordings
 from stapes.sound.speakers import name_speakers
+from stapes.sound.tables import Row, read_rows, text_lines
 
 _NOISE_FOLDER = "_background_noise_"
 _HELD_OUT_LISTS = ("validation_list.txt", "testing_list.txt")
-TRANSCRIPTS = "transcripts.tsv"
+# A folder's table is the first of these that it has. The last is Common Voice's.
+_TABLES = ("transcripts.tsv", "transcripts.csv", "transcripts.txt", "validated.tsv")
 
 
 @dataclass(frozen=True)
@@ -61,31 +65,53 @@ def scan(folder: Path) -> Dataset:
     return Dataset(words, noise, frozenset(listed & speakers.keys()), loose)
 
 
+def table_of(folder: Path) -> Path:
+    """The folder's transcript table, or where one should be."""
+    try:
+        names = {name.lower(): name for name in sorted(os.listdir(folder))}
+    except OSError:
+        names = {}
+    return folder / next((names[name] for name in _TABLES if name in names), _TABLES[0])
+
+
 def transcripts(folder: Path, table: Path | None = None) -> dict[Path, str]:
-    """What is said in each file that `table` lists, or the folder's own if it has one."""
-    table = table or folder / TRANSCRIPTS
-    rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in text_lines(table)]
-    first, path_at, text_at = 0, 0, 1
-    for number, cells in enumerate(rows, 1):
-        if {"path", "text"} <= set(headings := [cell.lower() for cell in cells]):
-            first, path_at, text_at = number, headings.index("path"), headings.index("text")
-            break
+    """What is said in each file that `table` lists, or the folder's own if it has one.
+
+    A line may be for a file that is gone, but only if every file that is there has a line.
+    """
+    table = table or table_of(folder)
+    if not (rows := [row._replace(path=row.path.replace("\\", "/")) for row in read_rows(table)]):
+        return {}
+    recordings = Recordings(folder, (row.path for row in rows))
     texts: dict[Path, str] = {}
-    for number, cells in enumerate(rows[first:], first + 1):
-        if not any(cells):
-            continue
-        if len(cells) <= max(path_at, text_at) or not cells[path_at].lower().endswith(SUFFIXES):
+    unmatched: list[Row] = []
+    for row in rows:
+        found = recordings.meant_by(row.path)
+        if len(found) > 1:
             raise StapesError(
-                f"{table}, line {number}, is not a sound file's path, a tab, and what is said: "
-                "mend it, or save the table again as tab-separated text"
+                f"{table}, line {row.line}: {row.path} could be {found[0]} or {found[1]}. "
+                f"Write its whole path from {folder}"
             )
-        path = folder / cells[path_at].replace("\\", "/")
-        text = unicodedata.normalize("NFC", " ".join(cells[text_at].split()))
-        if texts.setdefault(path, text) != text:
+        if not found and not row.path.lower().endswith(SUFFIXES):
             raise StapesError(
-                f"{table}, line {number}, has other words for {cells[path_at]} than an earlier "
+                f'{table}, line {row.line}: "{row.path[:80]}" is no sound file in {folder}. Give '
+                'a path and then what is said, or head those columns "path" and "text"'
+            )
+        unmatched += [] if found else [row]
+        text = unicodedata.normalize("NFC", " ".join(row.text.split()))
+        if texts.setdefault(found[0] if found else folder / row.path, text) != text:
+            raise StapesError(
+                f"{table}, line {row.line}, has other words for {row.path} than an earlier "
                 "line has: keep one of the two"
             )
+    if unmatched and (unlisted := recordings.files - texts.keys()):
+        row = unmatched[0]
+        example = min(unlisted.intersection(recordings.named_like(row.path)) or unlisted)
+        raise StapesError(
+            f"{table}, line {row.line}: there is no file {row.path}, and "
+            f"{example.relative_to(folder).as_posix()} has no line. Write each path from "
+            f"{folder}, and remove the lines of files that are gone ({len(unmatched):,} match none)"
+        )
     return texts
 
 
@@ -94,20 +120,3 @@ def _word(folder: Path) -> str:
     if any(unicodedata.category(letter) == "Cs" for letter in folder.name):
         raise StapesError(f"the name of {folder} is not UTF-8: rename the folder")
     return unicodedata.normalize("NFC", folder.name.strip())
-
-
-def _unquoted(cell: str) -> str:
-    """A cell without the quotes that a spreadsheet puts round it."""
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
-    return cell[1:-1].replace('""', '"') if quoted else cell
-
-
-def text_lines(path: Path) -> list[str]:
-    try:
-        return path.read_text(encoding="utf-8-sig").splitlines()
-    except FileNotFoundError:
-        return []
-    except UnicodeDecodeError as error:
-        raise StapesError(f"{path} is not UTF-8 text: save it again as UTF-8") from error
-    except OSError as error:
-        raise StapesError(f"cannot read {path}: {error.strerror}") from error

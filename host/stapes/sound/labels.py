@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stapes.errors import StapesError
-from stapes.sound.dataset import text_lines
+from stapes.sound.tables import text_lines
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 
