@@ -96,11 +96,17 @@ def test_eval_enters_the_set_that_holds_a_clips_word(place, capsys):
         "1.5\t2\tlights on\n",
         "\ufeff1,500000\t2,000000\tlights on\r\n\\\t80\t900\r\n\r\n",
         "1.5 2 lights on",
+        '1.5\t2\t"lights\xa0 on"',
     ],
 )
 def test_labels_read_the_same_however_they_were_saved(tmp_path, content):
     (tmp_path / "a.txt").write_bytes(content.encode())
     assert read_labels(tmp_path / "a.txt") == [Label(1.5, 2, "lights on")]
+
+
+def test_a_labels_time_may_have_its_thousands_grouped(tmp_path):
+    (tmp_path / "a.txt").write_bytes("1\xa0200,5\t1\u202f201\tgo".encode())
+    assert read_labels(tmp_path / "a.txt") == [Label(1200.5, 1201, "go")]
 
 
 @pytest.mark.parametrize("line", ["some notes", "3\t2\tgo", "1", "nan\tnan\tgo"])

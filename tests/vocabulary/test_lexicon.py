@@ -10,6 +10,10 @@ from stapes.vocabulary.lexicon import pronunciations, times_said
         ("turn the LIGHTS on", "lights_on", 1),
         ("lights are on", "lights on", 0),
         ("größer", "Größer", 1),
+        ("Don\u2019t stop", "don't", 1),
+        ("he said \u2018stop\u2019, and 'stop it'", "stop", 2),
+        ("channel 25", "twenty five", 1),
+        ("channel two", "channel_2", 1),
         ("anything", "!", 0),
     ],
 )

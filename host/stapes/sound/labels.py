@@ -1,6 +1,7 @@
 """Audacity's label files: a start, an end and a text on each line, with tabs between."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,9 @@ def read_labels(path: Path) -> list[Label]:
         # Audacity puts a label's range of pitch on a line that starts with a backslash.
         if not line.strip() or line.startswith("\\"):
             continue
-        cells = [cell.strip('"') for cell in line.split(maxsplit=2)]
+        # A spreadsheet may group thousands with a space that does not break, as in 1 200,5.
+        ungrouped = re.sub(r"(?<=\d)[\xa0\u202f](?=\d{3})", "", line)
+        cells = [cell.strip('"') for cell in ungrouped.split()]
         try:
             start, end = (float(cell.replace(",", ".")) for cell in cells[:2])
         except ValueError:
@@ -44,7 +47,7 @@ def read_labels(path: Path) -> list[Label]:
                 f"{path}, line {number}, is not an Audacity label: write its start and end in "
                 "seconds and then the word, or move the file away from the recording"
             )
-        labels.append(Label(start, end, " ".join(cells[2:]).strip().strip('"')))
+        labels.append(Label(start, end, " ".join(cells[2:]).strip()))
     return labels
 
 
