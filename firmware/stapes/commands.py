@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from micropython import const
 
+from stapes import settings
 from stapes.errors import StapesError
 from stapes.feed import Feed
 from stapes.link import Link
@@ -48,10 +49,11 @@ _FEED_QUIET_MS = const(2000)
 class Commands:
     """A handler takes the link and the command's arguments, and returns its reply's fields.
 
-    It raises ValueError or TypeError for wrong arguments, and StapesError to refuse.
+    It raises ValueError or TypeError for wrong arguments, and StapesError to refuse. Whoever has
+    the USB port can flash the board, so only the UART is kept away from passwords.
     """
 
-    def __init__(self, listener: Listener, settings: dict) -> None:
+    def __init__(self, listener: Listener, stored: dict) -> None:
         self.streaming_to: Link | None = None
         self.table = {
             HELP: (self._help, ""),
@@ -76,7 +78,7 @@ class Commands:
             PING: (self._ping, ""),
         }
         self._listener = listener
-        self._settings = settings
+        self._settings = stored
         self._paused = False
         self._fed: Feed | None = None
         self._fed_ms = None
@@ -130,6 +132,7 @@ class Commands:
     def _set(self, link: Link, *parts: str) -> list:
         """By name or, for a sender that has only ASCII, by number."""
         sets, name = self._listener.sets, " ".join(parts)
+        name = self._meant(name, sets)
         if name not in sets and name.isdigit() and int(name) < len(sets):
             name = sets[int(name)]
         if parts:
@@ -137,6 +140,8 @@ class Commands:
         return [printable(self._listener.active_set)]
 
     def _mode(self, link: Link, mode: str = "") -> list:
+        if mode.lower() not in ("", VERIFY):
+            self._guard_listening(link)
         self._listener.tune(mode=mode.lower() or None)
         return [self._listener.mode]
 
@@ -145,6 +150,8 @@ class Commands:
         return [self._listener.sensitivity]
 
     def _strictness(self, link: Link, level: str = "") -> list:
+        if level.lower() not in ("", self._listener.strictness) and self._is_lock():
+            self._guard(link)
         self._listener.tune(strictness=level.lower() or None)
         return [self._listener.strictness]
 
@@ -154,6 +161,8 @@ class Commands:
 
     def _enroll(self, link: Link, *parts: str) -> list:
         name = _name(parts)
+        if self._is_lock() or any(one.password for one in self._listing()):
+            self._guard(link)
         return [self._listener.enroll(name, self._prompt(link)), name]
 
     def _verify(self, link: Link, level: str = "") -> list:
@@ -161,28 +170,71 @@ class Commands:
         return ["accepted", name] if name else ["refused"]
 
     def _taught(self, link: Link) -> list:
-        self.streaming_to = None
-        listed = self._listener.taught()
+        listed = self._listing()
         for one in listed:
             link.send(ENTRY, "password" if one.password else "word", one.used, one.kept, one.name)
         return [len(listed)]
 
     def _rename(self, link: Link, *parts: str) -> list:
-        name, new_name = _name(parts).split("=")
-        self.streaming_to = None
-        self._listener.rename(name.strip(), new_name.strip())
+        """Either name may hold "=", so the old one is the longest that has been taught."""
+        pieces = _name(parts).split("=")
+        if len(pieces) < 2:
+            raise ValueError
+        listed, count = self._listing(), len(pieces) - 1
+        names = [one.name for one in listed]
+        while count > 1 and self._meant("=".join(pieces[:count]), names) not in names:
+            count -= 1
+        name = self._to_change(link, "=".join(pieces[:count]), listed)
+        self._listener.rename(name, "=".join(pieces[count:]).strip())
         return []
 
     def _forget(self, link: Link, *parts: str) -> list:
-        self.streaming_to = None
-        self._listener.forget(_name(parts))
+        self._listener.forget(self._to_change(link, _name(parts), self._listing()))
         return []
+
+    def _listing(self) -> list:
+        self.streaming_to = None
+        return self._listener.taught()
+
+    def _to_change(self, link: Link, typed: str, listed: list) -> str:
+        name = self._meant(typed, [one.name for one in listed])
+        if any(one.password and one.name == name for one in listed):
+            self._guard(link)
+        return name
+
+    def _meant(self, typed: str, names: list[str]) -> str:
+        """The one name that differs only in case or spacing, or else the name as it was typed."""
+        lower = self._settings["lower_case"]  # MicroPython knows the cases of ASCII alone
+
+        def folded(name: str) -> list:
+            return "".join([lower.get(letter, letter) for letter in name.lower()]).split()
+
+        alike = [name for name in names if folded(name) == folded(typed)]
+        return alike[0] if len(alike) == 1 else typed.strip()
+
+    def _is_lock(self) -> bool:
+        """It stays one when its last password is forgotten, for as long as a pin waits for one."""
+        return bool(self._listener.passwords or settings.load()["locks"])
+
+    def _guard_listening(self, link: Link) -> None:
+        """A board that starts by listening for passwords must go on doing so."""
+        starts_in = self._settings["mode"] or self._listener.recogniser.usual_mode
+        if starts_in == VERIFY and self._is_lock():
+            self._guard(link)
+
+    def _guard(self, link: Link) -> None:
+        if not (link.is_usb or self._settings["uart_passwords"]):
+            raise StapesError(
+                "the UART may not change passwords or how they are heard: use USB, or flash "
+                "with --uart-passwords"
+            )
 
     def _prompt(self, link: Link) -> Callable[[], None]:
         self.streaming_to = None
         return lambda: link.send(SPEAK)
 
     def _pause(self, link: Link) -> list:
+        self._guard_listening(link)
         self._paused = True
         if not self.streaming_to:
             self._listener.pause()

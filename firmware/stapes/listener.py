@@ -41,7 +41,7 @@ class Event:
 
     Under a grammar they are whole sentences, and `slots` is a dict. For a plain word it is None.
     `kind` is "word", "nomatch" or "timeout". After a time-out, `set` and `index` give the set that
-    it led to.
+    it led to. `password` is whether `word` names a person whose password was said.
     """
 
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
@@ -58,6 +58,7 @@ class Event:
             if sentence := sentence_of(source.legend, matched, index, payload):
                 self.best, self.slots = sentence
         self.word = self.best if matched else None
+        self.password = matched and index >= len(source.words)
         self.confidence_255 = packed & 255
         self.confidence = self.confidence_255 / 255
         self.sample = sample
@@ -90,13 +91,15 @@ class Listener:
             Listener._open.close()
         stored = settings.load()
         self.recogniser = Recogniser()
+        self.recogniser.verifies = stored["verifies"]
         self.recogniser.tune(stored["mode"], stored["sensitivity"], stored["strictness"])
         self.sets = self.recogniser.sets
         self.microphone = _microphone(stored["microphone"], buffer_ms)
+        self._warn = warn or (lambda text: print("stapes:", text))
         if self.recogniser.header.table_bytes:
             with _store(self.recogniser) as store:
                 for text in store.damage + store.resting():
-                    warn(text) if warn else print("stapes:", text)
+                    self._warn(text)
         self.listening = False
         self.missed_events = 0
         # A bit for each kind of event that is queued. Any other kind is ignored.
@@ -299,7 +302,10 @@ class Listener:
             store.add(name, place, password, self._teacher(ready).take(name, password))
             return len(store.find(name).takes)
 
-        return self._edit(learn)
+        takes = self._edit(learn)
+        if self.mode == VERIFY and self.words:
+            self._warn("the board listens for passwords, and hears words only in another mode")
+        return takes
 
     def _teacher(self, ready: Callable[[], object] | None) -> Any:  # noqa: ANN401
         from stapes.teacher import Teacher

@@ -65,9 +65,9 @@ class Module:
         self._complained_ms = time.ticks_add(self._metered_ms, -_COMPLAINT_MS)
         try:
             stored = settings.load()
+            self._outputs = Outputs(stored)
             if stored["uart"]:
                 self._links.append(Link(stored["uart"]))
-            self._outputs = Outputs(stored["outputs"])
             self._listener = Listener(warn=self._warnings.append, timeouts=True)
             self._listener.meanwhile = self._outputs.end_pulses
             self._names = self._listener.recogniser.names
@@ -88,9 +88,9 @@ class Module:
                 self._tell(ERROR, READY, self._fault)
             else:
                 self._tell(READY, "stapes", PROTOCOL_VERSION)
-            for warning in self._warnings:
-                self._tell(WARNING, warning)
             while True:
+                while self._warnings:
+                    self._tell(WARNING, self._warnings.pop(0))
                 if self._any_input.poll(_WAIT_MS):
                     for link in self._links:
                         if line := link.receive():
@@ -99,8 +99,8 @@ class Module:
                     self._work()
         finally:
             if not self._fault:
+                self._outputs.switch_off()
                 self._listener.close()
-                self._outputs.end_pulses(early=True)
 
     def _tell(self, *fields: object) -> None:
         for link in self._links:
@@ -111,12 +111,12 @@ class Module:
             if event.word is not None:
                 if event.slots is not None and event.word != self._names[event.index]:
                     self._outputs.obey(self._names[event.index])
-                self._outputs.obey(event.word)
+                self._outputs.obey(event.word, event.password)
             for link in self._links:
                 _report(link, event)
         self._outputs.end_pulses()
         if self._button and not self._commands.streaming_to:
-            self._button.poll(self._outputs.rules)
+            self._button.poll(self._outputs.word_rules)
         if self._names is not self._listener.recogniser.names:
             self._follow_names()
         if self._commands.streaming_to:
@@ -136,8 +136,8 @@ class Module:
     def _follow_names(self) -> None:
         before, self._names = self._names, self._listener.recogniser.names
         self._commands.end_feed()
+        self._outputs.follow(settings.load())
         if self._names != before:
-            self._outputs.rules = settings.load()["outputs"]
             self._tell(CHANGED)
 
     def _stream(self, link: Link) -> None:

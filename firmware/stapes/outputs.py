@@ -12,24 +12,47 @@ PULSE = const("pulse")
 
 
 class Outputs:
-    """Each rule is a word's name, a pin, an action and a pulse's length. Pins start low."""
+    """The pins of the settings' rules, which are off from the moment that they are driven.
 
-    def __init__(self, rules: list) -> None:
-        self.rules = rules
-        self._pins = {pin: Pin(pin, Pin.OUT, value=0) for _, pin, _, _ in rules}
+    Each rule is a name, a pin, an action, a pulse's length, and whether the pin is on when it is
+    low. Only a password drives a pin that is one of the settings' `locks`.
+    """
+
+    def __init__(self, stored: dict) -> None:
+        self.follow(stored)
+        self._active_low = [rule[1] for rule in self._rules if rule[4]]
+        self._pins = {
+            rule[1]: Pin(rule[1], Pin.OUT, value=rule[1] in self._active_low)
+            for rule in self._rules
+        }
         self._pulse_ends = {}
 
-    def obey(self, heard: str) -> None:
-        for word, pin, action, pulse_ms in self.rules:
-            if word == heard:
+    def follow(self, stored: dict) -> None:
+        """Take the rules again, since renaming and enrolling change them."""
+        self._rules = stored["outputs"]
+        self.word_rules = [rule for rule in self._rules if rule[1] not in stored["locks"]]
+
+    def obey(self, heard: str, password: bool = False) -> None:
+        for name, pin, action, pulse_ms, _ in self._rules if password else self.word_rules:
+            if name == heard:
                 self._pulse_ends.pop(pin, None)
-                output = self._pins[pin]
-                output.value(not output.value() if action == TOGGLE else action != CLEAR)
+                if action == TOGGLE:
+                    self._pins[pin].toggle()
+                else:
+                    self._switch(pin, action != CLEAR)
                 if action == PULSE:
                     self._pulse_ends[pin] = time.ticks_add(time.ticks_ms(), pulse_ms)
 
-    def end_pulses(self, early: bool = False) -> None:
+    def end_pulses(self) -> None:
         for pin, end in list(self._pulse_ends.items()) if self._pulse_ends else ():
-            if early or time.ticks_diff(time.ticks_ms(), end) >= 0:
-                self._pins[pin].value(0)
+            if time.ticks_diff(time.ticks_ms(), end) >= 0:
+                self._switch(pin, False)
                 del self._pulse_ends[pin]
+
+    def switch_off(self) -> None:
+        """A pin keeps its level through a soft reset, and the next rules may not mention it."""
+        for pin in self._pins:
+            self._switch(pin, False)
+
+    def _switch(self, pin: int | str, on: bool) -> None:
+        self._pins[pin].value(on != (pin in self._active_low))

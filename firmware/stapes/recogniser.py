@@ -64,6 +64,7 @@ class Recogniser:
             self.legend = json.loads(bytes(rom[at + 2 : at + 2 + length]))  # pyright: ignore[reportArgumentType]
         self.names: list[str] = []
         self.chosen_mode: str | None = None
+        self.verifies = False  # whether it listens for its passwords even if it knows words
         self.sensitivity, self.strictness = 0, STRICT
         self.know([], [])
 
@@ -75,8 +76,12 @@ class Recogniser:
 
     @property
     def mode(self) -> str:
-        usual = tuning.usual_mode(self.header.mode, len(self.words), len(self.passwords))
-        return self.chosen_mode or usual
+        return self.chosen_mode or self.usual_mode
+
+    @property
+    def usual_mode(self) -> str:
+        words = 0 if self.verifies else len(self.words)
+        return tuning.usual_mode(self.header.mode, words, len(self.passwords))
 
     @property
     def active_set(self) -> str:

@@ -1,4 +1,9 @@
-"""What `stapes flash` stored about the board's wiring and the voice module."""
+"""What `stapes flash` stored about the board's wiring and the voice module.
+
+Enrolling on the board changes two settings, and nothing but flashing changes them back. `locks` are
+the pins that only a password may drive. `verifies` makes the board listen for its passwords even
+when it knows words too, unless it is told another mode.
+"""
 
 import json
 import os

@@ -39,6 +39,7 @@ class Store(Taught):
             return remake(recogniser.arena, recogniser.hush, levels, password)
 
         self._recogniser = recogniser
+        self._settings = settings.load()
         self._file = None
         self._threshold = gc.threshold()
         gc.collect()
@@ -66,27 +67,60 @@ class Store(Taught):
         if header.table_bytes and not table:
             self._install(self.table)
 
+    def check(self, name: str, password: bool) -> None:
+        super().check(name, password)
+        self._check_free(name, password)
+
     def rename(self, name: str, new_name: str) -> None:
         """Pin rules follow the word. Meanwhile both names have them, whichever a cut leaves."""
-        stored = settings.load()
-        rules = stored["outputs"]
-        copies = [[new_name] + rule[1:] for rule in rules if rule[0] == name]  # noqa: RUF005
-        if not copies:
-            return super().rename(name, new_name)
+        password = self._require(name).password
+        self._check_new(new_name)
+        self._check_free(new_name, password)
+        rules, locks = self._settings["outputs"], self._settings["locks"]
+        own = [rule for rule in rules if rule[0] == name and (password or rule[1] not in locks)]
+        copies = [[new_name] + rule[1:] for rule in own]  # noqa: RUF005 (not in MicroPython)
         both = rules + [rule for rule in copies if rule not in rules]
-        _store_rules(stored, both)
+        self._set("outputs", both)
         try:
             super().rename(name, new_name)
         except StapesError:
-            _store_rules(stored, rules)
+            self._set("outputs", rules)
             raise
-        _store_rules(stored, [rule for rule in both if rule[0] != name])
+        self._set("outputs", [rule for rule in both if rule not in own])
+
+    def _check_free(self, name: str, password: bool) -> None:
+        """A word must not take the name that a password's pin is waiting for."""
+        for rule in () if password else self._settings["outputs"]:
+            if rule[0] == name and rule[1] in self._settings["locks"]:
+                raise StapesError(
+                    f'"{name}" drives a password\'s pin: enroll it, or use another name'
+                )
+
+    def _lock(self, entries: list[Entry], table: Table) -> None:
+        """Give each password its pins for good, and keep a lock listening for passwords."""
+        people = [entry.name for entry in entries if entry.password]
+        locks = list(self._settings["locks"])
+        for rule in self._settings["outputs"]:
+            if rule[0] in people and rule[1] not in locks:
+                locks.append(rule[1])
+        self._set("locks", locks)
+        if people and (locks or not (self.header.words or table.words)):
+            self._set("verifies", True)
+
+    def _set(self, name: str, value: object) -> None:
+        if self._settings[name] != value:
+            try:
+                settings.save(self._settings | {name: value})
+            except OSError as error:
+                raise _failed(error)  # noqa: B904
+            self._settings[name] = value
 
     def __enter__(self) -> "Store":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._end()
+        self._recogniser.verifies = self._settings["verifies"]
         self._recogniser.know(self.table.words, self.table.passwords)
 
     def _end(self) -> None:
@@ -107,6 +141,7 @@ class Store(Taught):
             self._file.close()
 
     def _save(self, entries: list[Entry], table: Table) -> None:
+        self._lock(entries, table)  # first, so that no power cut leaves a password's pin unguarded
         try:
             with open(_PARTIAL, "wb") as file:
                 kept.write(entries, file.write)
@@ -145,14 +180,6 @@ def _discard() -> None:
         os.remove(_PARTIAL)
     except OSError:
         pass
-
-
-def _store_rules(stored: dict, rules: list) -> None:
-    stored["outputs"] = rules
-    try:
-        settings.save(stored)
-    except OSError as error:
-        raise _failed(error)  # noqa: B904
 
 
 def _failed(error: OSError) -> StapesError:

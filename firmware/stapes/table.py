@@ -89,6 +89,7 @@ def build(
 ) -> Table:
     """Every entry gets its newest take before any gets a second, until the room is used up.
 
+    Passwords get their further sayings first, so that a word's further takes cost them nothing.
     `make` gives the templates that are not `known` yet, and those are added to it.
     """
 
@@ -151,9 +152,12 @@ def _share(
     entries: list[Entry], room: int, template: Callable[[Entry, Take], bytes]
 ) -> dict[str, int]:
     used: dict[str, int] = {}
-    for age in range(MAX_TAKES):
+    turns = [(0, True), (0, False)]
+    turns += [(age, password) for password in (True, False) for age in range(1, MAX_TAKES)]
+    for age, password in turns:
         for entry in entries:
-            if age < len(entry.takes) and (made := template(entry, entry.takes[-1 - age])):
+            due = entry.password == password and age < len(entry.takes)
+            if due and (made := template(entry, entry.takes[-1 - age])):
                 room -= RECORD_LENGTH + len(made)
                 room -= 0 if entry.name in used else 2 + len(entry.name.encode())
                 if room < 0:

@@ -7,7 +7,7 @@ from micropython import const
 
 from stapes.errors import StapesError
 from stapes.header import Header
-from stapes.kept import MAX_TAKES, Entry, levels_of, marked, new_take, with_takes
+from stapes.kept import MAX_TAKES, Entry, Take, levels_of, marked, new_take, with_takes
 from stapes.table import Table, build
 
 MAX_NAME_BYTES = const(64)
@@ -86,7 +86,9 @@ class Taught:
     def rename(self, name: str, new_name: str) -> None:
         old = self._require(name)
         self._check_new(new_name)
-        new = Entry(new_name, old.set, old.password, marked(old.takes, False))
+        # A file's password stays the file's, so that forgetting it there still takes effect.
+        takes = old.takes if old.password else marked(old.takes, False)
+        new = Entry(new_name, old.set, old.password, takes)
         needed = [new_name] if name in self.table.used else []
         self.change([new if entry is old else entry for entry in self.entries], needed)
 
@@ -154,14 +156,19 @@ class Taught:
 
 
 def trimmed(entries: list[Entry]) -> list[Entry]:
-    """With no more takes than are kept: the newest, and an even share for each."""
+    """With no more takes than are kept: the newest, and an even share for each word."""
     share = MAX_TAKES
-    while share > 1 and sum([min(len(entry.takes), share) for entry in entries]) > MAX_KEPT:
+    while share > 1 and sum([len(_newest(entry, share)) for entry in entries]) > MAX_KEPT:
         share -= 1
-    return [
-        with_takes(entry, entry.takes[-min(share, MAX_SAYINGS if entry.password else share) :])
-        for entry in entries
-    ]
+    return [with_takes(entry, _newest(entry, share)) for entry in entries]
+
+
+def _newest(entry: Entry, share: int) -> list[Take]:
+    """Words never cost a password a saying, and one from a file keeps a saying that shows it."""
+    takes = entry.takes[-(MAX_SAYINGS if entry.password else share) :]
+    if entry.password and takes and entry.takes[0].flashed and not takes[0].flashed:
+        takes[0] = entry.takes[0]
+    return takes
 
 
 def _put(entries: list[Entry], new: Entry) -> list[Entry]:

@@ -215,7 +215,7 @@ def test_commands_reach_a_running_emulated_board_by_its_url(pinned, speech, tmp_
 def test_a_users_test_fails_without_the_image(pytester, monkeypatch):
     monkeypatch.setenv("STAPES_CACHE", str(pytester.path / "empty"))
 
-    def offline(url, timeout):
+    def offline(url, **options):
         raise OSError("no network")
 
     monkeypatch.setattr("urllib.request.urlopen", offline)

@@ -136,3 +136,11 @@ while True:
     board = running(program, tone_rom(BRIEF))
     board.say(WAKE_AND_WAIT)
     assert board.printed() == "word dad None\n" + "timeout None asleep\n" * bool(timeouts)
+
+
+def test_a_set_is_found_in_any_case(pinned):
+    names = ["Küche", "Свет", "awake"]
+    board = start_board(tone_rom(Vocabulary(tuple(Set(name, {"abc": name}) for name in names))))
+    with VoiceModule(board.open_usb()) as module:
+        for typed, name in [("AWAKE", "awake"), ("KÜCHE", "Küche"), ("свет", "Свет")]:
+            assert module.request("set", typed) == [name]

@@ -1,18 +1,16 @@
 """Teaching on an emulated board, with a ROM that learns tunes."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from operating import command, hears, reflash
 
 from lessons import PASSWORD, other_network, take, taught, teachable
 from stapes.board.emulated import start_board
 from stapes.board.emulated.acoustics import RESPONSES
 from stapes.board.emulated.board import LED_PIN
-from stapes.board.emulated.bus import EmulatedUsb
-from stapes.board.flashing import flash
-from stapes.board.payload import Payload, layout
+from stapes.board.payload import layout
 from stapes.chip.pc import PcChip
 from stapes.chip.wire.chip import BoardChip
 from stapes.chip.wire.module import VoiceModule
@@ -37,33 +35,6 @@ def table_at(board):
 
 def holds(board, rom):
     return bytes(board.chip.flash[table_at(board) :][: len(rom.table)]) == rom.table
-
-
-def command(board, line, sound=None):
-    """The lines up to its reply. The sound is played when the board asks for it."""
-    board.usb.received.clear()
-    board.usb.send(f"{line}\n".encode())
-    if sound is not None:
-        assert board.run_until(lambda: b"speak\r\n" in board.usb.received, 3), board.printed()
-        board.play(sound)
-    reply = re.compile(rb"^(ok|error) .*\n", re.MULTILINE)
-    assert board.run_until(lambda: reply.search(board.usb.received), 15), board.printed()
-    lines = [line for line in board.printed().splitlines() if line not in ("speak", "changed")]
-    board.run(0.05)
-    return lines
-
-
-def hears(board, *tunes):
-    board.printed()
-    board.say(play(".....".join(tunes)))  # longer than the 480 ms that end an unknown word
-    return re.findall(r"^word \d+ \d+ (.*)", board.printed(), re.MULTILINE)
-
-
-def reflash(board, rom, tmp_path, *rules):
-    usb = EmulatedUsb(board, tmp_path / "RPI-RP2")
-    flashed = flash(Payload(rom, board.profile, rules), usb=usb)
-    board.run(1)
-    return flashed.taught
 
 
 def test_words_taught_over_the_serial_line_last_and_keep_their_pins(release):
@@ -252,3 +223,20 @@ def test_damage_is_named_at_the_start_and_the_other_words_work(pinned):
     board.run(1.2)
     assert 'warning a take of "abc" is damaged' in board.uart_output()
     assert hears(board, "abc", "cba") == ["cba"]
+
+
+def test_names_with_an_equals_sign_or_in_another_case_can_be_changed(pinned):
+    board = start_board(taught("abc", "cba"))
+    for line in ("rename abc=a", "rename CBA = a = b", "rename a = b = x=1", "rename x=1 = e=mc2"):
+        assert command(board, line) == ["ok rename"]
+    assert command(board, "words") == ["name 0 a", "name 1 e=mc2", "ok words 2"]
+    assert command(board, "rename a") == ["error rename takes NAME = NEW NAME"]
+    assert command(board, "forget E=MC2") == ["ok forget"]
+
+
+def test_a_reply_that_lists_many_long_names_fits_a_line(pinned):
+    (entry,) = taught("abc").taught().entries
+    entries = [entry._replace(name=f"{number:02}" + "灯" * 20) for number in range(20)]
+    (reply,) = command(start_board(teachable().holding(entries)), "forget x")
+    assert reply.startswith('error forget "x" has not been taught') and reply.endswith("...")
+    assert len(reply.encode()) <= 1022

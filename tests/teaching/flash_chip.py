@@ -114,7 +114,8 @@ class Board:
         self.disk.mount()
         if not content:
             self.disk.makedirs(FOLDER)
-            self.write(SETTINGS_FILE, json.dumps({"outputs": list(rules)}).encode())
+            settings = {"outputs": list(rules), "locks": [], "verifies": False}
+            self.write(SETTINGS_FILE, json.dumps(settings).encode())
             self.write(TAKES_FILE, rom.kept) if rom.kept else None
         self.runner = runner = Runner(rom.linked)
         self.made = 0
@@ -127,8 +128,12 @@ class Board:
         self._find = cache(self._find)
 
     @property
+    def settings(self):
+        return self._find("stapes.settings").load()
+
+    @property
     def rules(self):
-        return self._find("stapes.settings").load()["outputs"]
+        return self.settings["outputs"]
 
     def write(self, path, content):
         with File(self.disk, path, "wb") as file:
@@ -151,6 +156,7 @@ class Board:
             "gc": Space(collect=lambda: None, threshold=lambda *_: -1),
             "machine": Space(mem32=info),
             "rp2": Space(Flash=lambda: self.chip),
+            "vfs": Space(),
             "uctypes": Space(
                 addressof=lambda _: _ROM_ADDRESS + FILES_AT,
                 bytearray_at=lambda at, size: memory[at - _ROM_ADDRESS :][:size],

@@ -1,7 +1,10 @@
 """What a board holds after a ROM file is flashed over what it was taught."""
 
-from lessons import PASSWORD, taught, teachable
+import pytest
+
+from lessons import PASSWORD, take, taught, teachable
 from stapes.board.merging import merged
+from stapes.rom import takes
 from stapes.teaching.classroom import Classroom
 
 
@@ -22,10 +25,10 @@ def test_flashing_a_file_twice_is_as_flashing_it_once():
     assert takes_of(flashed(file, file, board=board)) == {"dad": 1, "abc": 2}
 
 
-def test_what_is_forgotten_in_a_file_goes_and_a_rom_with_no_takes_removes_nothing():
+def test_what_is_forgotten_in_a_file_goes_and_a_rom_with_no_takes_removes_no_word():
     first = taught("abc", ana=PASSWORD)
     assert takes_of(flashed(first, taught("abc"))) == {"abc": 1}
-    assert flashed(first, teachable()).own == ["abc", "ana"]
+    assert flashed(first, teachable()).own == ["abc"]
 
 
 def test_a_word_renamed_on_the_board_does_not_come_back_under_its_old_name():
@@ -46,3 +49,48 @@ def test_a_files_words_do_not_push_out_the_boards():
     result = flashed(file, board=taught("dad").kept)
     assert result.rom.words == ("dad", "abc") and "cba" in takes_of(result)
     assert "the store is full" in result.warnings[0]
+
+
+def sayings(rom):
+    return {entry.name: [one.crc for one in entry.takes] for entry in rom.taught().entries}
+
+
+def changed_on_board(file, more_sayings=0, name="ana"):
+    """The board's takes, once the file's password has been added to or renamed there."""
+    room = Classroom(flashed(file).rom)
+    for number in range(more_sayings):
+        heard = room.hear("ana", take(PASSWORD, 5000 - 400 * number), password=True)
+        room.keep("ana", heard, password=True)
+    if name != "ana":
+        room.taught.rename("ana", name)
+    return room.rom.kept
+
+
+@pytest.mark.parametrize("change", [{}, {"more_sayings": 1}, {"more_sayings": 6}, {"name": "anna"}])
+def test_a_files_password_goes_when_the_file_forgets_or_replaces_it(change):
+    board = changed_on_board(taught(ana=PASSWORD), **change)
+    forgotten = merged(teachable(), board)
+    assert forgotten.new_takes and takes.decode(forgotten.new_takes) == ([], [])
+    assert "has been removed from the board" in forgotten.warnings[0]
+    replaced = taught(ana="dcb")
+    assert sayings(merged(replaced, board).rom) == sayings(replaced)
+
+
+def test_sayings_added_on_the_board_follow_a_password_that_the_file_keeps_or_renames():
+    board = changed_on_board(taught(ana=PASSWORD, takes=2), more_sayings=1)
+    assert takes_of(flashed(taught(ana=PASSWORD, takes=2), board=board)) == {"ana": 3}
+    assert takes_of(flashed(taught(anna=PASSWORD, takes=2), board=board)) == {"anna": 3}
+
+
+def test_a_password_enrolled_on_the_board_outlasts_any_file():
+    board = taught(ben="dcb").kept
+    result = flashed(taught(ana=PASSWORD), teachable(), board=board)
+    assert sayings(result.rom) == sayings(taught(ben="dcb"))
+
+
+def test_a_word_on_the_board_gives_up_its_name_to_a_files_password():
+    room = Classroom(taught("abc"))
+    room.taught.rename("abc", "ana")
+    result = flashed(taught(ana=PASSWORD), board=room.rom.kept)
+    assert (result.rom.words, result.rom.passwords) == (("word 1",), ("ana",))
+    assert sayings(result.rom)["word 1"] == sayings(taught("abc"))["abc"]

@@ -9,6 +9,7 @@ from flash_chip import FILES_AT, TABLE_AT, Board, cuts
 from lessons import PASSWORD, other_network, take, taught, teachable
 from stapes.board.payload import TAKES_FILE
 from stapes.errors import StapesError
+from stapes.firmware import portable
 from stapes.rom import takes
 from stapes.teaching.classroom import Classroom
 
@@ -156,3 +157,30 @@ def test_pin_rules_follow_a_rename_and_not_a_refused_one(rom):
         assert board.rules == [RULE]
         store.rename("abc", "lamp")
     assert board.rules == [["lamp", *RULE[1:]]]
+
+
+def test_no_cut_leaves_a_new_password_with_a_pin_that_a_word_could_drive(rom):
+    board = Board(rom, rules=[["ben", 14, "set", 250]])
+    state(board)
+    before = bytes(board.chip.content)
+    board.chip.writes.clear()
+    with board.store() as store:
+        CHANGES["a saying"](store)
+    found = set()
+    for content in cuts(before, board.chip.writes):
+        restarted = Board(rom, content)
+        with restarted.store() as store:
+            found.add((bool(store.find("ben")), *restarted.settings["locks"]))
+    assert found == {(False,), (False, 14), (True, 14)}
+
+
+def test_further_takes_of_words_cost_a_password_none_of_its_sayings():
+    room = len(taught("abc", "cba", rom=taught(takes=3, ana=PASSWORD)).table)
+    tight = taught("abc", "cba", takes=3, ana=PASSWORD, rom=teachable(table_bytes=room + 4))
+    used = {one.name: one.used for one in tight.taught().listing()}
+    assert used == {"abc": 1, "cba": 1, "ana": 3}
+
+    kept = portable("kept")
+    many = [kept.new_take(bytes([number])) for number in range(5)]
+    entries = [kept.Entry(str(number), "", number == 0, many) for number in range(61)]
+    assert [len(entry.takes) for entry in portable("taught").trimmed(entries)] == [5] + [4] * 60

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from stapes.board.disk import Disk, list_files
+from stapes.board.locks import Earlier, Lock
 from stapes.board.merging import Merged, merged
 from stapes.board.payload import (
     FOLDER,
@@ -35,6 +36,7 @@ class Flashed:
     port: str
     module_starts: bool  # False if the user's own main.py runs instead
     taught: Merged
+    lock: Lock
 
 
 def flash(
@@ -59,8 +61,10 @@ def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
 
     before = disk.read(TAKES_FILE)
     taught = merged(payload.rom, before)
-    settings = payload.settings(board.model, taught.rom)
-    new_takes = taught.rom.kept if payload.rom.kept and taught.rom.kept != before else b""
+    old_settings = disk.read(SETTINGS_FILE) or board.earlier_files.get(SETTINGS_FILE, b"")
+    earlier = Earlier.read(old_settings, before)
+    settings = payload.settings(board.model, taught.rom, earlier)
+    new_takes = taught.new_takes
 
     changed = {path: code for path, code in firmware_files().items() if not disk.holds(path, code)}
     needed = _SPARE_SECTORS + sum(
@@ -99,7 +103,8 @@ def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
         disk.write(MAIN_FILE, MAIN.encode())
     disk.write(SETTINGS_FILE, settings)
     user.say("Read everything back.")
-    return Flashed(repl.port.name, _starts_module(repl.read_file(MAIN_FILE)), taught)
+    module_starts = _starts_module(repl.read_file(MAIN_FILE))
+    return Flashed(repl.port.name, module_starts, taught, payload.lock(taught.rom, earlier))
 
 
 def _starts_module(main: bytes) -> bool:

@@ -1,6 +1,8 @@
 """What a board has been taught once a ROM file is flashed over what it held."""
 
 from dataclasses import dataclass
+from itertools import count
+from typing import Any
 
 from stapes.firmware import portable
 from stapes.rom import Rom, takes
@@ -11,39 +13,73 @@ class Merged:
     rom: Rom
     own: list[str]  # names that stay, though the file lacks them
     warnings: list[str]
+    new_takes: bytes  # the board's new file of takes, or nothing if the old one can stay
 
 
 def merged(rom: Rom, on_board: bytes) -> Merged:
     """What was taught on the board always stays.
 
-    A file's takes replace those of the last file that had any, so that forgetting a word or a
-    password in a file and flashing it takes effect.
+    A file's words replace those of the last file that had any, and a password that came with a
+    file lasts only while the flashed file has it. So forgetting either in a file and flashing it
+    takes effect.
     """
     kept = portable("kept")
-    staying, damage = takes.decode(on_board)
+    held, damage = takes.decode(on_board)
+    brought = takes.decode(rom.kept)[0]
     warnings = [f"on the board, {text}" for text in damage]
-    if rom.kept:
-        staying = [
-            kept.with_takes(entry, own)
-            for entry in staying
-            if (own := [take for take in entry.takes if not take.flashed])
-        ]
-    # A take that was renamed or restored on the board has become the board's.
-    owned = {take.crc for entry in staying for take in entry.takes}
-    rest = {entry.name: entry for entry in staying}
-    entries, brought = [], takes.decode(rom.kept)[0]
+    rest, added, removed = {}, {}, False
+    for entry in held:
+        own = [take for take in entry.takes if not take.flashed]
+        if not entry.password:
+            if staying := own if rom.kept else entry.takes:
+                rest[entry.name] = kept.with_takes(entry, staying)
+        elif same := next((other for other in brought if _shares_a_saying(entry, other)), None):
+            added[same.name] = [take for take in own if take.crc not in _checksums(same)]
+        elif own == entry.takes:
+            rest[entry.name] = entry
+        else:  # sayings that were added on the board go too, since they are the same password
+            removed = True
+            warnings.append(
+                f'the password that an earlier file gave "{entry.name}" is not in {rom.name}, and '
+                "has been removed from the board"
+            )
+    # A word's take that was renamed or restored on the board has become the board's.
+    owned = {crc for entry in rest.values() if not entry.password for crc in _checksums(entry)}
+    names = {*rom.words, *(entry.name for entry in (*held, *brought))}
+    entries = []
     for entry in brought:
-        new = kept.marked([take for take in entry.takes if take.crc not in owned], True)
+        new = [take for take in entry.takes if entry.password or take.crc not in owned]
+        new = kept.marked(new, True) + added.get(entry.name, [])
         own = rest.pop(entry.name, None)
-        if own and (own.password or entry.password):
+        if own and own.password:
             entries.append(own)
             if new:
                 warnings.append(
                     f'"{entry.name}" stays as it was taught on the board. To have the one in '
                     f"{rom.name}, forget it there and flash again"
                 )
+        elif own and entry.password:
+            name = next(name for n in count(1) if (name := f"word {n}") not in names)
+            names.add(name)
+            rest[name] = own._replace(name=name)
+            entries.append(kept.with_takes(entry, new))
+            warnings.append(
+                f'"{entry.name}" is a password in {rom.name}, so the word of that name that was '
+                f'taught on the board is now called "{name}"'
+            )
         elif new or own:
             entries.append(kept.with_takes(entry, new + (own.takes if own else [])))
     # The board's words come first, so that the file's do not push them out of the table.
     result = rom.holding(portable("taught").trimmed([*rest.values(), *entries]))
-    return Merged(result, list(rest), warnings + result.taught().resting())
+    content = takes.encode(result.taught().entries)
+    new_takes = content if (rom.kept or removed) and content != on_board else b""
+    return Merged(result, list(rest), warnings + result.taught().resting(), new_takes)
+
+
+def _checksums(entry: Any) -> set[int]:  # noqa: ANN401 (the firmware's `Entry`)
+    return {take.crc for take in entry.takes}
+
+
+def _shares_a_saying(password: Any, other: Any) -> bool:  # noqa: ANN401
+    """If so they are one password, whatever it has been renamed to on either side."""
+    return other.password and bool(_checksums(password) & _checksums(other))

@@ -13,6 +13,7 @@ from stapes.vocabulary.aloud import read_aloud
 
 _firmware = constants("outputs")
 _ACTIONS = (_firmware.SET, _firmware.CLEAR, _firmware.TOGGLE, _firmware.PULSE)
+_ACTIVE_LOW = "active-low"
 _LED = "LED"
 _PULSE_MS = 250
 _MAX_PULSE_MS = 86_400_000
@@ -25,17 +26,23 @@ class Rule(NamedTuple):
     pin: int | str
     action: str
     pulse_ms: int
+    active_low: bool = False  # it holds for the pin, and so for the pin's other rules too
 
 
 def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool = False) -> Rule:
-    """From WORD=PIN:ACTION, or WORD=PIN:pulse:MILLISECONDS. `any_word` may be taught later."""
+    """From WORD=PIN:ACTION or WORD=PIN:pulse:MILLISECONDS, and perhaps :active-low after either.
+
+    With `any_word`, WORD may be taught later.
+    """
     word, _, rest = text.rpartition("=")
-    pin_name, action, length, *extra = [part.strip() for part in f"{rest}::".split(":")]
-    action = action.lower()
+    pin_name, *options = [part.strip() for part in rest.split(":")]
+    options = [option.lower() for option in options]
+    action, length, *extra = [option for option in options if option != _ACTIVE_LOW] + ["", ""]
     if not word or action not in _ACTIONS or any(extra) or (length and action != _firmware.PULSE):
         raise StapesError(
             f"cannot read the pin rule {text!r}: write WORD=PIN:ACTION, like yes=GP15:set or "
-            f"go=LED:pulse:500. The actions are {', '.join(_ACTIONS)}"
+            f"go=LED:pulse:500. The actions are {', '.join(_ACTIONS)}. For a pin that is on when "
+            f"it is low, end the rule with :{_ACTIVE_LOW}"
         )
     if length and not (length.isdecimal() and len(length) < 9 and 0 < int(length) <= _MAX_PULSE_MS):
         raise StapesError(f"the pulse in {text!r} must be 1 to {_MAX_PULSE_MS} milliseconds")
@@ -43,7 +50,8 @@ def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool
     for signal, used in profile.used_pins():
         if used == pin:
             raise StapesError(f"{text!r} would drive GP{pin}, which is {signal}: use another pin")
-    return Rule(_name(word.strip(), words, any_word), pin, action, int(length or _PULSE_MS))
+    name = _name(word.strip(), words, any_word)
+    return Rule(name, pin, action, int(length or _PULSE_MS), _ACTIVE_LOW in options)
 
 
 def as_heard(text: str, rom: Rom) -> tuple[str, tuple[str, ...]]:

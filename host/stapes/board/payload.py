@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from stapes.board.locks import Earlier, Lock, locked_pins, people_in, plan_lock
 from stapes.board.outputs import Rule, as_heard, parse_rule
 from stapes.board.parts import Model
 from stapes.board.profile import Profile, parse_pin
@@ -29,7 +30,8 @@ MAIN = f"# Starts the Stapes voice module. Replace this file with your own.\n{ST
 class Payload:
     """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with.
 
-    `button` is the pin of a button that teaches.
+    `button` is the pin of a button that teaches. `uart_passwords` lets commands on the UART change
+    passwords, which only those on USB may otherwise do.
     """
 
     rom: Rom
@@ -39,6 +41,7 @@ class Payload:
     sensitivity: int | None = None
     strictness: str | None = None
     button: int | str | None = None
+    uart_passwords: bool = False
 
     def __post_init__(self) -> None:
         check_tuning(self.mode, self.sensitivity, self.strictness, self.rom)
@@ -48,15 +51,25 @@ class Payload:
                 f"{layout.ROM_SLOT_BYTES:,}: train it with a smaller --rom"
             )
         # A rule may be for a word that the board has been taught, which is not known yet.
-        self._button_pin(self._outputs(self.rom, bool(self.rom.model.teaching)))
+        outputs = self._outputs(self.rom, bool(self.rom.model.teaching))
+        self._button_pin(outputs)
+        locked_pins(outputs, people_in(self.rom.kept), self.rom)
 
-    def settings(self, model: Model, rom: Rom | None = None) -> bytes:
+    def lock(self, rom: Rom | None = None, earlier: Earlier | None = None) -> Lock:
+        """How the board will treat passwords. The arguments are those of `settings`."""
+        rom, earlier = rom or self.rom, earlier or Earlier()
+        return plan_lock(self._final_outputs(rom, earlier), self.rom, rom, self.mode, earlier)
+
+    def settings(
+        self, model: Model, rom: Rom | None = None, earlier: Earlier | None = None
+    ) -> bytes:
         """The settings file, for the model that the board turned out to be.
 
-        `rom` is this one with the board's own taught words added.
+        `rom` is this one with the board's own taught words added, and `earlier` is what the board
+        was like before.
         """
-        untaught = self.button is not None or not self.rom.model.words
-        outputs = self._outputs(rom or self.rom, untaught)
+        rom, earlier = rom or self.rom, earlier or Earlier()
+        outputs, lock = self._final_outputs(rom, earlier), self.lock(rom, earlier)
         profile, uart = self.profile, self.profile.uart
         settings = {
             "firmware": firmware_name(),
@@ -73,11 +86,23 @@ class Payload:
             "uart": uart and {"id": uart.number, "tx": uart.tx, "rx": uart.rx, "baud": uart.baud},
             "outputs": outputs,
             "button": self._button_pin(outputs),
+            "locks": lock.pins,
+            "verifies": lock.verifies,
+            "uart_passwords": self.uart_passwords,
+            "lower_case": _lower_case([*rom.sets, *rom.words, *rom.passwords]),
         }
         return json.dumps(settings, ensure_ascii=False).encode()
 
-    def _outputs(self, rom: Rom, any_word: bool) -> list[Rule]:
-        return [parse_rule(*as_heard(rule, rom), self.profile, any_word) for rule in self.rules]
+    def _final_outputs(self, rom: Rom, earlier: Earlier) -> list[Rule]:
+        """A rule may name a forgotten password, or the flash that removes one would be refused."""
+        untaught = self.button is not None or not self.rom.model.words
+        return self._outputs(rom, untaught, sorted(earlier.people))
+
+    def _outputs(self, rom: Rom, any_word: bool, people: Sequence[str] = ()) -> list[Rule]:
+        heard = [as_heard(rule, rom) for rule in self.rules]
+        return [
+            parse_rule(text, (*names, *people), self.profile, any_word) for text, names in heard
+        ]
 
     def _button_pin(self, outputs: list[Rule]) -> int | None:
         if self.button is None:
@@ -90,6 +115,17 @@ class Payload:
             if used == pin:
                 raise StapesError(f"the button is on GP{pin}, which is {signal}: use another pin")
         return pin
+
+
+def _lower_case(names: Sequence[str]) -> dict[str, str]:
+    """The names' letters beyond ASCII, from upper case to lower, which MicroPython cannot do."""
+    letters = sorted({letter for name in names for letter in name if not letter.isascii()})
+    return {
+        other: letter.casefold()
+        for letter in letters
+        for other in (letter, letter.upper(), letter.lower())
+        if len(other) == 1 and not other.isascii() and other != letter.casefold()
+    }
 
 
 def slots(rom: Rom) -> dict[int, bytes]:

@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
         sensitivity=payload.sensitivity,
         strictness=payload.strictness,
         button=payload.button,
+        uart_passwords=payload.uart_passwords,
         micropython=args.micropython,
         pin_level=args.pin_level,
         fault=args.fault,

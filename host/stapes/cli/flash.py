@@ -49,13 +49,19 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
         metavar="RULE",
         action="append",
         default=[],
-        help="drive a pin from a word: WORD=PIN:set, :clear, :toggle or :pulse:MILLISECONDS",
+        help="drive a pin from a word: WORD=PIN:set, :clear, :toggle or :pulse:MILLISECONDS, "
+        "and then :active-low if the pin is on when it is low",
     )
     module.add_argument(
         "--button", metavar="PIN", help="a button from this pin to ground teaches a word"
     )
     module.add_argument("--uart", metavar="TX,RX", help="the UART's pins (default 0,1), or off")
     module.add_argument("--baud", type=int, help="the UART's speed (default 9600)")
+    module.add_argument(
+        "--uart-passwords",
+        action="store_true",
+        help="let commands on the UART change passwords; by default only USB may",
+    )
 
 
 def payload_from(args: argparse.Namespace) -> Payload:
@@ -70,7 +76,7 @@ def payload_from(args: argparse.Namespace) -> Payload:
             raise StapesError(f"--uart is {args.uart!r}: give two pins, like 4,5, or off")
     profile = load_profile(args.board, **overrides)
     tuning = args.mode, args.sensitivity, args.strictness
-    return Payload(load(args.rom), profile, args.pin, *tuning, args.button)
+    return Payload(load(args.rom), profile, args.pin, *tuning, args.button, args.uart_passwords)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -84,6 +90,8 @@ def run(args: argparse.Namespace) -> int:
             f"Wrote {args.uf2}. Hold BOOTSEL, plug the {payload.profile.model.title} in, and copy "
             "it to the drive RPI-RP2. It replaces every file on the board, and any taught words."
         )
+        for warning in payload.lock().warnings:
+            warn(warning)
         return 0
     user = User(
         say=err.print,
@@ -128,5 +136,5 @@ def _report(payload: Payload, flashed: Flashed) -> None:
         out.print(f"Passwords: {', '.join(rom.passwords)}.")
     if own := flashed.taught.own:
         out.print(f"Kept from what the board had been taught: {', '.join(own)}.")
-    for warning in flashed.taught.warnings:
+    for warning in flashed.taught.warnings + flashed.lock.warnings:
         warn(warning)

@@ -27,6 +27,7 @@ def start_board(
     sensitivity: int | None = None,
     strictness: str | None = None,
     button: int | str | None = None,
+    uart_passwords: bool = False,
     micropython: str = PINNED,
     usb: bool = True,
     pin_level: bool = False,
@@ -40,7 +41,7 @@ def start_board(
     """
     profile = board if isinstance(board, Profile) else load_profile(board)
     rom = rom if isinstance(rom, Rom) else load(rom)
-    payload = Payload(rom, profile, pins, mode, sensitivity, strictness, button)
+    payload = Payload(rom, profile, pins, mode, sensitivity, strictness, button, uart_passwords)
     if isinstance(files, Mapping):
         contents = dict(files)
     else:
