@@ -3,13 +3,13 @@
 import itertools
 from collections import Counter
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.board.emulated import EmulatedBoard, start_board
 from stapes.board.interpreter import FLASH_BYTES
 from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.board.payload import MAIN, MAIN_FILE, layout
 from stapes.chip.wire.repl import Repl
 from stapes.engine.model import STEP_SECONDS
-from stapes.paths import DATA
 from stapes.rom import Rom
 from stapes.sound.files import RATE, find_sounds, read
 
@@ -33,7 +33,7 @@ VOICE_MODULE = "import stapes.module; module = stapes.module.Module()"
 
 
 def _talk(board: EmulatedBoard) -> None:
-    board.play(itertools.cycle([read(path) for path in find_sounds(DATA / "demo")]))
+    board.play(itertools.cycle([read(path) for path in find_sounds(CLEAR_WORDS)]))
 
 
 def keeps_up(rom: Rom, name: str, mhz: int) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.board.capture import SETTLE_SAMPLES, capture
 from stapes.board.emulated import EmulatedBoard
 from stapes.board.emulated.acoustics import RESPONSES
@@ -19,7 +20,6 @@ from stapes.board.payload import MAIN_FILE, Payload
 from stapes.board.profile import load_profile
 from stapes.board.uf2 import whole_board
 from stapes.chip.pc import PcChip
-from stapes.paths import DATA
 from stapes.rom import Rom, load
 from stapes.sound.files import RATE, Samples, find_sounds, read
 
@@ -111,7 +111,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
     args = parser.parse_args()
-    clips = [read(path) for path in find_sounds(DATA / "demo")]
+    clips = [read(path) for path in find_sounds(CLEAR_WORDS)]
     failed = False
     for release, board in BOARDS.items():
         report, faults = soak(load("commands"), clips, board, release, 60 * args.minutes)

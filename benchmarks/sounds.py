@@ -12,6 +12,9 @@ from stapes.sound.files import RATE, Samples, find_sounds, read
 from stapes.training.takes import FRAME, word_frames
 
 ROOM_LEAD = 3 * RATE
+# Synthetic utterances of the shipped words, for tests that need a word to be heard. Of six voices,
+# each word has the two that release 0.1.0 heard most clearly, so they say nothing about accuracy.
+CLEAR_WORDS = Path(__file__).with_name("clear_words")
 
 
 def sounds(folder: Path) -> dict[Path, Samples]:

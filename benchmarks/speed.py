@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.sounds import sounds
+from benchmarks.sounds import CLEAR_WORDS, sounds
 from benchmarks.typed import copy_clips, from_many
-from stapes.paths import DATA
 from stapes.sound.dataset import scan
 from stapes.sound.files import RATE, find_sounds, wav_bytes
 
@@ -41,7 +40,7 @@ def _again(*arguments: object) -> float:
 def figures(corpus: Path) -> dict[str, object]:
     recorded = scan(corpus / "commands" / "train").words
     talk = np.concatenate(list(sounds(corpus / "reading" / "dev").values()))
-    clip = find_sounds(DATA / "demo")[0]
+    clip = find_sounds(CLEAR_WORDS)[0]
     with tempfile.TemporaryDirectory() as name:
         top, rom = Path(name), Path(name, "made.rom")
         found: dict[str, object] = {

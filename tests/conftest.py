@@ -1,7 +1,15 @@
+import faulthandler
 import os
 from pathlib import Path
 
 import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quiet_emulator():
+    """On Windows, Unicorn raises access violations on purpose, which pytest would print."""
+    if os.name == "nt":
+        faulthandler.disable()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,12 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from recipes.voices import UNHEARD_VOICES
+from stapes.chip.pc import PcChip
+from stapes.paths import DATA
+from stapes.report.evaluation import play
 from stapes.rom import load
+from stapes.sound.dataset import scan
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -64,9 +69,11 @@ def test_the_wheel_reads_its_own_firmware(python, installed):
 def test_the_demo_hears_its_words_and_shows_the_budget(python):
     ran = python("-m", "stapes", "demo")
     assert (ran.returncode, ran.stderr) == (0, "")
-    words = load("commands").words
-    heard = [word for word in words if re.search(rf'^"{word}" +{word} \(', ran.stdout, re.M)]
-    assert len(heard) >= len(words) - 1
+    chip, clips = PcChip(load("commands")), scan(DATA / "demo").clips
+    assert {clip.speaker for clip in clips} == set(UNHEARD_VOICES)
+    right = sum(play(chip, clip.path, clip.word).accepted for clip in clips)
+    assert len(re.findall(r'^"(\w+)" +\1 \(', ran.stdout, re.M)) == right >= 17
+    assert f"Heard {right} of 30 words, gave 0 wrong ones" in ran.stdout
     assert re.search(r'^".+" +no match', ran.stdout, re.M)
     assert re.search(r'at eight" +ignored\n"computer stop" +computer \(.+, stop \(', ran.stdout)
     assert "65,536" in ran.stdout and "384" in ran.stdout

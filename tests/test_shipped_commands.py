@@ -9,11 +9,11 @@ import sys
 import numpy as np
 import pytest
 
+from benchmarks.sounds import CLEAR_WORDS
 from sounds import FORMATS, save
 from stapes.chip import open_chip
 from stapes.cli.main import COMMANDS, main
 from stapes.engine.fast import compiled
-from stapes.paths import DATA
 from stapes.report.evaluation import play
 from stapes.rom import load
 from stapes.sound.dataset import scan
@@ -31,7 +31,7 @@ def chip():
 @pytest.fixture(scope="module")
 def clear_clips(chip):
     """The three words that the ROM is surest of, which are far from the edge of a decision."""
-    trials = [play(chip, clip.path, clip.word) for clip in scan(DATA / "demo").clips]
+    trials = [play(chip, clip.path, clip.word) for clip in scan(CLEAR_WORDS).clips]
     heard = sorted((t for t in trials if t.accepted), key=lambda t: -t.surest.confidence)
     surest = {}
     for trial in heard:
@@ -69,7 +69,7 @@ def test_listen_gives_the_same_events_on_the_pc_and_in_the_emulator(clear_clips,
 
 def test_a_truncated_rom_is_named(tmp_path, capsys):
     (tmp_path / "lamp.rom").write_bytes(load("commands").image[:5000])
-    assert main(["listen", str(tmp_path / "lamp.rom"), str(DATA / "demo")]) == 1
+    assert main(["listen", str(tmp_path / "lamp.rom"), str(CLEAR_WORDS)]) == 1
     assert "lamp.rom is truncated" in capsys.readouterr().err
 
 
@@ -89,7 +89,7 @@ def test_a_console_that_lacks_a_script_still_shows_the_word(clear_clips, tmp_pat
 def test_a_closed_pipe_ends_a_command_quietly(style):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [*STAPES, "listen", "commands", DATA / "demo", "--on", "emulator", *style]
+    command = [*STAPES, "listen", "commands", CLEAR_WORDS, "--on", "emulator", *style]
     ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert ran.returncode and ran.stderr == b""
@@ -110,7 +110,7 @@ def test_the_overview_and_the_pytest_plugin_import_nothing_heavy():
 
 def test_listening_needs_no_compiler_once_the_engine_has_been_built():
     compiled()
-    clip = find_sounds(DATA / "demo" / "stop")[0]
+    clip = find_sounds(CLEAR_WORDS / "stop")[0]
     program = (
         "import sys; from stapes.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
     )

@@ -258,6 +258,7 @@ class Listener:
 
     def close(self) -> None:
         self.pause()
+        self.microphone.close()
         if Listener._open is self:
             Listener._open = None
 

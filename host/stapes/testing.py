@@ -6,6 +6,8 @@ asks for one.
 
 from __future__ import annotations
 
+import faulthandler
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -91,6 +93,9 @@ def stapes_chip(request: pytest.FixtureRequest) -> Iterator[Callable[..., ChipUn
     from stapes.chip.wire.chip import BoardChip
     from stapes.rom import load
 
+    if sys.platform == "win32":
+        # Unicorn raises access violations on purpose there, and pytest would print each as a crash.
+        faulthandler.disable()
     with ExitStack() as opened:
 
         def start(rom: str | Path, on: str | None = None) -> ChipUnderTest:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.sounds import CLEAR_WORDS
 from models import random_model
 from stapes.board.emulated import start_board
 from stapes.board.interpreter import PINNED, is_downloaded
 from stapes.board.parts import MODELS
 from stapes.chip.pc import PcChip
-from stapes.paths import DATA, cache_folder
+from stapes.paths import cache_folder
 from stapes.rom import Rom, load
 from stapes.sound.files import find_sounds, read
 
@@ -46,7 +47,7 @@ def small():
 
 @pytest.fixture(scope="session")
 def said(shipped):
-    """The demo's clip of a word that the shipped ROM is surest of."""
+    """The clip of a word that the shipped ROM is surest of."""
 
     @cache
     def clearest(word):
@@ -54,7 +55,7 @@ def said(shipped):
             events = PcChip(shipped).listen([clip])
             return [(event.word == word, event.confidence) for event in events]
 
-        return max(map(read, find_sounds(DATA / "demo" / word)), key=sureness)
+        return max(map(read, find_sounds(CLEAR_WORDS / word)), key=sureness)
 
     return clearest
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.sounds import CLEAR_WORDS
 from models import random_model
 from stapes.chip.core import GuardedCore
 from stapes.chip.emulator import EmulatorChip
@@ -12,13 +13,12 @@ from stapes.engine.filters import CENTRES_HZ
 from stapes.engine.link import link
 from stapes.engine.runner import Runner
 from stapes.engine.source import layout
-from stapes.paths import DATA
 from stapes.rom import Rom, load
 from stapes.sound.files import RATE, find_sounds, read
 
 
 def speech():
-    return np.concatenate([read(path) for path in find_sounds(DATA / "demo")[::8]])
+    return np.concatenate([read(path) for path in find_sounds(CLEAR_WORDS)[::8]])
 
 
 def squares():
@@ -74,7 +74,7 @@ def test_kernels_agree_with_their_twins_on_random_networks(seed):
 
 @pytest.mark.parametrize("kind", [PcChip, EmulatorChip])
 def test_block_size_changes_neither_events_nor_arena(kind):
-    samples = read(find_sounds(DATA / "demo" / "stop")[0])
+    samples = read(find_sounds(CLEAR_WORDS / "stop")[0])
     results = []
     for size in [len(samples), 1 if kind is PcChip else 5, 77, 320]:
         chip = kind(load("commands"))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import fftconvolve
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.engine import filters
 from stapes.engine.features import inputs, levels
 from stapes.engine.source import layout
@@ -57,12 +58,12 @@ def test_the_worst_signal_for_a_resonator_does_not_overflow(pole):
 
 
 def test_a_dc_offset_changes_nothing():
-    samples = read(find_sounds(DATA / "demo")[0]) // 2
+    samples = read(find_sounds(CLEAR_WORDS)[0]) // 2
     assert (levels(samples + 12000) == levels(samples)).all()
 
 
 def test_the_network_sees_the_same_sound_at_any_level():
-    heard = levels(read(find_sounds(DATA / "demo")[0]))
+    heard = levels(read(find_sounds(CLEAR_WORDS)[0]))
     heard = np.maximum(heard.astype(int) + 215 - heard.max(), 170)
     heard = np.pad(heard, ((60, 0), (0, 0)), constant_values=170)
     loud, soft = inputs(np.stack([heard, heard - 40]))[:, 30:]

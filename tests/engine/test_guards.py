@@ -3,11 +3,11 @@
 import pytest
 from rp2040py.rp2040 import RP2040
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.chip import core
 from stapes.chip.core import ROM_AT, GuardedCore, GuardError
 from stapes.chip.cycles import CycleCounter
 from stapes.engine.thumb import compile_functions
-from stapes.paths import DATA
 from stapes.rom import load
 from stapes.sound.files import find_sounds, read
 
@@ -71,7 +71,7 @@ def test_the_real_engine_trips_the_guard_in_an_arena_that_is_too_small():
 def test_cycle_counts_match_a_second_emulators():
     rom = load("commands")
     entry = rom.linked.code["entry"].start
-    samples = read(find_sounds(DATA / "demo")[0])[4000:5280].tobytes()
+    samples = read(find_sounds(CLEAR_WORDS)[0])[4000:5280].tobytes()
     ours = GuardedCore(rom.image, rom.arena_bytes)
     counter = CycleCounter(ours, rom.image)
     ours.call(entry, samples)

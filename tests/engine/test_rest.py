@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.paths import DATA
 from stapes.report.budget import frame_cycles
 from stapes.rom import load
 from stapes.sound.files import RATE, find_sounds, read
@@ -28,7 +28,7 @@ def test_the_network_rests_in_a_quiet_room_and_never_in_a_loud_one(size, settlin
 
 @pytest.mark.parametrize("word", ["stop", "yes", "five", "happy"])
 def test_a_word_is_heard_at_whatever_point_of_a_step_it_starts(word):
-    chip, said = PcChip(load("commands")), read(find_sounds(DATA / "demo" / word)[0]) // 8
+    chip, said = PcChip(load("commands")), read(find_sounds(CLEAR_WORDS / word)[0]) // 8
     for start in range(RATE, RATE + 640, 100):
         room = hiss(5)
         room[start : start + len(said)] += said

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.sounds import tight
+from benchmarks.sounds import CLEAR_WORDS, tight
 from models import random_block, random_model
 from stapes.chip.core import GuardedCore
 from stapes.engine.features import levels
@@ -14,7 +14,6 @@ from stapes.engine.link import EMPTY_TABLE, link
 from stapes.engine.runner import Runner
 from stapes.engine.source import abi
 from stapes.firmware import portable
-from stapes.paths import DATA
 from stapes.rom import load
 from stapes.sound.files import RATE, find_sounds, read
 from stapes.teaching.classroom import Classroom
@@ -139,7 +138,7 @@ def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
     matcher = random_block(random, 0, 16, 8)
     teaching = replace(teachable().model.teaching, matcher=matcher)
     chip = Both(replace(model, unit_weights=weights, unit_bias=bias, teaching=teaching))
-    sounds = [read(path) for path in find_sounds(DATA / "demo")[:3]]
+    sounds = [read(path) for path in find_sounds(CLEAR_WORDS)[:3]]
     for word, samples in enumerate(sounds, 4):
         chip.teach(word, samples)
     assert len(set(chip.records)) > 20
@@ -154,7 +153,7 @@ def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
 
 @pytest.mark.parametrize("lead_s", [0.1, 1.5])
 def test_a_take_in_loud_noise_is_too_noisy_however_soon_it_starts(lead_s):
-    word = tight(read(find_sounds(DATA / "demo" / "zero")[0])) // 4
+    word = tight(read(find_sounds(CLEAR_WORDS / "zero")[0])) // 4
     verdicts = []
     for below in (100, 3):
         sound = np.pad(word, (int(lead_s * RATE), RATE // 2))

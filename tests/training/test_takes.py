@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.sounds import tight
-from stapes.paths import DATA
+from benchmarks.sounds import CLEAR_WORDS, tight
 from stapes.sound.files import RATE, find_sounds, read
 from stapes.training.sayings import sayings
 from stapes.training.takes import word_takes
@@ -15,7 +14,7 @@ def spoken_frames(samples):
 
 @pytest.mark.parametrize("word", ["zero", "stop"])
 def test_a_word_is_found_whatever_lies_round_it(word):
-    clip = read(find_sounds(DATA / "demo" / word)[0]) // 2
+    clip = read(find_sounds(CLEAR_WORDS / word)[0]) // 2
     clean, _ = spoken_frames(clip)
     long = np.pad(clip, 5 * RATE) + np.random.default_rng(0).integers(
         2999, 3002, len(clip) + 10 * RATE
@@ -28,7 +27,7 @@ def test_a_word_is_found_whatever_lies_round_it(word):
 
 
 def test_variants_differ_and_their_speech_stretches_with_them():
-    takes = word_takes(read(find_sounds(DATA / "demo" / "zero")[0]), 12, np.random.default_rng(0))
+    takes = word_takes(read(find_sounds(CLEAR_WORDS / "zero")[0]), 12, np.random.default_rng(0))
     assert len({take.levels.tobytes() for take in takes}) == 12
     assert (
         np.ptp([take.speech.mean() for take in takes])
@@ -45,13 +44,13 @@ def repeated(parts, gaps_s):
 
 @pytest.mark.parametrize("gaps_s", [[0.3] * 8, [0.35, 0.9, 0.5, 2, 0.4, 0.7, 0.55, 1], [1] * 2])
 def test_a_word_said_many_times_gives_a_saying_for_each(gaps_s):
-    word = tight(read(find_sounds(DATA / "demo" / "zero")[0]))
+    word = tight(read(find_sounds(CLEAR_WORDS / "zero")[0]))
     found = sayings(repeated([word] * 8, gaps_s))
     assert len(found) == len(gaps_s)
     assert np.ptp([spoken_frames(one)[0] for one in found]) <= 3
 
 
 def test_a_pause_inside_a_phrase_does_not_part_it():
-    words = [tight(read(find_sounds(DATA / "demo" / word)[0])) for word in ("zero", "five")]
+    words = [tight(read(find_sounds(CLEAR_WORDS / word)[0])) for word in ("zero", "five")]
     assert len(sayings(repeated(words, [0.35, 1]))) == 1
     assert len(sayings(repeated(words * 6, [0.25, 0.9] * 6))) == 6

@@ -8,6 +8,7 @@ import shutil
 import numpy as np
 import pytest
 
+from benchmarks.sounds import CLEAR_WORDS
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
@@ -40,7 +41,7 @@ def record(folder, takes, seed):
     random = np.random.default_rng(seed)
     for name, word in WORDS.items():
         (folder / name).mkdir(parents=True)
-        clips = [read(path) for path in find_sounds(DATA / "demo" / word)]
+        clips = [read(path) for path in find_sounds(CLEAR_WORDS / word)]
         for take in range(takes):
             (folder / name / f"{take}.wav").write_bytes(wav_bytes(vary(clips[take % 2], random)[0]))
     return folder
@@ -63,7 +64,7 @@ def test_a_few_clips_and_nothing_else_make_a_rom_that_hears_and_rejects(tmp_path
     assert "no accuracy is given" in text and "%" not in text
     assert "their sound alone, which is not their names': größer, halt" in text
 
-    others = find_sounds(DATA / "demo-other") + find_sounds(DATA / "demo" / "five")
+    others = find_sounds(DATA / "demo-other") + find_sounds(CLEAR_WORDS / "five")
     with EmulatorChip(load(tmp_path / "a.rom")) as chip:
         result = evaluate(chip, scan(record(tmp_path / "again", 4, 1)).clips, others)
     assert result.accepted.count >= 10
@@ -159,18 +160,18 @@ def test_the_budget_that_a_refusal_names_is_just_enough(tmp_path, option):
 
 def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_takes(tmp_path):
     (folder := tmp_path / "words" / "灯").mkdir(parents=True)
-    clips = [read(path) for path in find_sounds(DATA / "demo" / "happy")]
+    clips = [read(path) for path in find_sounds(CLEAR_WORDS / "happy")]
     (folder / "all.wav").write_bytes(wav_bytes(np.concatenate(clips * 3)))
     options = ["--words", "灯,kettle", "--lessons", 100, "--rom", 56000]
     assert run(folder.parent, *options, "-o", tmp_path / "a.rom")[0] == 0
-    words = filter(None, heard(tmp_path / "a.rom", "demo/happy", "demo-other"))
+    words = filter(None, heard(tmp_path / "a.rom", CLEAR_WORDS / "happy", "demo-other"))
     assert list(words) == ["灯", "灯", "kettle"]
     assert load(tmp_path / "a.rom").rom_bytes <= 56000
 
 
 def test_a_folders_name_is_its_sound_only_if_the_recordings_fit_it():
     base = load_base()
-    sounds = [levels(read(path)) for path in find_sounds(DATA / "demo" / "zero")]
+    sounds = [levels(read(path)) for path in find_sounds(CLEAR_WORDS / "zero")]
     names = {name: pronounce(name) for name in ("zero", "stop")}
     starts = recorded.starts(base, dict.fromkeys(names, sounds), names)
     assert starts["zero"].spelt and not starts["stop"].spelt
@@ -178,12 +179,12 @@ def test_a_folders_name_is_its_sound_only_if_the_recordings_fit_it():
 
 def test_transcripts_adapt_the_network_with_no_alignment_given(tmp_path):
     # The transcripts call every "cat" a "five", which only learning from them can bring about.
-    cats = [read(path) for path in find_sounds(DATA / "demo" / "cat")]
-    one = read(find_sounds(DATA / "demo" / "one")[0])
+    cats = [read(path) for path in find_sounds(CLEAR_WORDS / "cat")]
+    one = read(find_sounds(CLEAR_WORDS / "one")[0])
     for number, cat in enumerate(cats):
         (tmp_path / f"{number}.wav").write_bytes(wav_bytes(np.concatenate([one, cat])))
     (tmp_path / "transcripts.tsv").write_text("0.wav\tOne, five.\n1.wav\t1 5\n")
     assert run("--words", "five,cat", "-o", tmp_path / "a.rom")[0] == 0
     assert run(tmp_path, "--words", "five,cat", "-o", tmp_path / "b.rom")[0] == 0
-    assert heard(tmp_path / "a.rom", "demo/cat") == ["cat"] * 2
-    assert heard(tmp_path / "b.rom", "demo/cat") == ["five"] * 2
+    assert heard(tmp_path / "a.rom", CLEAR_WORDS / "cat") == ["cat"] * 2
+    assert heard(tmp_path / "b.rom", CLEAR_WORDS / "cat") == ["five"] * 2

@@ -29,23 +29,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     rom = load("commands")
     out.print(
-        f"The `commands` ROM knows {len(rom.words)} words. Its own Thumb code is now hearing\n"
-        "clear synthetic speech, on an emulated Cortex-M0+ that enforces its budget.\n"
+        f"The `commands` ROM knows {len(rom.words)} words. Its own Thumb code is now hearing each\n"
+        "in two synthetic British voices that it was never trained on, on an emulated\n"
+        "Cortex-M0+ that enforces its budget. No clip was picked, so expect some misses.\n"
     )
     clips = scan(_WORDS).words
     with open_chip(rom, "emulator") as chip:
         out.print(f"{'said':32}heard", style="dim")
-        # A different voice for each word, as far as the voices go.
-        words = [
-            _say(chip, clips[word][turn % len(clips[word])].path, word)
-            for turn, word in enumerate(rom.words)
-        ]
+        words = [_say(chip, clip.path, word) for word in rom.words for clip in clips[word]]
         out.print("\nAnything else should be no match:", style="dim")
         others = [_say(chip, path, None) for path in find_sounds(_OTHERS)]
     right, refused = accepted(words), rejected(others)
+    wrong = sum(trial.wrong for trial in words)
     out.print(
-        f"\nHeard {right.count} of {right.total} words, "
-        f"and rejected {refused.count} of {refused.total} other sounds.\n",
+        f"\nHeard {right.count} of {right.total} words, gave {wrong} wrong ones and no match for "
+        f"the rest. Rejected {refused.count} of {refused.total} other sounds.\n",
         style="bold",
     )
     _wake()

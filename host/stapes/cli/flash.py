@@ -28,7 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--uf2", metavar="FILE", type=Path, help="write a drag-and-drop image for a blank board"
     )
     parser.add_argument(
-        "--yes", action="store_true", help="replace another MicroPython or CircuitPython unasked"
+        "--yes",
+        action="store_true",
+        help="install MicroPython without asking, on a boot drive or over another interpreter",
     )
 
 
