@@ -9,15 +9,18 @@ import numpy as np
 
 from stapes.chip.core import GuardedCore
 from stapes.chip.cycles import CycleCounter
-from stapes.engine.link import link
-from stapes.engine.model import Model
-from stapes.engine.source import layout
 from stapes.report.budget import SPEECH, by_stage
+from stapes.rom.link import link
+from stapes.rom.model import Model
 from stapes.sound.files import read
+from stapes.toolchain.source import layout
 
 COMPILER = "arm-none-eabi-gcc"
 OPTIONS = ("-O3", "-mcpu=cortex-m0plus")
-KERNELS = {"filters": ("emphasise", "resonate"), "network": ("mix", "narrow", "score")}
+KERNELS = {
+    "filters": ("pre_emphasise", "filterbank"),
+    "network": ("tdnn_hidden", "tdnn_bottleneck", "score_unit"),
+}
 
 # Each stage must be one piece of code that calls nothing.
 _STANDING_ALONE = ("-mthumb", "-ffreestanding", "-ffunction-sections", "-fno-strict-aliasing")

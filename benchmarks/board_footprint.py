@@ -9,8 +9,8 @@ from stapes.board.interpreter import FLASH_BYTES
 from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.board.payload import MAIN, MAIN_FILE, layout
 from stapes.chip.wire.repl import Repl
-from stapes.engine.model import STEP_SECONDS
 from stapes.rom import Rom
+from stapes.rom.model import STEP_SECONDS
 from stapes.sound.files import RATE, find_sounds, read
 
 SRAM_BYTES = 264 * 1024

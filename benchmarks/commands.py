@@ -12,14 +12,14 @@ from benchmarks import peers
 from benchmarks.sounds import ROOM_LEAD, Mixer, sounds, whole, word_span
 from benchmarks.tables import rows, save, verdict
 from stapes.chip.pc import PcChip
-from stapes.engine.model import STEP_SECONDS, Model
-from stapes.engine.source import layout
 from stapes.report import metrics
 from stapes.report.metrics import Share, Trial
 from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
+from stapes.rom.model import STEP_SECONDS, Model
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
+from stapes.toolchain.source import layout
 
 Clips = dict[Path, Samples]
 
@@ -68,7 +68,7 @@ def delays_ms(rom: Rom, clips: Clips) -> list[float]:
 
 def _multiply_adds(model: Model) -> int:
     """In a second, if no unit were skipped: the filters', the network's and every output unit's."""
-    weights = sum(block.wide.size + block.narrow.size for block in model.blocks)
+    weights = sum(block.hidden.size + block.bottleneck.size for block in model.blocks)
     return 2 * layout.POLES * RATE + round((weights + model.unit_weights.size) / STEP_SECONDS)
 
 

@@ -13,20 +13,20 @@ from stapes.chip import Event
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.engine.source import abi, layout
 from stapes.report import metrics
 from stapes.report.budget import CLOCK_HZ, QUIET_ROOM_RMS, measure, pink_noise, room_cycles
 from stapes.rom import load
 from stapes.sound.files import RATE, Samples
+from stapes.toolchain.source import abi, layout
 
 _OTHER_ROOMS_RMS = (0, 328)  # silence, and -40 dBFS
 _PARTS = {
     "taking samples, and calling stages": ("entry", "start", "next_frame"),
-    "filters": ("emphasise", "turn_down", "resonate"),
-    "levels": ("measure", "follow"),
-    "deciding to rest": ("doze",),
-    "network": ("mix", "narrow"),
-    "output units": ("score",),
+    "filters": ("pre_emphasise", "rescale", "filterbank"),
+    "levels": ("log_energies", "follow_level"),
+    "deciding to rest": ("energy_gate",),
+    "network": ("tdnn_hidden", "tdnn_bottleneck"),
+    "output units": ("score_unit",),
 }
 _STEP = layout.STEP_FRAMES * abi.FRAME_SAMPLES
 
@@ -56,11 +56,11 @@ def _resting(corpus: Path) -> str:
     rom, clips, table = load("commands"), sounds(corpus / "commands" / "dev"), {}
     room, random = pink_noise(60 * RATE, QUIET_ROOM_RMS), np.random.default_rng(0)
     for name, gain in {"as recorded": 1, "20 dB quieter": 0.1}.items():
-        scenes = {}
+        examples = {}
         for path, clip in clips.items():
             sound = np.pad(gain * (clip - clip.mean()), (RATE + int(random.integers(RATE)), RATE))
-            scenes[path] = whole(sound / 1 + room[random.integers(50 * RATE) :][: len(sound)])
-        both = [trials(rom, scenes, kind=kind) for kind in (PcChip, Sleepless)]
+            examples[path] = whole(sound / 1 + room[random.integers(50 * RATE) :][: len(sound)])
+        both = [trials(rom, examples, kind=kind) for kind in (PcChip, Sleepless)]
         table[name] = [*map(metrics.closed_set, both), *map(metrics.accepted, both)]
     return rows(table)
 

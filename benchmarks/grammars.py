@@ -7,15 +7,15 @@ from pathlib import Path
 from benchmarks import peers
 from benchmarks.sounds import sounds
 from benchmarks.tables import rows, verdict
-from recipes.speech import write_sayings
+from recipes.speech import write_utterances
 from recipes.voices import UNHEARD_VOICES
 from stapes.chip.pc import PcChip
-from stapes.engine.model import RSC164, Budget, Model
 from stapes.grammar import Grammar, read_grammar
 from stapes.paths import cache_folder
 from stapes.report.metrics import Share
 from stapes.report.word_errors import Rate, word_errors
 from stapes.rom import Rom, load
+from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import Samples, read
 from stapes.training.sources import choose
@@ -61,7 +61,7 @@ def timer_sentences(
     found = []
     for number, sentence in enumerate(grammar.samples(count, seed=1)):
         voice = voices[number % len(voices)]
-        (clip,) = write_sayings(cache_folder() / "timer", [sentence.words.lower()], [voice], 1)
+        (clip,) = write_utterances(cache_folder() / "timer", [sentence.words.lower()], [voice], 1)
         found.append((read(clip.path), sentence.slots))
     return found
 

@@ -10,7 +10,7 @@ typedef struct { uint8_t *arena; const uint8_t *rom; int32_t value; } Call;
 #define STAGE(name) int32_t name(int32_t r0, int32_t r1, int32_t r2, const Call *call)
 #define INLINE static inline __attribute__((always_inline))
 
-STAGE(emphasise) {
+STAGE(pre_emphasise) {
     uint8_t *arena = call->arena;
     int32_t *restrict chunk = (int32_t *)(arena + A_CHUNK);
     int16_t *restrict recent = (int16_t *)(arena + A_RECENT);
@@ -24,10 +24,10 @@ STAGE(emphasise) {
     if (x1 >> 12 < -7 || x1 >> 12 >= 7) arena[A_CLIPPED]++;
     recent[0] = x1, recent[1] = x2, recent[2] = x3;
     *(uint16_t *)(arena + A_PEAK) = peak;
-    return peak << arena[A_EXPONENT] >> 16 ? S_TURN_DOWN : S_RESONATE;
+    return peak << arena[A_EXPONENT] >> 16 ? S_RESCALE : S_FILTERBANK;
 }
 
-STAGE(resonate) {
+STAGE(filterbank) {
     uint8_t *arena = call->arena;
     int32_t *restrict chunk = (int32_t *)(arena + A_CHUNK);
     int16_t *restrict outputs = (int16_t *)(arena + A_POLES);
@@ -50,7 +50,7 @@ STAGE(resonate) {
         outputs[0] = last, outputs[1] = before;
         sums[pole] += (uint32_t)(total * filter[2] + dither) >> SUM_SHIFT;
     }
-    return ++arena[A_CHUNKS] == FRAME_CHUNKS ? S_MEASURE : S_DONE;
+    return ++arena[A_CHUNKS] == FRAME_CHUNKS ? S_LOG_ENERGIES : S_DONE;
 }
 
 /* Eight 16-bit sums, to which a word of nibbles times a value is added. */
@@ -69,13 +69,13 @@ INLINE void add_frame(uint32_t *sums, const uint8_t *frame, const uint32_t *weig
         for (int k = 0; k < LANES; k++) sums[k] += PRODUCT(weights[i], k, frame[i]);
 }
 
-STAGE(mix) {
+STAGE(tdnn_hidden) {
     const int32_t *block = (const int32_t *)(call->rom + call->value);
     const uint8_t *new = call->arena + A_NEW, *history = call->arena + block[B_HISTORY];
     const uint32_t *weights = (const uint32_t *)(call->rom + block[B_WEIGHTS]);
     Lane *restrict lanes = (Lane *)(call->arena + A_LANES);
-    int kept = block[B_KEPT], rows = block[B_OUTPUTS] >> 3, gain = block[B_GAIN];
-    int32_t allowance = MAX_ACTIVITY, excess = 0;
+    int kept = block[B_CONTEXT], rows = block[B_OUTPUTS] >> 3, gain = block[B_GAIN];
+    int32_t allowance = MAX_ACTIVATION, excess = 0;
     for (int i = 0; i < LANES * rows; i++) lanes[i] = 0;
     for (int i = 0; i < BANDS; i++) excess += WEIGHT_ZERO * new[i];
     for (int i = 0; i < BANDS * kept; i++) excess += WEIGHT_ZERO * history[i];
@@ -99,11 +99,11 @@ STAGE(mix) {
             }
         }
     }
-    int32_t value = call->value + ((MAX_ACTIVITY - allowance) << BLOCK_OFFSET_BITS);
-    return S_NARROW + (value << STAGE_BITS);
+    int32_t value = call->value + ((MAX_ACTIVATION - allowance) << BLOCK_OFFSET_BITS);
+    return S_TDNN_BOTTLENECK + (value << STAGE_BITS);
 }
 
-STAGE(narrow) {
+STAGE(tdnn_bottleneck) {
     typedef struct { uint16_t scale, carry; int32_t offset; } Scale;
     const int32_t *block =
         (const int32_t *)(call->rom + (call->value & ((1 << BLOCK_OFFSET_BITS) - 1)));
@@ -112,19 +112,19 @@ STAGE(narrow) {
     const uint16_t *lanes = (const uint16_t *)(call->arena + A_LANES);
     uint32_t *history = (uint32_t *)(call->arena + block[B_HISTORY]);
     int32_t excess = WEIGHT_ZERO * (call->value >> BLOCK_OFFSET_BITS), outputs = block[B_OUTPUTS];
-    for (int i = block[B_KEPT] * BANDS / 4 - 1; i >= 0; i--)
+    for (int i = block[B_CONTEXT] * BANDS / 4 - 1; i >= 0; i--)
         history[i] = i >= BANDS / 4 ? history[i - BANDS / 4] : ((const uint32_t *)new)[i];
     for (int i = 0; i < outputs; i++) {
         int32_t total = (lanes[i] - excess) * scales[i].scale + new[i] * scales[i].carry;
-        total = (total + scales[i].offset) >> NARROW_SHIFT;
+        total = (total + scales[i].offset) >> BOTTLENECK_SHIFT;
         new[i] = total < 0 ? 0 : total > MAX_INPUT ? MAX_INPUT : total;
     }
     return block[B_THEN];
 }
 
-STAGE(score) {
+STAGE(score_unit) {
     const int32_t *field = (const int32_t *)call->rom;
-    int features = field[R_FEATURES];
+    int features = field[R_UNIT_INPUTS];
     const uint8_t *unit = call->rom + field[R_UNITS] + call->value * (4 + features);
     const uint8_t *new = call->arena + A_NEW;
     int32_t total = *(const int32_t *)unit;

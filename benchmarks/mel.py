@@ -7,13 +7,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
 
-from stapes.engine.filters import CENTRES_HZ
+from stapes.acoustic.tdnn import Floats
+from stapes.frontend.filterbank import CENTRES_HZ
 from stapes.sound import synthetic
 from stapes.sound.augment import vary
 from stapes.sound.dataset import Clip
 from stapes.sound.files import RATE, Samples, read
-from stapes.training import scenes
-from stapes.training.network import Floats
+from stapes.training.data import augment
 
 FRAMES, CEPSTRA = 49, 10
 
@@ -78,6 +78,6 @@ class Examples:
         below = np.where(random.random(count) < 0.57, random.triangular(4, 24, 80, count), 400)
         return cepstra(speech * self._gains(loudness) + noise * self._gains(loudness - below))
 
-    def _gains(self, levels: np.ndarray) -> Floats:
-        tones = scenes.tones(len(levels), self._random) @ _FROM_STAPES_BANDS
-        return np.power(10, (levels[:, None] + tones) / 20, dtype=np.float32)[:, None]
+    def _gains(self, energies: np.ndarray) -> Floats:
+        tones = augment.responses(len(energies), self._random) @ _FROM_STAPES_BANDS
+        return np.power(10, (energies[:, None] + tones) / 20, dtype=np.float32)[:, None]

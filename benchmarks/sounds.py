@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.engine.features import levels
+from stapes.frontend.features import log_energies
 from stapes.sound.files import RATE, Samples, find_sounds, read
-from stapes.training.takes import FRAME, word_frames
+from stapes.training.data.segments import FRAME, word_frames
 
 ROOM_LEAD = 3 * RATE
 # Synthetic utterances of the shipped words, for tests that need a word to be heard. Of six voices,
@@ -29,7 +29,7 @@ def whole(wave: NDArray[np.floating]) -> Samples:
 
 def word_span(clip: Samples) -> slice:
     """Where the word is, by loudness."""
-    frames = word_frames(levels(clip))
+    frames = word_frames(log_energies(clip))
     return slice(frames.start * FRAME, frames.stop * FRAME)
 
 

@@ -3,8 +3,8 @@
 import math
 from pathlib import Path
 
-from stapes.engine.source import layout
 from stapes.grammar import Grammar
+from stapes.toolchain.source import layout
 from stapes.vocabulary.phonemes import Pronunciation
 
 

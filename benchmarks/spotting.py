@@ -12,14 +12,14 @@ from benchmarks.tables import rows, verdict
 from recipes.roms import OTHERS
 from stapes.chip import Event
 from stapes.chip.pc import PcChip
-from stapes.engine.source import abi
 from stapes.report.metrics import Share, Trial
 from stapes.report.spotting import unsaid
 from stapes.rom import Rom, load
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
+from stapes.toolchain.source import abi
+from stapes.training.data.segments import FRAME
 from stapes.training.sources import choose
-from stapes.training.takes import FRAME
 from stapes.training.train import train
 from stapes.vocabulary.lexicon import times_said
 
@@ -27,7 +27,7 @@ PHRASES = ("alexa", "computer", "jarvis")
 
 
 @dataclass(frozen=True)
-class Scene:
+class Example:
     samples: Samples
     end: float  # of the keyword, in seconds
 
@@ -44,16 +44,18 @@ class Bench:
         """A new one each time, so that no measurement depends on those before it."""
         return Mixer(list(self.noise.values()), list(self.reading.values()))
 
-    def scenes(
+    def examples(
         self, clips: dict[Path, Samples], word: str, noisy: bool, cut: bool = False
-    ) -> list[Scene]:
+    ) -> list[Example]:
         found, mixer = [], self.mixer()
         for path, clip in clips.items():
             if path.parent.name == word:
                 inset = tight(clip) if cut else clip
                 sound = mixer.in_talk(inset)
                 end = 3 + (len(inset) - 2 * FRAME if cut else word_span(clip).stop) / RATE
-                found.append(Scene(mixer.noisy(sound, float(sound.std())) if noisy else sound, end))
+                found.append(
+                    Example(mixer.noisy(sound, float(sound.std())) if noisy else sound, end)
+                )
         return found
 
     def false_alarms(self, rom: Rom, sensitivity: int = 0) -> Counter[str]:
@@ -71,10 +73,12 @@ def hear(rom: Rom, samples: Samples, sensitivity: int = 0) -> list[Event]:
     return list(chip.listen([samples]))
 
 
-def hits(rom: Rom, scene: Scene, word: str, sensitivity: int = 0) -> list[float]:
+def hits(rom: Rom, example: Example, word: str, sensitivity: int = 0) -> list[float]:
     """How long after the keyword's end it was given, each time that it was."""
-    events = hear(rom, scene.samples, sensitivity)
-    return [e.time - scene.end for e in events if e.word == word and -1 < e.time - scene.end < 1]
+    events = hear(rom, example.samples, sensitivity)
+    return [
+        e.time - example.end for e in events if e.word == word and -1 < e.time - example.end < 1
+    ]
 
 
 def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[object]:
@@ -82,7 +86,7 @@ def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[ob
     is_phrase = word in PHRASES
     clips = bench.phrases if is_phrase else bench.commands
     found, cut = (
-        [hits(rom, scene, word) for scene in bench.scenes(clips, word, is_phrase, cut)]
+        [hits(rom, example, word) for example in bench.examples(clips, word, is_phrase, cut)]
         for cut in (False, True)
     )
     return [
@@ -97,12 +101,12 @@ def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[ob
 
 def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
     """Each at its keenest setting that gives at most one false alarm for the phrase."""
-    scenes = {word: bench.scenes(bench.phrases, word, noisy=True) for word in PHRASES}
+    examples = {word: bench.examples(bench.phrases, word, noisy=True) for word in PHRASES}
     keenest: dict[str, int] = dict.fromkeys(PHRASES, -abi.MAX_SENSITIVITY)
     for level in range(-abi.MAX_SENSITIVITY, abi.MAX_SENSITIVITY + 1, 2):
         counts = bench.false_alarms(rom, level)
         keenest |= {word: level for word in PHRASES if counts[word] <= 1}
-    ours = {w: Share.of(not hits(rom, s, w, keenest[w]) for s in scenes[w]) for w in PHRASES}
+    ours = {w: Share.of(not hits(rom, s, w, keenest[w]) for s in examples[w]) for w in PHRASES}
     table: dict[str, list] = {"Stapes": [*ours.values(), rom.rom_bytes, rom.arena_bytes]}
     verdicts = []
     for peer in (peers.MicroWakeWord(), peers.PocketSphinx(PHRASES)):
@@ -117,10 +121,10 @@ def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
             bar = sorted([0, 0, *(score for found, score in false if found == word)])[-2]
             missed[word] = Share.of(
                 not any(
-                    w == word and abs(t - scene.end) < 1 and s > bar
-                    for w, t, s in peer.detect(scene.samples)
+                    w == word and abs(t - example.end) < 1 and s > bar
+                    for w, t, s in peer.detect(example.samples)
                 )
-                for scene in scenes[word]
+                for example in examples[word]
             )
         table[peer.name] = [*(missed.get(word, "") for word in PHRASES), *peer.footprint()]
         lead, word = min((share.rate - ours[word].rate, word) for word, share in missed.items())

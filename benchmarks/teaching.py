@@ -18,16 +18,16 @@ from stapes.chip.base import tuning
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.engine.source import abi, layout
 from stapes.report.budget import CLOCK_HZ, flash_waits
 from stapes.report.metrics import Trial
 from stapes.rom import Rom, load
 from stapes.sound.dataset import scan
 from stapes.sound.files import RATE, Samples, read
-from stapes.teaching.classroom import Classroom
 from stapes.teaching.passwords import Verdict, verify
-from stapes.teaching.recordings import SAYINGS
+from stapes.teaching.recordings import UTTERANCES
 from stapes.teaching.roms import BLANK_ROM
+from stapes.teaching.teacher import RomTeacher
+from stapes.toolchain.source import abi, layout
 
 SETS = ("arabic", "takes")
 _TAUGHT_TAKES = 2
@@ -66,11 +66,11 @@ def voices(corpus: Path, name: str) -> list[Voice]:
 
 
 def learn(
-    rom: Rom, lessons: Mapping[str, Sequence[Samples]], password: bool = False
+    rom: Rom, taught_takes: Mapping[str, Sequence[Samples]], password: bool = False
 ) -> tuple[Rom, list[tuple[str, str]]]:
     """The taught ROM, and each refused take's word and reason."""
-    room, refused = Classroom(rom), []
-    for word, takes in lessons.items():
+    room, refused = RomTeacher(rom), []
+    for word, takes in taught_takes.items():
         for samples in takes:
             take = room.hear(word, samples, password=password)
             if take.reason:
@@ -136,7 +136,7 @@ def count_passwords(
         eased = np.uint8(tuning.arena_bytes(tuning.VERIFY, 0, level)[1]).view(np.int8)
         limits[level] = rom.model.teaching.verified - layout.SENSITIVITY_STEP * int(eased)
 
-    def saying(voice: Voice, password: Sequence[str], take: int) -> Samples:
+    def utterance(voice: Voice, password: Sequence[str], take: int) -> Samples:
         return np.concatenate([voice[word][take % len(voice[word])] for word in password])
 
     owners: list[Verdict] = []
@@ -144,23 +144,23 @@ def count_passwords(
     for number, voice in [(n, voice) for n, voice in enumerate(people) for _ in range(count)]:
         drawn = random.permutation(words).tolist()
         password, spare = drawn[:_PASSWORD_WORDS], drawn[_PASSWORD_WORDS:]
-        sayings = [saying(voice, password, take) for take in range(SAYINGS)]
-        enrolled, refused = learn(rom, {"owner": sayings}, True)
-        tally.add("sayings refused", *(n < len(refused) for n in range(SAYINGS)))
+        utterances = [utterance(voice, password, take) for take in range(UTTERANCES)]
+        enrolled, refused = learn(rom, {"owner": utterances}, True)
+        tally.add("sayings refused", *(n < len(refused) for n in range(UTTERANCES)))
         chip = PcChip(enrolled)
-        later = range(SAYINGS, min(len(voice[word]) for word in password))
-        owners += [verify(chip, [saying(voice, password, take)]) for take in later]
+        later = range(UTTERANCES, min(len(voice[word]) for word in password))
+        owners += [verify(chip, [utterance(voice, password, take)]) for take in later]
         owners += [Verdict(None, None, 0)] * len(refused)
         impostors += [
-            verify(chip, [saying(other, password, take)])
+            verify(chip, [utterance(other, password, take)])
             for other in [*people[:number], *people[number + 1 :]]
             for take in later[:_IMPOSTOR_TAKES]
         ]
         noise = noises[int(random.integers(len(noises)))]
         changed = [[*password[:at], spare[at], *password[at + 1 :]] for at in range(len(password))]
         for name, tries in {
-            "three other words": [saying(voice, spare[at:][:3], at) for at in range(3)],
-            "one word of three changed": [saying(voice, other, SAYINGS) for other in changed],
+            "three other words": [utterance(voice, spare[at:][:3], at) for at in range(3)],
+            "one word of three changed": [utterance(voice, other, UTTERANCES) for other in changed],
             "noise and silence": [noise[: 4 * RATE], np.zeros(2 * RATE, np.int16)],
         }.items():
             tally.add(f"{name} accepted", *(verify(chip, [one]).accepted for one in tries))

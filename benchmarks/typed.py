@@ -20,8 +20,9 @@ from benchmarks.sounds import sounds, whole
 from benchmarks.spotting import PHRASES, Bench, hear, hits
 from benchmarks.tables import rows, save, verdict
 from recipes.networks.build import UNHEARD_BASE
-from recipes.speech import write_sayings
+from recipes.speech import write_utterances
 from recipes.voices import UNHEARD_VOICES
+from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
 from stapes.paths import cache_folder
 from stapes.report import metrics
 from stapes.report.metrics import Share, Trial
@@ -30,7 +31,6 @@ from stapes.rom import Rom
 from stapes.sound.augment import reverberate, to_samples
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import RATE, Samples, read
-from stapes.training.base import Base, load_base
 from stapes.training.sources import choose
 from stapes.training.train import train
 
@@ -64,7 +64,10 @@ def from_two(recorded: Mapping[str, Sequence[Clip]], draw: int) -> list[Clip]:
 
 
 def made(
-    words: Sequence[str], clips: Sequence[Clip] = (), base: Base | None = None, named: bool = True
+    words: Sequence[str],
+    clips: Sequence[Clip] = (),
+    base: Checkpoint | None = None,
+    named: bool = True,
 ) -> Rom:
     """As `stapes train` would. Unless `named`, the folders' names say nothing of the words."""
     folders = {word: word if named else f"词{number:02}" for number, word in enumerate(words)}
@@ -81,7 +84,7 @@ def childlike(clip: Samples) -> Samples:
     return whole(resample_poly(clip / 1, 4, 5))
 
 
-def fifteen(corpus: Path, base: Base) -> dict[str, object]:
+def fifteen(corpus: Path, base: Checkpoint) -> dict[str, object]:
     recorded = scan(corpus / "commands" / "train").words
     dev, takes = (sounds(corpus / part / "dev") for part in ("commands", "takes"))
     words, table = list(recorded), {}
@@ -123,7 +126,7 @@ def plot(curves: dict[str, dict[int, float]], sphinx: float) -> None:
     save(figure, "clips.svg")
 
 
-def phrases(corpus: Path, base: Base) -> str:
+def phrases(corpus: Path, base: Checkpoint) -> str:
     """At the default thresholds, and at those that give one false alarm an hour on this sound."""
     bench, rom = Bench(corpus), made(PHRASES, base=base)
     talk = {**bench.reading, **bench.noise}
@@ -142,9 +145,9 @@ def phrases(corpus: Path, base: Base) -> str:
         heard = (Trial(p, None, tuple(hear(keen, sound)), 0) for p, sound in talk.items())
         false = sorted(e.confidence for one in unsaid(heard, bench.said) for e in one.events)
         tuned = at(2 * round(255 * [0, *false][-1 - min(allowed, len(false))]) - 62, word)
-        scenes = bench.scenes(bench.phrases, word, noisy=True)
+        examples = bench.examples(bench.phrases, word, noisy=True)
         missed, usual = (
-            Share.of(not hits(r, scene, word) for scene in scenes) for r in (tuned, rom)
+            Share.of(not hits(r, example, word) for example in examples) for r in (tuned, rom)
         )
         table[word] = [missed, usual, alarms[word]]
     return rows(table)
@@ -188,7 +191,7 @@ def lamp(corpus: Path) -> dict[str, object]:
         wave = reverberate(wave, random.uniform(0.3, 0.6), random.uniform(0, 10), random)
         return to_samples(wave + random.normal(0, wave.std() / 100, len(wave)), peak=8000)
 
-    clips = write_sayings(cache_folder() / "unheard", LAMP, UNHEARD_VOICES, 30)
+    clips = write_utterances(cache_folder() / "unheard", LAMP, UNHEARD_VOICES, 30)
     heard = trials(rom, {clip.path: read(clip.path) for clip in clips}, in_room)
     swapped = Share.of(
         bool({*trial.answers} & {*LAMP[:2]} - {trial.word})
@@ -200,7 +203,7 @@ def lamp(corpus: Path) -> dict[str, object]:
 
 
 def figures(corpus: Path) -> dict[str, object]:
-    base = load_base(UNHEARD_BASE)
+    base = load_checkpoint(UNHEARD_BASE)
     return {
         **fifteen(corpus, base),
         **lamp(corpus),

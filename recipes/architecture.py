@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stapes.engine.source import (
+from stapes.rom import load
+from stapes.storage import write_whole
+from stapes.toolchain.engine import (
     CORE_MODULES,
     ENGINE,
     GRAMMAR_MODULES,
+    REFERENCES,
     STAGES,
     TEACHING_MODULES,
-    TWINS,
-    abi,
-    layout,
 )
-from stapes.rom import load
-from stapes.storage import write_whole
+from stapes.toolchain.source import abi, layout, syntax_tree
 
 PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
 
@@ -59,7 +58,7 @@ def whole_arena() -> list[Field]:
     meaning = "tokens: a u16 state, a u8 link and a u8 score; links follow under a grammar"
     found.append(Field("A_PATHS", at, size, f"{rom.model.tokens} u32", meaning, ""))
     for number, block in enumerate(rom.model.blocks[1:], 2):
-        at, size = at + size, block.kept_frames * abi.BANDS
+        at, size = at + size, block.context_frames * abi.BANDS
         found.append(Field("", at, size, f"{size} u8", f"block {number}'s earlier frames", ""))
     return sorted(found, key=lambda field: field.start)
 
@@ -86,14 +85,14 @@ def _stages(modules: tuple[str, ...]) -> str:
     """In the order of their numbers. Assembler is described by its twin."""
     found = {}
     for module in modules:
-        source = (ENGINE / f"{TWINS.get(module, module)}.py").read_text(encoding="utf-8")
-        functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+        tree = syntax_tree(f"engine.{REFERENCES.get(module, module)}")
+        functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
         found |= {function.name: (module, function) for function in functions}
     rows = ["| stage | does | names next |", "|---|---|---|"]
     for name in filter(found.__contains__, STAGES.values()):
         module, function = found[name]
         named = set(re.findall(r"\bS_([A-Z_]+)", ast.unparse(function)))
-        following = [stage for stage in STAGES.values() if stage.upper() in named]
+        following = [draw_batch for draw_batch in STAGES.values() if draw_batch.upper() in named]
         does = " ".join((ast.get_docstring(function) or "").split("\n\n")[0].split())
         link = f"[`{name}`](../firmware/engine/{module}.py)"
         rows.append(f"| {link} | {does} | {', '.join(following)} |")

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from recipes.speech import write_sayings
+from recipes.speech import write_utterances
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
-from stapes.engine.graph import narrowed
-from stapes.engine.model import Model
 from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
+from stapes.rom.graph import narrowed
+from stapes.rom.model import Model
 from stapes.training.sources import choose
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
-_LESSONS = 11000
-_SAYINGS = 8  # of each word, for each entry of TRAINING_VOICES
+_BATCHES = 11000
+_UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
 
 
 def build(
@@ -25,7 +25,7 @@ def build(
     folders: Sequence[Path],
     words: Sequence[str] | Path,
     output: Path,
-    lessons: int | None = None,
+    batches: int | None = None,
 ) -> None:
     """Train on `folders`, with the rest of the corpus's train/ to reject."""
     sources = choose(
@@ -36,17 +36,17 @@ def build(
     )
     # Every other word that the trainer knows is synthetic. Without these, a network would learn
     # to reject synthetic voices in place of learning to reject those words.
-    sayings = write_sayings(
-        cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _SAYINGS
+    utterances = write_utterances(
+        cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
-    train_and_report(replace(sources, clips=sources.clips + sayings), output, lessons=lessons)
+    train_and_report(replace(sources, clips=sources.clips + utterances), output, batches=batches)
 
 
 def build_shipped(corpus: Path) -> None:
     """One network serves both: `commands` is `computer` without its wake word."""
     folders = [corpus / "commands" / "train", corpus / "phrases" / "train"]
     vocabulary = Path(__file__).with_name("computer.toml")
-    build(corpus, folders, vocabulary, DATA / "computer.rom", _LESSONS)
+    build(corpus, folders, vocabulary, DATA / "computer.rom", _BATCHES)
     save(without_wake_word(load(DATA / "computer.rom").model), DATA / "commands.rom")
 
 

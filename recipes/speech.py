@@ -86,7 +86,7 @@ def _paused(text: str, voice: str, random: np.random.Generator) -> Samples:
     return np.pad(say(text, voice, random), (RATE // 5, RATE // 2))
 
 
-def write_sayings(
+def write_utterances(
     folder: Path, words: Sequence[str], voices: Sequence[str], takes: int
 ) -> list[Clip]:
     """Each word `takes` times in each voice, coded as the bank is. Files that exist are kept."""

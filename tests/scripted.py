@@ -6,9 +6,9 @@ import numpy as np
 
 from models import random_model
 from stapes.chip import Chip, Event
-from stapes.engine.graph import narrowed
-from stapes.engine.model import WordSet
 from stapes.rom import Rom
+from stapes.rom.graph import narrowed
+from stapes.rom.model import WordSet
 from stapes.sound.files import RATE, wav_bytes
 
 WORDS = ("go", "lights on", "[red]<b>灯:smile:")

@@ -29,7 +29,7 @@ def sung_rom(grammars, wake=None, pause_steps=8):
     )
     words = {word: ways for own in grammars.values() for word, ways in own.words.items()}
     tunes = {way: next(spare) for way in dict.fromkeys(itertools.chain(*words.values()))}
-    graphs, legend = graphs_of(vocabulary, grammars, lambda way: chain(tunes[way]))
+    graphs, symbols = graphs_of(vocabulary, grammars, lambda way: chain(tunes[way]))
     model = tone_rom(["a"]).model
     numbered = vocabulary.numbered([[((chain(wake or "a"),),)]], 5, graphs, pause_steps)
     model = replace(
@@ -37,7 +37,7 @@ def sung_rom(grammars, wake=None, pause_steps=8):
         words=tuple(replace(model.words[0], name=n, longest_steps=255) for n in vocabulary.words),
         sets=tuple(replace(own, stray_cost=8 * own.sentences) for own in numbered),
         mode=vocabulary.mode,
-        legend=legend,
+        symbols=symbols,
         links=20,
         tokens=4,  # with more, one long tone would pass for any tune that has it
     )

@@ -56,15 +56,17 @@ def test_the_answer_follows_the_word_closely(bench, rom):
 
 @pytest.mark.parametrize("word", ["stop", "happy"])
 def test_a_command_is_spotted_in_talk(bench, rom, word):
-    found = [spotting.hits(rom, scene, word) for scene in bench.scenes(bench.commands, word, False)]
+    found = [
+        spotting.hits(rom, example, word) for example in bench.examples(bench.commands, word, False)
+    ]
     assert metrics.Share.of(not times for times in found).rate <= 0.15
     assert bench.false_alarms(rom)[word] <= 1
 
 
 def test_the_wake_word_is_spotted_in_talk_and_noise(bench):
     rom = load("computer")
-    scenes = bench.scenes(bench.phrases, "computer", True)
-    found = [spotting.hits(rom, scene, "computer") for scene in scenes]
+    examples = bench.examples(bench.phrases, "computer", True)
+    found = [spotting.hits(rom, example, "computer") for example in examples]
     assert metrics.Share.of(not times for times in found).rate <= 0.08
     assert np.quantile([times[0] for times in found if times], 0.95) <= 0.4
     alarms = bench.false_alarms(rom)

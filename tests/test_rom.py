@@ -8,13 +8,12 @@ import pytest
 from models import random_model
 from stapes.chip.core import GuardError
 from stapes.chip.emulator import EmulatorChip
-from stapes.engine import weights
-from stapes.engine.model import RSC164, Budget
-from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.paths import DATA
-from stapes.rom import Rom, load, save, shipped
+from stapes.rom import Rom, load, save, shipped, weights
+from stapes.rom.model import RSC164, Budget
 from stapes.rom.parse import BadRomError, parse
+from stapes.toolchain.source import abi, layout
 
 
 def resealed(image):
@@ -96,7 +95,7 @@ def test_any_value_in_any_field_is_refused_or_runs_inside_the_guards():
 
 def test_weights_that_could_overflow_are_refused():
     model = random_model(0)
-    heavy = replace(model.blocks[2], wide=np.full_like(model.blocks[2].wide, 7))
+    heavy = replace(model.blocks[2], hidden=np.full_like(model.blocks[2].hidden, 7))
     assert weights.overflow(heavy) == "a wide unit's sum"
     with pytest.raises(BadRomError, match="weights"):
         parse(Rom("", replace(model, blocks=(*model.blocks[:2], heavy))).image)

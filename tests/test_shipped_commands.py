@@ -13,11 +13,11 @@ from benchmarks.sounds import CLEAR_WORDS
 from sounds import FORMATS, save
 from stapes.chip import open_chip
 from stapes.cli.main import COMMANDS, main
-from stapes.engine.fast import compiled
 from stapes.report.evaluation import play
 from stapes.rom import load
 from stapes.sound.dataset import scan
 from stapes.sound.files import RATE, find_sounds, read
+from stapes.toolchain.native import compiled
 
 STAPES = [sys.executable, "-m", "stapes"]
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from stapes.engine.filters import CENTRES_HZ
-from stapes.engine.graph import Node
-from stapes.engine.model import RSC164, Block, Model, Teaching, Word
+from stapes.frontend.filterbank import CENTRES_HZ
 from stapes.rom import Rom
+from stapes.rom.graph import Node
+from stapes.rom.model import RSC164, Block, Model, Teaching, Word
 from stapes.sound.files import RATE
 from stapes.vocabulary.sets import Vocabulary
 
@@ -26,20 +26,20 @@ def tone_rom(vocabulary, threshold=8, spot_threshold=20, tokens=12):
     """Each word's name is its tune. A state scores 6 on its tone, and -12 on anything else."""
     if not isinstance(vocabulary, Vocabulary):
         vocabulary = Vocabulary.of(vocabulary)
-    wide, narrow = np.zeros((8, 48), int), np.zeros((8, 8), int)
+    hidden, bottleneck = np.zeros((8, 48), int), np.zeros((8, 8), int)
     for unit, band in enumerate(BANDS.values()):
-        wide[unit, list(BANDS.values())] = -1
-        wide[unit, band] = 3
-        narrow[unit, unit] = 7
+        hidden[unit, list(BANDS.values())] = -1
+        hidden[unit, band] = 3
+        bottleneck[unit, unit] = 7
     # Any activity saturates a feature at 127.
     full, none = np.full(8, 2**15), np.zeros(8, int)
-    block = Block(wide, np.full(8, -100), 65536, narrow, full, none, none)
+    block = Block(hidden, np.full(8, -100), 65536, bottleneck, full, none, none)
     units = np.vstack([np.ones(8, int), np.eye(4, 8, dtype=int)]) * 19
     names = vocabulary.words
     words = tuple(Word(name, threshold, spot_threshold, 3 * len(name) + 2) for name in names)
     bias = np.full(5, -12 * 128)
-    sayings = [[tuple((chain(part),) for part in name.split())] for name in names]
-    sets, confidence = vocabulary.numbered(sayings, 5), np.arange(128) * 2
+    word_paths = [[tuple((chain(part),) for part in name.split())] for name in names]
+    sets, confidence = vocabulary.numbered(word_paths, 5), np.arange(128) * 2
     model = Model(
         (block,), units, bias, 7, words, sets, vocabulary.mode, confidence, RSC164, tokens
     )
@@ -64,9 +64,9 @@ def teachable(rom=None, words=60, passwords=4, table_bytes=14000):
 
     graphs = [[replace(n, arcs=tuple(map(moved, n.arcs))) for n in s.graph] for s in model.sets]
     # The match network's output falls from 104 as the distance rises.
-    wide, narrow, none = np.zeros((8, 16), int), np.zeros((8, 8), int), np.zeros(8, int)
-    wide[0, 0], narrow[0, 0] = 1, -4
-    matcher = Block(wide, none, 65536, narrow, np.full(8, 2**14), none, np.full(8, 104 << 14))
+    hidden, bottleneck, none = np.zeros((8, 16), int), np.zeros((8, 8), int), np.zeros(8, int)
+    hidden[0, 0], bottleneck[0, 0] = 1, -4
+    matcher = Block(hidden, none, 65536, bottleneck, np.full(8, 2**14), none, np.full(8, 104 << 14))
     teaching = Teaching(
         matcher,
         2,

@@ -35,7 +35,7 @@ H_TEMPLATES = const(32)  # u32: offset of the table of templates, or 0 if nothin
 H_TABLE_BYTES = const(36)  # u16: the most that the table may take, for the budget to hold
 H_TAUGHT_WORDS = const(38)  # u8: how many can be taught
 H_PASSWORDS = const(39)  # u8
-H_LEGEND = const(40)  # u32: offset of a u16 length and JSON that names what sentences hold, or 0
+H_SYMBOLS = const(40)  # u32: offset of a u16 length and JSON that names what sentences hold, or 0
 HEADER_BYTES = const(44)
 
 # Byte offsets in the arena.
@@ -48,13 +48,13 @@ A_SET = const(25)  # u8: index of the active set; a reset makes it the first
 # What a caller may read of the scratch and the paths.
 A_PAYLOAD = const(32)  # 80 u8: what an event has to say besides
 A_TEMPLATE = const(228)  # TEMPLATE_WORDS u32: a word's frames, or a password's latest two
-A_VOICE = const(300)  # VOICE_WORDS u32: a password's voice so far
+A_SPEAKER = const(300)  # SPEAKER_WORDS u32: a password's voice so far
 
 # The caller may write these between calls.
 A_ENTER = const(26)  # u8: 1 more than the index of a set to make active, within 40 ms
 A_MODE = const(27)  # u8: one of MODE_*, or 0 for the ROM's own
 A_SENSITIVITY = const(28)  # i8: within MAX_SENSITIVITY of 0; higher hears more, rightly or wrongly
-A_PUPIL = const(28)  # u8: while teaching, the index that the word has, or is about to have
+A_TAUGHT_WORD = const(28)  # u8: while teaching, the index that the word has, or is about to have
 
 MAX_SENSITIVITY = const(10)
 
@@ -62,7 +62,7 @@ MODE_WORD = const(1)  # one event for each utterance between pauses
 MODE_SPOT = const(2)  # an event for each word, wherever it is said, and none for anything else
 # The rest are only for a ROM that can be taught, and the odd ones for one that holds passwords.
 MODE_VERIFY = const(3)  # an event for each saying; A_CONFIDENCE is how close it was, and no chance
-MODE_TEACH = const(4)  # EVENT_LEVELS for each frame, and EVENT_TAKE for each utterance
+MODE_TEACH = const(4)  # EVENT_ENERGIES for each frame, and EVENT_TAKE for each utterance
 MODE_ENROLL = const(5)
 MODE_REMAKE_WORD = const(6)  # no events: all speech since the reset is one saying
 MODE_REMAKE_PASSWORD = const(7)
@@ -73,7 +73,7 @@ EVENT_NO_MATCH = const(2)
 # A_PAYLOAD has a frame's BANDS levels, and the next call starts by hearing them. So a caller can
 # play levels that it kept: reset, give 8 samples of silence, and then for each frame write the
 # levels and this event, and call with no samples.
-EVENT_LEVELS = const(3)
+EVENT_ENERGIES = const(3)
 EVENT_TAKE = const(4)  # A_CONFIDENCE is one of TAKE_*
 EVENT_TIMEOUT = const(5)  # a set's time ran out, and A_SET is the set that this led to
 # A later release may add kinds of event. A caller ignores any that it does not know.
@@ -89,7 +89,7 @@ TAKE_ALIKE = const(6)  # and A_BEST is the word that it is too like
 # The table of templates is its owner's to write, to check and to keep anywhere. The engine reads
 # records from H_TEMPLATES up to one whose word is NO_WORD, as erased flash is. A word's records
 # lie together. Each is four bytes and then a template. A word's is the first A_SPEECH u32 of
-# A_TEMPLATE. A password's is A_VOICE, and then A_TEMPLATE's first two as they were each time that
+# A_TEMPLATE. A password's is A_SPEAKER, and then A_TEMPLATE's first two as they were each time that
 # A_SPEECH rose.
 RECORD_WORD = const(0)  # index
 RECORD_SET = const(1)  # index of the set that listens for it, or PASSWORD_SET
@@ -98,7 +98,7 @@ RECORD_MARK = const(3)  # always 255, which no byte of a template is
 NO_WORD = const(255)
 PASSWORD_SET = const(255)
 TEMPLATE_WORDS = const(22)
-VOICE_WORDS = const(4)
+SPEAKER_WORDS = const(4)
 PASSWORD_STEPS = const(125)  # the most that a record has room for
 
 # When a grammar's sentence is the event's word, A_PAYLOAD has a count and then each word's index

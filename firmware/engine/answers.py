@@ -29,26 +29,28 @@ _SENTENCE_GRACE_STEPS = const(200)
 
 
 @micropython.viper
-def decide(arena: int, rom: int, margin: int) -> int:
+def endpoint(arena: int, rom: int, margin: int) -> int:
     """After a pause, answer with the best word or with no match."""
     byte = ptr8(arena)
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
-    if byte[A_QUIET] < active[SET_PAUSE] or not byte[A_SPEECH]:
-        return S_TICK
+    if byte[A_SILENCE] < active[SET_PAUSE] or not byte[A_SPEECH]:
+        return S_CHECK_TIMEOUT
     word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
     rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
     if byte[A_SPEECH] > rule[W_LONGEST]:
         margin -= _STRAY_COST * (byte[A_SPEECH] - rule[W_LONGEST])
-    if byte[A_AFTER] > _AFTER_ALLOWED:
-        margin -= _STRAY_COST * (byte[A_AFTER] - _AFTER_ALLOWED)
+    if byte[A_TRAILING] > _AFTER_ALLOWED:
+        margin -= _STRAY_COST * (byte[A_TRAILING] - _AFTER_ALLOWED)
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
-    if byte[A_TOP] and margin + eased >= rule[W_THRESHOLD] - THRESHOLD_ZERO:
+    if byte[A_BEST_SCORE] and margin + eased >= rule[W_THRESHOLD] - THRESHOLD_ZERO:
         byte[A_EVENT] = EVENT_WORD
-    elif byte[A_USE] == MODE_WORD and (byte[A_SPEECH] > CLICK_STEPS or margin > _CLICK_MARGIN):
+    elif byte[A_ACTIVE_MODE] == MODE_WORD and (
+        byte[A_SPEECH] > CLICK_STEPS or margin > _CLICK_MARGIN
+    ):
         byte[A_EVENT] = EVENT_NO_MATCH
     byte[A_SPEECH] = 0
-    return (S_RECITE if field[R_LINKS] else S_ANSWER) + (margin << STAGE_BITS)
+    return (S_BACKTRACE if field[R_LINKS] else S_ANSWER) + (margin << STAGE_BITS)
 
 
 @micropython.viper
@@ -58,8 +60,8 @@ def spot(arena: int, rom: int, margin: int) -> int:
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
     if active[SET_SENTENCES]:
-        return S_DECIDE + (margin << STAGE_BITS)
-    if byte[A_TOP] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
+        return S_ENDPOINT + (margin << STAGE_BITS)
+    if byte[A_BEST_SCORE] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
         word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
         rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
         threshold = least = rule[W_SPOT_THRESHOLD]
@@ -73,16 +75,16 @@ def spot(arena: int, rom: int, margin: int) -> int:
                 threshold = least + _DOUBT
         eased = margin + SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80) + THRESHOLD_ZERO
         if eased >= least:
-            waiting = byte[A_WAITED] < _DOUBT_STEPS and byte[A_QUIET] < _SPOT_PAUSE_STEPS
+            waiting = byte[A_WAITED] < _DOUBT_STEPS and byte[A_SILENCE] < _SPOT_PAUSE_STEPS
             if eased < threshold and waiting:
-                return S_TICK
+                return S_CHECK_TIMEOUT
             byte[A_EVENT] = EVENT_WORD
             return S_ANSWER + (margin << STAGE_BITS)
-        byte[A_TOP] = 0
-        byte[A_RIVAL] = 0
-    if byte[A_QUIET] >= _SPOT_PAUSE_STEPS:
+        byte[A_BEST_SCORE] = 0
+        byte[A_RIVAL_SCORE] = 0
+    if byte[A_SILENCE] >= _SPOT_PAUSE_STEPS:
         byte[A_SPEECH] = 0
-    return S_TICK
+    return S_CHECK_TIMEOUT
 
 
 @micropython.viper
@@ -93,45 +95,45 @@ def answer(arena: int, rom: int, margin: int) -> int:
     step = (margin + 64) >> 1  # at most (255 - PATH_START + 64) / 2
     byte[A_CONFIDENCE] = ptr8(rom + ptr32(rom)[R_CONFIDENCE])[step if step > 0 else 0]
     if byte[A_EVENT] == EVENT_WORD:
-        return S_ENTER + (next_set << STAGE_BITS)
-    return S_FORGET
+        return S_ENTER_SET + (next_set << STAGE_BITS)
+    return S_CLEAR_TOKENS
 
 
 @micropython.viper
-def tick(arena: int, rom: int, value: int) -> int:
+def check_timeout(arena: int, rom: int, value: int) -> int:
     """Leave a set whose time is up, and report that as an event."""
-    half = ptr16(arena)
+    u16 = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
-    if active[SET_TIMEOUT] and ptr8(arena)[A_USE] <= MODE_SPOT:
-        half[A_TIMER >> 1] = half[A_TIMER >> 1] + 1
+    if active[SET_TIMEOUT] and ptr8(arena)[A_ACTIVE_MODE] <= MODE_SPOT:
+        u16[A_TIMER >> 1] = u16[A_TIMER >> 1] + 1
         value = _SENTENCE_GRACE_STEPS if active[SET_SENTENCES] else _GRACE_STEPS
-        if half[A_TIMER >> 1] >= active[SET_TIMEOUT] + (value if ptr8(arena)[A_SPEECH] else 0):
+        if u16[A_TIMER >> 1] >= active[SET_TIMEOUT] + (value if ptr8(arena)[A_SPEECH] else 0):
             ptr8(arena)[A_EVENT] = EVENT_TIMEOUT
-            return S_ENTER + (active[SET_THEN] << STAGE_BITS)
+            return S_ENTER_SET + (active[SET_THEN] << STAGE_BITS)
     return S_NEXT_FRAME
 
 
 @micropython.viper
-def enter(arena: int, rom: int, number: int) -> int:
+def enter_set(arena: int, rom: int, number: int) -> int:
     """Make a set active, and start its time."""
     byte = ptr8(arena)
     # No sound is kept to go back to, and the next word may have begun while this one was judged.
     begun = 1 if byte[A_SPEECH] and byte[A_EVENT] == EVENT_WORD and number != byte[A_SET] else 0
-    byte[A_SPEECH] = 1 if byte[A_SPEECH] and byte[A_USE] == MODE_SPOT else 0
+    byte[A_SPEECH] = 1 if byte[A_SPEECH] and byte[A_ACTIVE_MODE] == MODE_SPOT else 0
     byte[A_SET] = number
     ptr16(arena)[A_TIMER >> 1] = 0
-    return S_FORGET + (begun << STAGE_BITS)
+    return S_CLEAR_TOKENS + (begun << STAGE_BITS)
 
 
 @micropython.viper
-def forget(arena: int, rom: int, begun: int) -> int:
+def clear_tokens(arena: int, rom: int, begun: int) -> int:
     """End every path. If a word may have `begun`, put one in each word's first state."""
     field = ptr32(rom)
     tokens = ptr32(arena + A_PATHS)
     for i in range((field[R_HISTORY] - A_PATHS) >> 2):
         tokens[i] = 0
-    ptr8(arena)[A_TOP] = 0
-    ptr8(arena)[A_RIVAL] = 0
+    ptr8(arena)[A_BEST_SCORE] = 0
+    ptr8(arena)[A_RIVAL_SCORE] = 0
     if begun:
         begun = ptr16(rom + field[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])[SET_NODE]
         node = ptr16(rom + field[R_NODES] + NODE_BYTES * begun)

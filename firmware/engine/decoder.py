@@ -22,72 +22,72 @@ _LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest wo
 
 
 @micropython.viper
-def listen(arena: int, rom: int, dozing: int) -> int:
+def start_step(arena: int, rom: int, gated: int) -> int:
     """Ask the first output unit whether this step is speech, unless the caller wants a change."""
     byte = ptr8(arena)
     mode = byte[A_MODE] if byte[A_MODE] else ptr8(rom)[H_MODE]
-    if mode != byte[A_USE]:
-        byte[A_USE] = mode
+    if mode != byte[A_ACTIVE_MODE]:
+        byte[A_ACTIVE_MODE] = mode
         byte[A_SPEECH] = 0
-        return S_FORGET
+        return S_CLEAR_TOKENS
     wanted = byte[A_ENTER]
     byte[A_ENTER] = 0
     if wanted and wanted <= ptr8(rom)[H_SETS]:
-        return S_ENTER + ((wanted - 1) << STAGE_BITS)
-    byte[A_THEN] = S_GATE
-    return S_TICK if dozing else S_SCORE
+        return S_ENTER_SET + ((wanted - 1) << STAGE_BITS)
+    byte[A_THEN] = S_VOICE_ACTIVITY
+    return S_CHECK_TIMEOUT if gated else S_SCORE_UNIT
 
 
 @micropython.viper
-def gate(arena: int, rom: int, value: int) -> int:
+def voice_activity(arena: int, rom: int, value: int) -> int:
     """Count speech and quiet."""
     byte = ptr8(arena)
     if byte[A_SPEECH] == 0:
-        byte[A_TOP] = 0
-        byte[A_RIVAL] = 0
-        byte[A_QUIET] = 0
+        byte[A_BEST_SCORE] = 0
+        byte[A_RIVAL_SCORE] = 0
+        byte[A_SILENCE] = 0
         if value > 0:
-            byte[A_AFTER] = 0
+            byte[A_TRAILING] = 0
     if value > 0:
-        byte[A_QUIET] = 0
+        byte[A_SILENCE] = 0
         if byte[A_SPEECH] < 250:
             byte[A_SPEECH] = byte[A_SPEECH] + 1
-        if byte[A_AFTER] < 250:
-            byte[A_AFTER] = byte[A_AFTER] + 1
+        if byte[A_TRAILING] < 250:
+            byte[A_TRAILING] = byte[A_TRAILING] + 1
     else:
-        byte[A_QUIET] = byte[A_QUIET] + 1
+        byte[A_SILENCE] = byte[A_SILENCE] + 1
     byte[A_WAITED] = byte[A_WAITED] + 1
-    return S_ROUTE if ptr32(rom)[H_TEMPLATES >> 2] else S_BEGIN
+    return S_ROUTE_TEMPLATES if ptr32(rom)[H_TEMPLATES >> 2] else S_START_PATH
 
 
 @micropython.viper
-def begin(arena: int, rom: int, value: int) -> int:
+def start_path(arena: int, rom: int, value: int) -> int:
     """Start a new path. Unless it is spotting, a path pays for the speech that it leaves out."""
     byte = ptr8(arena)
-    half = ptr16(arena)
+    u16 = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
-    half[A_CURSOR >> 1] = 0xFFFF
-    half[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
-    half[A_LINK >> 1] = 0  # and A_HIGHEST
-    value = active[SET_STRAY] if byte[A_USE] == MODE_WORD or active[SET_SENTENCES] else 0
-    if byte[A_USE] > MODE_SPOT:
+    u16[A_CURSOR >> 1] = 0xFFFF
+    u16[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
+    u16[A_LINK >> 1] = 0  # and A_HIGHEST
+    value = active[SET_STRAY] if byte[A_ACTIVE_MODE] == MODE_WORD or active[SET_SENTENCES] else 0
+    if byte[A_ACTIVE_MODE] > MODE_SPOT:
         value = _PASSWORD_STRAY_COST
-    if byte[A_QUIET] == 0:
-        for at in range(A_TOP, A_RIVAL + 1):
+    if byte[A_SILENCE] == 0:
+        for at in range(A_BEST_SCORE, A_RIVAL_SCORE + 1):
             if byte[at] > value:
                 byte[at] = byte[at] - value
     value *= byte[A_SPEECH] - _FREE_STEPS
     if value > _LATEST_COST and not active[SET_SENTENCES]:
         value = _LATEST_COST
-    half[A_TO >> 1] = active[SET_NODE]
+    u16[A_TO >> 1] = active[SET_NODE]
     ptr32(arena)[A_PATH >> 2] = PATH_START - value
     ptr32(arena)[A_OPENING >> 2] = PATH_START - value
-    ptr32(arena)[A_BACK >> 2] = S_PICK
-    return S_OFFER
+    ptr32(arena)[A_RETURN >> 2] = S_PICK_TOKEN
+    return S_OFFER_TOKEN
 
 
 @micropython.viper
-def arrive(arena: int, rom: int, score: int) -> int:
+def end_word(arena: int, rom: int, score: int) -> int:
     """Before a path is offered a last state, see whether it ends the best word or its rival."""
     byte = ptr8(arena)
     state = ptr16(arena)[A_TO >> 1]
@@ -101,34 +101,36 @@ def arrive(arena: int, rom: int, score: int) -> int:
         ending = ptr16(arena)[A_INDEX >> 1]
     word = ending & 255
     if word != NO_WORD and byte[A_SPEECH]:
-        if path > byte[A_TOP]:
+        if path > byte[A_BEST_SCORE]:
             if word != byte[A_BEST]:
-                byte[A_RIVAL] = byte[A_TOP]
+                byte[A_RIVAL_SCORE] = byte[A_BEST_SCORE]
                 byte[A_BEST] = word
-            byte[A_TOP] = path
+            byte[A_BEST_SCORE] = path
             byte[A_NEXT_SET] = ending >> 8
-            byte[A_AFTER] = 0
+            byte[A_TRAILING] = 0
             byte[A_WAITED] = 0
             if ptr32(rom)[R_LINKS]:
                 links = ptr16(arena + A_PATHS + 4 * ptr32(rom)[R_TOKENS])
                 links[0] = (state >> PLACE_BITS << PLACE_BITS) + byte[A_LINK]
-        elif path > byte[A_RIVAL] and word != byte[A_BEST]:
-            byte[A_RIVAL] = path
-    return S_OFFER + (score << STAGE_BITS)
+        elif path > byte[A_RIVAL_SCORE] and word != byte[A_BEST]:
+            byte[A_RIVAL_SCORE] = path
+    return S_OFFER_TOKEN + (score << STAGE_BITS)
 
 
 @micropython.viper
-def close(arena: int, rom: int, value: int) -> int:
+def end_step(arena: int, rom: int, value: int) -> int:
     """End the step. `value` is 1 once taught words have had their chance to start."""
     byte = ptr8(arena)
     if ptr32(rom)[H_TEMPLATES >> 2] and not value:
-        return S_RECALL
+        return S_START_TEMPLATES
     value = byte[A_HIGHEST] - _HIGH_WATER
     if value > 0:
         for at in range(A_PATHS + TOKEN_SCORE, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
             if byte[at]:
                 byte[at] = byte[at] - value if byte[at] > value else 1
-        for at in range(A_TOP, A_RIVAL + 1):
+        for at in range(A_BEST_SCORE, A_RIVAL_SCORE + 1):
             byte[at] = byte[at] - value if byte[at] > value else 0
-    margin = byte[A_TOP] - (byte[A_RIVAL] if byte[A_RIVAL] > PATH_START else PATH_START)
-    return (S_SPOT if byte[A_USE] == MODE_SPOT else S_DECIDE) + (margin << STAGE_BITS)
+    margin = byte[A_BEST_SCORE] - (
+        byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
+    )
+    return (S_SPOT if byte[A_ACTIVE_MODE] == MODE_SPOT else S_ENDPOINT) + (margin << STAGE_BITS)

@@ -17,16 +17,16 @@ SUM_SHIFT = const(12)
 DITHER_STEP = const(157)
 
 # Levels are in steps of 0.5 dB, which is 12 to an octave.
-LEVEL_OFFSET = const(52)
+ENERGY_OFFSET = const(52)
 RELEASE_Q8 = const(96)  # the reference sinks 9 dB a second
 ROOM_RISE = const(4)
 ROOM_HEADROOM = const(40)
 
 MAX_INPUT = const(127)  # levels and narrow units are 7 bits
 WEIGHT_ZERO = const(8)  # a weight of -8 to 7 is stored as 0 to 15
-MAX_ACTIVITY = const(4369)  # 15 * 4369 = 65535: a block's wide units may add up to no more
+MAX_ACTIVATION = const(4369)  # 15 * 4369 = 65535: a block's wide units may add up to no more
 MAX_OUTPUTS = const(32)
-NARROW_SHIFT = const(14)
+BOTTLENECK_SHIFT = const(14)
 
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
@@ -38,9 +38,9 @@ CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
 # A template's frame is a nibble from each sketch unit, and a password's voice a byte from each
 # voice unit. After unit 0, which tells speech from other sound, come the sketch units for words,
 # those for passwords, and the voice units.
-SKETCH_UNITS = const(8)
-MAX_SKETCH = const(14)
-VOICE_UNITS = const(4 * VOICE_WORDS)
+EMBEDDING_UNITS = const(8)
+MAX_EMBEDDING = const(14)
+SPEAKER_UNITS = const(4 * SPEAKER_WORDS)
 # Two frames cost the square of their nibbles' distance, shifted right, and no more than this.
 COST_SHIFT = const(4)
 MAX_COST = const(127)
@@ -59,12 +59,12 @@ A_PEAK = const(8)  # u16: the OR of this frame's steps from one sample to the ne
 A_RECENT = const(10)  # 3 i16: the last samples, newest first
 A_REFERENCE = const(16)  # u16: the level that the network sees as MAX_INPUT, in 256ths
 A_ROOM = const(18)  # u8: the level between words
-A_USE = const(19)  # u8: the mode that the paths are laid out for
-A_QUIET = const(21)  # u8: steps since the last one of speech
-A_AFTER = const(22)  # u8: steps of speech since the best word ended
-A_CALM = const(22)  # u8: between utterances, twice the room's mean level, modulo 256
-A_TOP = const(23)  # u8: the best word's score
-A_RIVAL = const(24)  # u8: the best score of any other word
+A_ACTIVE_MODE = const(19)  # u8: the mode that the paths are laid out for
+A_SILENCE = const(21)  # u8: steps since the last one of speech
+A_TRAILING = const(22)  # u8: steps of speech since the best word ended
+A_ROOM_MEAN = const(22)  # u8: between utterances, twice the room's mean level, modulo 256
+A_BEST_SCORE = const(23)  # u8: the best word's score
+A_RIVAL_SCORE = const(24)  # u8: the best score of any other word
 A_WAITED = const(29)  # u8: steps since the best word ended, or between utterances since a sound
 A_TIMER = const(30)  # u16: steps in the active set
 A_SCRATCH = const(32)  # 80 u8: scratch, which is put to the uses below in turn
@@ -82,13 +82,15 @@ A_NEW = const(A_SCRATCH)  # BANDS u8: a block's newest input, and then its outpu
 A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each output
 
 # The scratch, while decoding. It starts with the last block's outputs.
-A_BACK = const(A_SCRATCH + 32)  # i32: what `offer` returns
+A_RETURN = const(A_SCRATCH + 32)  # i32: what `offer_token` returns
 A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this step's
 A_TOKEN = const(A_SCRATCH + 40)  # u32: the token that is being extended
 A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
-A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `distances` compares others with
-A_THEN = const(A_SCRATCH + 52)  # u8: the stage that `score` and `distances` hand their result to
-A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `distances`
+A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `frame_distances` compares others with
+A_THEN = const(
+    A_SCRATCH + 52
+)  # u8: the stage that `score_unit` and `frame_distances` hand their result to
+A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `frame_distances`
 A_FROM = const(A_SCRATCH + 54)  # u16: where in the arena they are
 A_COSTS = const(A_SCRATCH + 56)  # u8: the first one's cost; any others follow
 A_CURSOR = const(A_SCRATCH + 58)  # u16: tokens in lower states are still to be extended
@@ -133,67 +135,69 @@ A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_WORDS)  # u8: the highest level in t
 A_BACKGROUND = const(A_LOUDEST + 1)  # u8: A_ROOM at its start, or after it
 A_CLIPPINGS = const(A_LOUDEST + 2)  # u8: its chunks that ended near full scale
 UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
-PASSWORD_TOKENS = const((A_VOICE - A_PATHS) >> 2)
+PASSWORD_TOKENS = const((A_SPEAKER - A_PATHS) >> 2)
 
 # A stage is called as stage(arena, rom, value), and returns the next stage to run plus the value
 # for it shifted left by STAGE_BITS. Each is named after its function.
 STAGE_BITS = const(6)
 S_DONE = const(0)
 S_START = const(1)
-S_EMPHASISE = const(2)
-S_TURN_DOWN = const(3)
-S_RESONATE = const(4)
-S_MEASURE = const(5)
-S_FOLLOW = const(6)
+S_PRE_EMPHASISE = const(2)
+S_RESCALE = const(3)
+S_FILTERBANK = const(4)
+S_LOG_ENERGIES = const(5)
+S_FOLLOW_LEVEL = const(6)
 S_NEXT_FRAME = const(7)
-S_DOZE = const(8)
-S_MIX = const(9)
-S_NARROW = const(10)
-S_SCORE = const(11)
-S_LISTEN = const(12)
-S_GATE = const(13)
-S_BEGIN = const(14)
-S_PICK = const(15)
-S_EXTEND = const(16)
-S_FAN = const(17)
-S_OFFER = const(18)
-S_ARRIVE = const(19)
-S_CLOSE = const(20)
-S_DECIDE = const(21)
+S_ENERGY_GATE = const(8)
+S_TDNN_HIDDEN = const(9)
+S_TDNN_BOTTLENECK = const(10)
+S_SCORE_UNIT = const(11)
+S_START_STEP = const(12)
+S_VOICE_ACTIVITY = const(13)
+S_START_PATH = const(14)
+S_PICK_TOKEN = const(15)
+S_EXTEND_TOKEN = const(16)
+S_EXPAND_NODE = const(17)
+S_OFFER_TOKEN = const(18)
+S_END_WORD = const(19)
+S_END_STEP = const(20)
+S_ENDPOINT = const(21)
 S_SPOT = const(22)
 S_ANSWER = const(23)
-S_TICK = const(24)
-S_ENTER = const(25)
-S_FORGET = const(26)
+S_CHECK_TIMEOUT = const(24)
+S_ENTER_SET = const(25)
+S_CLEAR_TOKENS = const(26)
 # Linked only with a grammar:
-S_REMEMBER = const(27)
-S_RECITE = const(28)
+S_LINK_WORD = const(27)
+S_BACKTRACE = const(28)
 # Linked only if words can be taught:
-S_TAP = const(29)
-S_ROUTE = const(30)
-S_SKETCH = const(31)
-S_KEEP = const(32)
-S_DISTANCES = const(33)
-S_MATCH = const(34)
-S_WARP = const(35)
-S_WEIGH = const(36)
-S_RANK = const(37)
-S_JUDGE = const(38)
-S_RECALL = const(39)
-S_TRACE = const(40)
-S_LIKEN = const(41)
-S_VOUCH = const(42)
+S_REPORT_ENERGIES = const(29)
+S_ROUTE_TEMPLATES = const(30)
+S_EMBED = const(31)
+S_APPEND_FRAME = const(32)
+S_FRAME_DISTANCES = const(33)
+S_NEXT_TEMPLATE = const(34)
+S_DTW_ROW = const(35)
+S_MATCHER_INPUTS = const(36)
+S_RANK_WORD = const(37)
+S_JUDGE_UTTERANCE = const(38)
+S_START_TEMPLATES = const(39)
+S_EXTEND_TEMPLATE = const(40)
+S_FRAME_SCORE = const(41)
+S_SPEAKER_SCORE = const(42)
 STAGES = const(43)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
 R_ROM_LIMIT = const(11)  # the budget that the ROM was made for
 R_RAM_LIMIT = const(12)
 R_BLOCK_COUNT = const(13)  # of the network; any match network follows
-R_REST = const(14)  # offset of the history that endless silence leaves in the later blocks
+R_SILENT_HISTORY = const(
+    14
+)  # offset of the history that endless silence leaves in the later blocks
 R_HISTORY = const(15)  # where that starts in the arena; it goes to the end
 R_UNITS = const(16)  # offset of the output units, each an i32 bias and an i8 for each feature
 R_UNIT_COUNT = const(17)
-R_FEATURES = const(18)
+R_UNIT_INPUTS = const(18)
 R_SCORE_SHIFT = const(19)
 R_SETS = const(20)  # offset of the sets' fields
 R_NODES = const(21)  # offset of where node 0 would be
@@ -221,11 +225,11 @@ T_BLOCKS = const(T_LOGS + 32)
 B_WEIGHTS = const(0)  # offset
 B_GROUPS = const(1)
 B_HISTORY = const(2)  # offset in the arena
-B_KEPT = const(3)  # earlier frames that it reads
+B_CONTEXT = const(3)  # earlier frames that it reads
 B_OUTPUTS = const(4)
 B_GAIN = const(5)  # Q16, from a wide unit's sum to its activity
 B_SCALES = const(6)  # offset of, for each output, a u16 scale, a u16 carry and an i32 offset
-B_THEN = const(7)  # what `narrow` returns
+B_THEN = const(7)  # what `tdnn_bottleneck` returns
 BLOCK_BYTES = const(32)
 BLOCK_OFFSET_BITS = const(11)
 
@@ -253,7 +257,7 @@ ARC_BYTES = const(8)
 
 # A chain is a u16 for each state: its output unit, and these.
 STATE_LAST = const(0x8000)
-STATE_BRIEF = const(0x4000)  # a path may skip it
+STATE_SKIPPABLE = const(0x4000)  # a path may skip it
 STATE_UNIT = const(0x3FFF)
 
 # Sums make slots' values. Each is a u16 with one of these above its operand, and 0 ends them.

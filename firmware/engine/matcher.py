@@ -24,43 +24,43 @@ _LONGEST_WORD_STEPS = const(60)
 
 
 @micropython.viper
-def match(arena: int, rom: int, going: int) -> int:
+def next_template(arena: int, rom: int, going: int) -> int:
     """Start on the next template that is listened for, if this step has time for it."""
     byte = ptr8(arena)
-    take = ptr8(arena + A_PATHS)
+    match_state = ptr8(arena + A_PATHS)
     cursor = ptr16(arena + A_PATHS + Q_CURSOR)
     table = rom + ptr32(rom)[H_TEMPLATES >> 2]
-    if not byte[A_SPEECH] or byte[A_USE] >= MODE_REMAKE_WORD:
-        return S_TICK
+    if not byte[A_SPEECH] or byte[A_ACTIVE_MODE] >= MODE_REMAKE_WORD:
+        return S_CHECK_TIMEOUT
     if not going:
-        take[Q_QUOTA] = _TEMPLATES_A_STEP
-        if byte[A_QUIET] == 1:
+        match_state[Q_QUOTA] = _TEMPLATES_A_STEP
+        if byte[A_SILENCE] == 1:
             cursor[0] = 0
             for i in range(Q_HIGH, Q_OWN + 1):
-                take[i] = 0
-            byte[A_TOP] = 0
-            byte[A_RIVAL] = 0
-    while take[Q_QUOTA]:
+                match_state[i] = 0
+            byte[A_BEST_SCORE] = 0
+            byte[A_RIVAL_SCORE] = 0
+    while match_state[Q_QUOTA]:
         at = cursor[0]
         ptr32(arena + A_PATHS + Q_RECORD)[0] = ptr32(table)[at]
-        if take[RECORD_WORD] == NO_WORD:
-            return S_JUDGE + (take[Q_OWN] << STAGE_BITS)
-        cursor[0] = at + 1 + take[RECORD_LENGTH]
-        if take[RECORD_SET] == byte[A_SET]:
-            take[Q_QUOTA] = take[Q_QUOTA] - 1
+        if match_state[RECORD_WORD] == NO_WORD:
+            return S_JUDGE_UTTERANCE + (match_state[Q_OWN] << STAGE_BITS)
+        cursor[0] = at + 1 + match_state[RECORD_LENGTH]
+        if match_state[RECORD_SET] == byte[A_SET]:
+            match_state[Q_QUOTA] = match_state[Q_QUOTA] - 1
             for i in range(TEMPLATE_WORDS + 1):
                 ptr16(arena + A_ROW)[i] = _UNREACHED if i else 0
-            ptr16(arena)[A_ROWS >> 1] = take[RECORD_LENGTH]  # and A_WORST
+            ptr16(arena)[A_ROWS >> 1] = match_state[RECORD_LENGTH]  # and A_WORST
             cursor[(Q_LEAST - Q_CURSOR) >> 1] = 0
             ptr32(arena)[A_PROBE >> 2] = ptr32(table)[at + 1]
             at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_WORDS else TEMPLATE_WORDS
-            ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + S_WARP
-            return S_DISTANCES
+            ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + S_DTW_ROW
+            return S_FRAME_DISTANCES
     return S_NEXT_FRAME
 
 
 @micropython.viper
-def weigh(arena: int, rom: int, value: int) -> int:
+def matcher_inputs(arena: int, rom: int, value: int) -> int:
     """Give the match network what warping found, and the two lengths."""
     byte = ptr8(arena)
     reciprocals = ptr16(rom + ptr32(rom)[R_RECIPROCALS])
@@ -75,69 +75,73 @@ def weigh(arena: int, rom: int, value: int) -> int:
     for i in range(BANDS):
         value = inputs[i & 7] if i & 7 < 5 else 0  # each twice, which gives its weights a fifth bit
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
-    return S_MIX + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
+    return S_TDNN_HIDDEN + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
 
 
 @micropython.viper
-def rank(arena: int, rom: int, value: int) -> int:
+def rank_word(arena: int, rom: int, value: int) -> int:
     """After a word's last template, score the word by its two best."""
     byte = ptr8(arena)
-    take = ptr8(arena + A_PATHS)
+    match_state = ptr8(arena + A_PATHS)
     value = byte[A_NEW] + PATH_START - MATCH_ZERO
-    if value > take[Q_SECOND]:
-        take[Q_SECOND] = value
-    if value > take[Q_HIGH]:
-        take[Q_SECOND] = take[Q_HIGH]
-        take[Q_HIGH] = value
+    if value > match_state[Q_SECOND]:
+        match_state[Q_SECOND] = value
+    if value > match_state[Q_HIGH]:
+        match_state[Q_SECOND] = match_state[Q_HIGH]
+        match_state[Q_HIGH] = value
     following = ptr32(rom)[H_TEMPLATES >> 2] + 4 * ptr16(arena + A_PATHS + Q_CURSOR)[0]
-    if ptr8(rom + following)[RECORD_WORD] != take[RECORD_WORD]:
-        value = (5 * take[Q_HIGH] + 3 * take[Q_SECOND]) >> 3 if take[Q_SECOND] else take[Q_HIGH]
-        if byte[A_USE] >= MODE_TEACH and take[RECORD_WORD] == byte[A_PUPIL]:
-            take[Q_OWN] = take[Q_HIGH]
-        elif value > byte[A_TOP]:
-            byte[A_RIVAL] = byte[A_TOP]
-            byte[A_TOP] = value
-            byte[A_BEST] = take[RECORD_WORD]
-        elif value > byte[A_RIVAL]:
-            byte[A_RIVAL] = value
-        take[Q_HIGH] = 0
-        take[Q_SECOND] = 0
-    return S_MATCH + (1 << STAGE_BITS)
+    if ptr8(rom + following)[RECORD_WORD] != match_state[RECORD_WORD]:
+        value = (
+            (5 * match_state[Q_HIGH] + 3 * match_state[Q_SECOND]) >> 3
+            if match_state[Q_SECOND]
+            else match_state[Q_HIGH]
+        )
+        if byte[A_ACTIVE_MODE] >= MODE_TEACH and match_state[RECORD_WORD] == byte[A_TAUGHT_WORD]:
+            match_state[Q_OWN] = match_state[Q_HIGH]
+        elif value > byte[A_BEST_SCORE]:
+            byte[A_RIVAL_SCORE] = byte[A_BEST_SCORE]
+            byte[A_BEST_SCORE] = value
+            byte[A_BEST] = match_state[RECORD_WORD]
+        elif value > byte[A_RIVAL_SCORE]:
+            byte[A_RIVAL_SCORE] = value
+        match_state[Q_HIGH] = 0
+        match_state[Q_SECOND] = 0
+    return S_NEXT_TEMPLATE + (1 << STAGE_BITS)
 
 
 @micropython.viper
-def judge(arena: int, rom: int, own: int) -> int:
+def judge_utterance(arena: int, rom: int, own: int) -> int:
     """A word, a password, or a take that will do or will not.
 
     `own` is the score of a password, or that of a take against the pupil's others, if it has any.
     """
     byte = ptr8(arena)
-    take = ptr8(arena + A_LOUDEST)
+    match_state = ptr8(arena + A_LOUDEST)
     limits = ptr8(rom)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
-    mode = byte[A_USE]
-    top = byte[A_TOP]
+    mode = byte[A_ACTIVE_MODE]
+    top = byte[A_BEST_SCORE]
     # A word or a password may have long pauses in it, so a short one ends only a right one.
     if mode == MODE_WORD:
-        if top <= _SURE and byte[A_QUIET] < _WORD_PAUSE_STEPS:
+        if top <= _SURE and byte[A_SILENCE] < _WORD_PAUSE_STEPS:
             return S_NEXT_FRAME
-        byte[A_AFTER] = 0
+        byte[A_TRAILING] = 0
         byte[A_NEXT_SET] = active[SET_TAUGHT_NEXT]
-        top -= byte[A_RIVAL] if byte[A_RIVAL] > PATH_START else PATH_START
-        return S_DECIDE + (top << STAGE_BITS)
+        top -= byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
+        return S_ENDPOINT + (top << STAGE_BITS)
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
     passed = mode == MODE_VERIFY and own + eased >= limits[L_VERIFIED]
     pause = _PASSWORD_PAUSE_STEPS if mode & 1 else _WORD_PAUSE_STEPS
-    if byte[A_QUIET] < (active[SET_PAUSE] if passed else pause):
+    if byte[A_SILENCE] < (active[SET_PAUSE] if passed else pause):
         return S_NEXT_FRAME
     verdict = TAKE_GOOD
     if mode == MODE_VERIFY:
         verdict = own
-    elif take[0] < _LOWEST_LEVEL:
+    elif match_state[0] < _LOWEST_LEVEL:
         verdict = TAKE_QUIET
-    elif take[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
+    elif match_state[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
         verdict = TAKE_LOUD
-    elif take[0] - take[A_BACKGROUND - A_LOUDEST] < _LEAST_ABOVE_ROOM:
+    elif match_state[0] - match_state[A_BACKGROUND - A_LOUDEST] < _LEAST_ABOVE_ROOM:
         verdict = TAKE_NOISY
     elif byte[A_SPEECH] > (PASSWORD_STEPS if mode & 1 else _LONGEST_WORD_STEPS):
         verdict = TAKE_LONG
@@ -151,4 +155,4 @@ def judge(arena: int, rom: int, own: int) -> int:
         byte[A_EVENT] = EVENT_NO_MATCH if mode == MODE_VERIFY else EVENT_TAKE
     byte[A_CONFIDENCE] = verdict
     byte[A_SPEECH] = 0
-    return S_FORGET
+    return S_CLEAR_TOKENS

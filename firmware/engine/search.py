@@ -1,4 +1,4 @@
-"""The loops that keep the tokens and move them on. `kernels` says how a kernel is called."""
+"""The loops that keep the tokens and move them on. `tdnn` says how a kernel is called."""
 
 import micropython
 
@@ -7,7 +7,7 @@ from .layout import *
 
 
 @micropython.asm_thumb
-def pick(r0, r1, r2, r3):
+def pick_token(r0, r1, r2, r3):
     ldm(r3, {r0, r1})
     ldr(r1, [r1, 4 * R_TOKENS])
     mov(r2, r0)
@@ -31,7 +31,7 @@ def pick(r0, r1, r2, r3):
     b(token)
 
     label(looked)
-    mov(r7, S_CLOSE)
+    mov(r7, S_END_STEP)
     cmp(r4, 0)
     beq(picked)
     strh(r4, [r0, A_CURSOR - A_TOKEN])
@@ -42,22 +42,22 @@ def pick(r0, r1, r2, r3):
     lsr(r5, r5, 16)
     strb(r5, [r0, A_LINK - A_TOKEN])
     lsr(r4, r4, 8)
-    mov(r7, S_FAN)
+    mov(r7, S_EXPAND_NODE)
     cmp(r4, MAX_NODES >> 8)
     bcc(picked)
-    mov(r7, S_EXTEND)
+    mov(r7, S_EXTEND_TOKEN)
     cmp(r4, TAUGHT_STATES >> 8)
     bcc(picked)
-    mov(r7, S_TRACE)
+    mov(r7, S_EXTEND_TEMPLATE)
     label(picked)
     mov(r0, r7)
 
 
 @micropython.asm_thumb
-def extend(r0, r1, r2, r3):
+def extend_token(r0, r1, r2, r3):
     ldm(r3, {r0, r1, r2})
-    add(r0, A_BACK)
-    ldrh(r7, [r0, A_TOKEN - A_BACK])
+    add(r0, A_RETURN)
+    ldrh(r7, [r0, A_TOKEN - A_RETURN])
     lsl(r4, r7, 32 - PLACE_BITS)
     lsr(r4, r4, 32 - PLACE_BITS)
     lsr(r6, r7, PLACE_BITS)
@@ -72,11 +72,11 @@ def extend(r0, r1, r2, r3):
     add(r6, ARC_BYTES)
     ldrh(r2, [r6, 2 * ARC_NODE])
     lsr(r2, r2, NODE_BITS)
-    mov(r3, S_PICK)
+    mov(r3, S_PICK_TOKEN)
     sub(r2, r2, r4)
     ble(extended)
     add(r7, 1 << PLACE_BITS)
-    strh(r7, [r0, A_TOKEN - A_BACK])
+    strh(r7, [r0, A_TOKEN - A_RETURN])
     b(arc)
 
     label(moving)
@@ -94,15 +94,15 @@ def extend(r0, r1, r2, r3):
     bcc(later)
     label(allowed)
     lsl(r3, r2, STAGE_BITS)
-    add(r3, S_EXTEND + (1 << STAGE_BITS))
+    add(r3, S_EXTEND_TOKEN + (1 << STAGE_BITS))
     str(r3, [r0, 0])
-    ldrb(r3, [r0, A_TOKEN + TOKEN_SCORE - A_BACK])
+    ldrb(r3, [r0, A_TOKEN + TOKEN_SCORE - A_RETURN])
     cmp(r2, 2)
     skip("ne", 1)
     sub(r3, SKIP_COST)
-    str(r3, [r0, A_PATH - A_BACK])
-    ldrb(r3, [r0, A_TOKEN + TOKEN_LINK - A_BACK])
-    strb(r3, [r0, A_LINK - A_BACK])
+    str(r3, [r0, A_PATH - A_RETURN])
+    ldrb(r3, [r0, A_TOKEN + TOKEN_LINK - A_RETURN])
+    strb(r3, [r0, A_LINK - A_RETURN])
     add(r7, r7, r2)
     lsl(r2, r2, 1)
     beq(within)
@@ -115,7 +115,7 @@ def extend(r0, r1, r2, r3):
     ldrh(r7, [r6, 2 * ARC_NODE])
     lsl(r7, r7, 32 - NODE_BITS)
     lsr(r7, r7, 32 - NODE_BITS)
-    strh(r7, [r0, A_TO - A_BACK])
+    strh(r7, [r0, A_TO - A_RETURN])
     mov(r5, NODE_BYTES)
     mul(r7, r5)
     ldr(r5, [r1, 4 * R_NODES])
@@ -127,31 +127,31 @@ def extend(r0, r1, r2, r3):
     cmp(r5, r7)
     beq(extended)
     ldr(r5, [r1, 4 * R_LINKS])
-    mov(r3, S_OFFER)
+    mov(r3, S_OFFER_TOKEN)
     cmp(r5, 0)
     beq(extended)
-    mov(r3, S_REMEMBER)
+    mov(r3, S_LINK_WORD)
     b(extended)
 
     label(within)
-    strh(r7, [r0, A_TO - A_BACK])
+    strh(r7, [r0, A_TO - A_RETURN])
     ldrh(r3, [r5, 0])
     lsr(r5, r3, 15)
-    add(r5, S_OFFER)  # or S_ARRIVE, which is the next
-    strb(r5, [r0, A_THEN - A_BACK])
+    add(r5, S_OFFER_TOKEN)  # or S_END_WORD, which is the next
+    strb(r5, [r0, A_THEN - A_RETURN])
     lsl(r3, r3, 18)
     lsr(r3, r3, 18 - STAGE_BITS)
-    add(r3, S_SCORE)
+    add(r3, S_SCORE_UNIT)
     label(extended)
     mov(r0, r3)
 
 
 @micropython.asm_thumb
-def fan(r0, r1, r2, r3):
+def expand_node(r0, r1, r2, r3):
     ldm(r3, {r0, r1, r2})
-    ldrb(r3, [r0, A_QUIET])
-    add(r0, A_BACK)
-    ldrh(r7, [r0, A_TOKEN - A_BACK])
+    ldrb(r3, [r0, A_SILENCE])
+    add(r0, A_RETURN)
+    ldrh(r7, [r0, A_TOKEN - A_RETURN])
     mov(r4, NODE_BYTES)
     mul(r4, r7)
     ldr(r5, [r1, 4 * R_NODES])
@@ -178,16 +178,16 @@ def fan(r0, r1, r2, r3):
     lsl(r7, r4, PLACE_BITS)
     ldrb(r4, [r6, 2 * ARC_COST])
     lsl(r2, r2, STAGE_BITS)
-    add(r2, S_FAN)
+    add(r2, S_EXPAND_NODE)
     ldrh(r3, [r6, 2 * ARC_CHAIN])
     lsl(r3, r3, 1)
     ldrh_at(r3, r1, r3)
     lsr(r5, r3, 15)
-    add(r5, S_OFFER)
-    strb(r5, [r0, A_THEN - A_BACK])
+    add(r5, S_OFFER_TOKEN)
+    strb(r5, [r0, A_THEN - A_RETURN])
     lsl(r3, r3, 18)
     lsr(r3, r3, 18 - STAGE_BITS)
-    add(r3, S_SCORE)
+    add(r3, S_SCORE_UNIT)
     b(fanned)
 
     label(wait)
@@ -195,19 +195,19 @@ def fan(r0, r1, r2, r3):
     cmp(r3, 0)
     skip("eq", 1)
     mov(r4, 0)
-    mov(r2, S_PICK)
-    mov(r3, S_OFFER)
+    mov(r2, S_PICK_TOKEN)
+    mov(r3, S_OFFER_TOKEN)
     label(fanned)
-    strh(r7, [r0, A_TO - A_BACK])
-    ldrb(r5, [r0, A_TOKEN + TOKEN_SCORE - A_BACK])
+    strh(r7, [r0, A_TO - A_RETURN])
+    ldrb(r5, [r0, A_TOKEN + TOKEN_SCORE - A_RETURN])
     sub(r5, r5, r4)
-    str(r5, [r0, A_PATH - A_BACK])
+    str(r5, [r0, A_PATH - A_RETURN])
     str(r2, [r0, 0])
     mov(r0, r3)
 
 
 @micropython.asm_thumb
-def offer(r0, r1, r2, r3):
+def offer_token(r0, r1, r2, r3):
     ldm(r3, {r0, r1, r2})
     ldr(r3, [r0, A_PATH])
     add(r2, r2, r3)
@@ -273,4 +273,4 @@ def offer(r0, r1, r2, r3):
     mov(r5, r12)
     str(r5, [r3, 0])
     label(offered)
-    ldr(r0, [r0, A_BACK])
+    ldr(r0, [r0, A_RETURN])

@@ -10,7 +10,7 @@ _LINK_MASK = const((1 << PLACE_BITS) - 1)
 
 
 @micropython.viper
-def remember(arena: int, rom: int, value: int) -> int:
+def link_word(arena: int, rom: int, value: int) -> int:
     """Give a path that is leaving an arc a link for its words so far.
 
     Paths share the links of the words that they agree on. If none is free, the worst path goes.
@@ -37,21 +37,21 @@ def remember(arena: int, rom: int, value: int) -> int:
     if value:
         links[value] = entry
         byte[A_LINK] = value
-        return S_OFFER
+        return S_OFFER_TOKEN
     if worst == A_TOKEN:
-        return ptr32(arena)[A_BACK >> 2]
+        return ptr32(arena)[A_RETURN >> 2]
     ptr32(arena + worst)[0] = 0
-    return S_REMEMBER
+    return S_LINK_WORD
 
 
 @micropython.viper
-def recite(arena: int, rom: int, margin: int) -> int:
+def backtrace(arena: int, rom: int, margin: int) -> int:
     """Put the best sentence's words and slots in the payload. One that overflows is no match."""
     byte = ptr8(arena)
     field = ptr32(rom)
     links = ptr16(arena + A_PATHS + 4 * field[R_TOKENS])
     count = 0
-    entry = links[0] if byte[A_TOP] else 0
+    entry = links[0] if byte[A_BEST_SCORE] else 0
     while entry and entry < TAUGHT_STATES:
         count += 1
         entry = links[entry & _LINK_MASK] if entry & _LINK_MASK else 0

@@ -7,92 +7,96 @@ from .abi import *
 from .layout import *
 
 _ROOM_STEPS = const(4)  # after a word, for a take that starts too soon to show its room
-_FIRST_VOICE = const(2 * SKETCH_UNITS)
+_FIRST_SPEAKER_UNIT = const(2 * EMBEDDING_UNITS)
 
 
 @micropython.viper
-def tap(arena: int, rom: int, value: int) -> int:
+def report_energies(arena: int, rom: int, value: int) -> int:
     """Note how loud a take is, and hand the caller the frame's levels."""
     byte = ptr8(arena)
-    take = ptr8(arena + A_LOUDEST)
+    match_state = ptr8(arena + A_LOUDEST)
     if not byte[A_SPEECH]:
         ptr32(arena + A_LOUDEST)[0] = byte[A_ROOM] << 8 * (A_BACKGROUND - A_LOUDEST)
-    elif byte[A_QUIET] == _ROOM_STEPS and byte[A_ROOM] > take[A_BACKGROUND - A_LOUDEST]:
-        take[A_BACKGROUND - A_LOUDEST] = byte[A_ROOM]
+    elif byte[A_SILENCE] == _ROOM_STEPS and byte[A_ROOM] > match_state[A_BACKGROUND - A_LOUDEST]:
+        match_state[A_BACKGROUND - A_LOUDEST] = byte[A_ROOM]
     for i in range(A_NEW, A_NEW + BANDS):
-        if byte[i] > take[0]:
-            take[0] = byte[i]
-    if take[A_CLIPPINGS - A_LOUDEST] < 255 - FRAME_CHUNKS:
-        take[A_CLIPPINGS - A_LOUDEST] = take[A_CLIPPINGS - A_LOUDEST] + byte[A_CLIPPED]
-    byte[A_EVENT] = EVENT_LEVELS
+        if byte[i] > match_state[0]:
+            match_state[0] = byte[i]
+    if match_state[A_CLIPPINGS - A_LOUDEST] < 255 - FRAME_CHUNKS:
+        match_state[A_CLIPPINGS - A_LOUDEST] = (
+            match_state[A_CLIPPINGS - A_LOUDEST] + byte[A_CLIPPED]
+        )
+    byte[A_EVENT] = EVENT_ENERGIES
     return S_DONE
 
 
 @micropython.viper
-def route(arena: int, rom: int, value: int) -> int:
+def route_templates(arena: int, rom: int, value: int) -> int:
     """Match whole words, unless that leaves out trained ones or those amid talk.
 
     A password is too long to keep, so it is followed as it is said, but for its pauses.
     """
     byte = ptr8(arena)
-    mode = byte[A_USE]
-    value = SKETCH_UNITS
-    after = S_BEGIN
+    mode = byte[A_ACTIVE_MODE]
+    value = EMBEDDING_UNITS
+    after = S_START_PATH
     if mode > MODE_SPOT and mode & 1:
-        if byte[A_QUIET]:
-            return S_VOUCH if byte[A_SPEECH] and mode != MODE_REMAKE_PASSWORD else S_NEXT_FRAME
-        value = _FIRST_VOICE + VOICE_UNITS
+        if byte[A_SILENCE]:
+            return (
+                S_SPEAKER_SCORE if byte[A_SPEECH] and mode != MODE_REMAKE_PASSWORD else S_NEXT_FRAME
+            )
+        value = _FIRST_SPEAKER_UNIT + SPEAKER_UNITS
         if mode == MODE_REMAKE_PASSWORD:
-            after = S_KEEP
+            after = S_APPEND_FRAME
     elif mode > MODE_SPOT or not (mode == MODE_SPOT or ptr8(rom)[H_WORDS]):
-        if byte[A_QUIET]:
-            return S_MATCH
-        after = S_KEEP
+        if byte[A_SILENCE]:
+            return S_NEXT_TEMPLATE
+        after = S_APPEND_FRAME
     elif ptr8(rom + ptr32(rom)[H_TEMPLATES >> 2])[RECORD_WORD] == NO_WORD:
-        return S_BEGIN
-    ptr32(arena)[A_BACK >> 2] = after + (255 << STAGE_BITS)
+        return S_START_PATH
+    ptr32(arena)[A_RETURN >> 2] = after + (255 << STAGE_BITS)
     byte[A_INDEX] = value
-    byte[A_THEN] = S_SKETCH
-    return S_SCORE + (value << STAGE_BITS)
+    byte[A_THEN] = S_EMBED
+    return S_SCORE_UNIT + (value << STAGE_BITS)
 
 
 @micropython.viper
-def sketch(arena: int, rom: int, value: int) -> int:
+def embed(arena: int, rom: int, value: int) -> int:
     """Add a unit's score to its frame, or to the running mean of a voice. The last is first."""
     byte = ptr8(arena)
     unit = byte[A_INDEX] - 1
-    most = MAX_SKETCH if unit < _FIRST_VOICE else 254
+    most = MAX_EMBEDDING if unit < _FIRST_SPEAKER_UNIT else 254
     if value > most:
         value = most
     if value < 0:
         value = 0
-    if unit < _FIRST_VOICE:
+    if unit < _FIRST_SPEAKER_UNIT:
         frame = ptr32(arena + A_FRAME + (unit >> 3 << 2))
         frame[0] = frame[0] << 4 | value
     else:
         most = byte[A_SPEECH] if byte[A_SPEECH] < RECIPROCALS else RECIPROCALS - 1
         most = ptr16(rom + ptr32(rom)[R_RECIPROCALS])[most]
-        mean = ptr8(arena + A_VOICE - _FIRST_VOICE + unit)
+        mean = ptr8(arena + A_SPEAKER - _FIRST_SPEAKER_UNIT + unit)
         mean[0] = mean[0] + (((value - mean[0]) * most + 0x8000) >> 16)
     byte[A_INDEX] = unit
-    return S_SCORE + (unit << STAGE_BITS) if unit else ptr32(arena)[A_BACK >> 2]
+    return S_SCORE_UNIT + (unit << STAGE_BITS) if unit else ptr32(arena)[A_RETURN >> 2]
 
 
 @micropython.viper
-def keep(arena: int, rom: int, cost: int) -> int:
+def append_frame(arena: int, rom: int, cost: int) -> int:
     """Add the frame to the utterance. If that is full, first merge its two likest neighbours."""
     byte = ptr8(arena)
     word = ptr32(arena)
     frames = ptr32(arena + A_TEMPLATE)
     at = byte[A_INDEX]
-    if cost == 255:  # from `sketch`
+    if cost == 255:  # from `embed`
         at = byte[A_SPEECH] - 1
-        if byte[A_USE] == MODE_REMAKE_PASSWORD:
+        if byte[A_ACTIVE_MODE] == MODE_REMAKE_PASSWORD:
             frames[1] = word[(A_FRAME >> 2) + 1]
             at = 0
         if at < TEMPLATE_WORDS:
             frames[at] = word[A_FRAME >> 2]
-            return S_TICK
+            return S_CHECK_TIMEOUT
         at = 0
     if not at or cost <= byte[A_HIGHEST]:
         byte[A_HIGHEST] = cost
@@ -100,12 +104,12 @@ def keep(arena: int, rom: int, cost: int) -> int:
     if at < TEMPLATE_WORDS - 1:
         byte[A_INDEX] = at + 1
         word[A_PROBE >> 2] = frames[at]
-        word[A_THEN >> 2] = ((A_TEMPLATE + 4 + 4 * at) << 16) + (1 << 8) + S_KEEP
-        return S_DISTANCES
+        word[A_THEN >> 2] = ((A_TEMPLATE + 4 + 4 * at) << 16) + (1 << 8) + S_APPEND_FRAME
+        return S_FRAME_DISTANCES
     at = byte[A_LINK]
     for i in range(A_TEMPLATE + 4 * at - 4, A_TEMPLATE + 4 * at):
         byte[i] = (byte[i] & byte[i + 4]) + ((byte[i] ^ byte[i + 4]) >> 1 & 0x77)
     for i in range(at, TEMPLATE_WORDS - 1):
         frames[i] = frames[i + 1]
     frames[TEMPLATE_WORDS - 1] = word[A_FRAME >> 2]
-    return S_TICK
+    return S_CHECK_TIMEOUT

@@ -61,7 +61,7 @@ class Feed:
                 self._events.append(f"{self._position},{EVENT_TIMEOUT},{arena[A_SET]},0")
             elif arena[A_EVENT]:
                 event = f"{self._position},{arena[A_EVENT]},{arena[A_BEST]},{arena[A_CONFIDENCE]}"
-                if self.recogniser.legend:
+                if self.recogniser.symbols:
                     payload = bytes(arena[A_PAYLOAD : A_PAYLOAD + SENTENCE_BYTES])
                     event += "," + binascii.b2a_base64(payload)[:-1].decode()
                 self._events.append(event)

@@ -35,11 +35,11 @@ Entry = namedtuple("Entry", ("name", "set", "password", "takes"))
 Take = namedtuple("Take", ("file", "at", "size", "crc", "flashed"))
 
 
-def new_take(levels: bytes) -> Take:
-    return Take(io.BytesIO(levels), 0, len(levels), binascii.crc32(levels), False)
+def new_take(energies: bytes) -> Take:
+    return Take(io.BytesIO(energies), 0, len(energies), binascii.crc32(energies), False)
 
 
-def levels_of(take: Take) -> bytes:
+def energies_of(take: Take) -> bytes:
     take.file.seek(take.at)
     return take.file.read(take.size)
 

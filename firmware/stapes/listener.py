@@ -52,10 +52,10 @@ class Event:
         self.kind, self.set = WORD if matched else NO_MATCH, None
         if packed >> 16 == EVENT_TIMEOUT:
             self.kind, self.set, self.best = TIMEOUT, source.sets[index], ""
-        elif source.legend:
+        elif source.symbols:
             from stapes.sentence import sentence_of  # a ROM with no grammar should not pay for it
 
-            if sentence := sentence_of(source.legend, matched, index, payload):
+            if sentence := sentence_of(source.symbols, matched, index, payload):
                 self.best, self.slots = sentence
         self.word = self.best if matched else None
         self.password = matched and index >= len(source.words)
@@ -105,7 +105,7 @@ class Listener:
         # A bit for each kind of event that is queued. Any other kind is ignored.
         self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
-        self._payload_bytes = SENTENCE_BYTES if self.recogniser.legend else 0
+        self._payload_bytes = SENTENCE_BYTES if self.recogniser.symbols else 0
         self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
         self._queued = self._taken = self._reported_overruns = 0
         self._named: list[Event] = []  # heard before the words were numbered again

@@ -15,8 +15,8 @@ from engine.abi import (
     H_ABI,
     H_ARENA_BYTES,
     H_CRC,
-    H_LEGEND,
     H_SIZE,
+    H_SYMBOLS,
     HEADER_BYTES,
     MAGIC,
     MAX_SLOTS,
@@ -58,10 +58,10 @@ class Recogniser:
         self.arena = bytearray(struct.unpack_from("<H", rom, H_ARENA_BYTES)[0])
         self.header = Header(rom)
         self.sets = self.header.sets
-        self.legend: dict = {}  # empty unless the ROM has a grammar
-        if at := mem32[self.address + H_LEGEND]:
+        self.symbols: dict = {}  # empty unless the ROM has a grammar
+        if at := mem32[self.address + H_SYMBOLS]:
             length = struct.unpack_from("<H", rom, at)[0]
-            self.legend = json.loads(bytes(rom[at + 2 : at + 2 + length]))  # pyright: ignore[reportArgumentType]
+            self.symbols = json.loads(bytes(rom[at + 2 : at + 2 + length]))  # pyright: ignore[reportArgumentType]
         self.names: list[str] = []
         self.chosen_mode: str | None = None
         self.verifies = False  # whether it listens for its passwords even if it knows words

@@ -25,26 +25,26 @@ _HALF_DAY = const(2500)  # added to a time once for a.m., and twice for p.m.
 
 
 def sentence_of(
-    legend: dict, matched: bool, index: int, payload: bytes | bytearray
+    symbols: dict, matched: bool, index: int, payload: bytes | bytearray
 ) -> tuple[str, dict] | None:
     """An event's words and slots, or None if it is about a plain word. No match has no slots."""
     # Where no path reached a sentence's end, `index` is left over from an earlier event.
-    if index not in legend["grammars"] and (matched or payload[P_WORDS]):
+    if index not in symbols["grammars"] and (matched or payload[P_WORDS]):
         return None
-    said, slots = read_sentence(legend, payload)
+    said, slots = read_sentence(symbols, payload)
     return said, slots if matched else {}
 
 
-def read_sentence(legend: dict, payload: bytes | bytearray | memoryview) -> tuple[str, dict]:
+def read_sentence(symbols: dict, payload: bytes | bytearray | memoryview) -> tuple[str, dict]:
     """From the ROM's legend, once parsed, and the arena from A_PAYLOAD on."""
-    words = legend["words"].split()
+    words = symbols["words"].split()
     said = " ".join([words[payload[P_WORDS + 1 + at]] for at in range(payload[P_WORDS])])
     given = struct.unpack_from(f"<{payload[P_SLOT_COUNT]}I", payload, P_SLOTS)
-    return said, fill_slots(legend, words, given)
+    return said, fill_slots(symbols, words, given)
 
 
-def fill_slots(legend: dict, words: list[str], given: tuple[int, ...]) -> dict:
-    names = legend["names"].split()
+def fill_slots(symbols: dict, words: list[str], given: tuple[int, ...]) -> dict:
+    names = symbols["names"].split()
     levels: dict[int, dict] = {}
     values = []
     last = KIND_GROUP
@@ -55,13 +55,13 @@ def fill_slots(legend: dict, words: list[str], given: tuple[int, ...]) -> dict:
             if kind == KIND_CHARACTER:
                 text = chr(number)
             else:
-                text = words[number] if kind == KIND_WORD else legend["constants"][number]
+                text = words[number] if kind == KIND_WORD else symbols["constants"][number]
                 kind = KIND_WORD
             if values and kind == last:
                 text = values.pop() + (" " if kind == KIND_WORD else "") + text
             values.append(text)
         elif kind == KIND_CONSTANT:
-            values.append(legend["constants"][number])
+            values.append(symbols["constants"][number])
         elif kind == KIND_TIME:
             values.append(_time(number))
         elif kind:

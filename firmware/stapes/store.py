@@ -34,9 +34,9 @@ class Store(Taught):
     """
 
     def __init__(self, recogniser: Recogniser, progress: Callable[[], None] = lambda: None) -> None:
-        def make(levels: bytes, password: bool) -> bytes:
+        def make(energies: bytes, password: bool) -> bytes:
             progress()
-            return remake(recogniser.arena, recogniser.hush, levels, password)
+            return remake(recogniser.arena, recogniser.hush, energies, password)
 
         self._recogniser = recogniser
         self._settings = settings.load()

@@ -15,24 +15,24 @@ from engine.abi import (
     A_EVENT,
     A_MODE,
     A_PAYLOAD,
+    A_SPEAKER,
     A_SPEECH,
     A_TEMPLATE,
-    A_VOICE,
     BANDS,
-    EVENT_LEVELS,
+    EVENT_ENERGIES,
     MODE_REMAKE_PASSWORD,
     MODE_REMAKE_WORD,
     NO_WORD,
     PASSWORD_SET,
     PASSWORD_STEPS,
     RECORD_LENGTH,
+    SPEAKER_WORDS,
     TEMPLATE_WORDS,
-    VOICE_WORDS,
 )
 from micropython import const
 
 from stapes.header import Header
-from stapes.kept import MAX_TAKES, Entry, Take, heads, levels_of
+from stapes.kept import MAX_TAKES, Entry, Take, energies_of, heads
 
 _FRAME_BYTES = const(15)  # the terminator, the tie, the most padding and the checksum
 _START_SAMPLES = const(8)
@@ -96,7 +96,7 @@ def build(
     def template(entry: Entry, take: Take) -> bytes:
         key = take.crc, entry.password
         if key not in known:
-            known[key] = make(levels_of(take), entry.password)
+            known[key] = make(energies_of(take), entry.password)
         return known[key]
 
     free = [entry for entry in entries if entry.name not in header.words]
@@ -118,7 +118,7 @@ def build(
     return Table(content)
 
 
-def replay(arena: Any, hush: Callable[[int], object], levels: bytes, mode: int) -> Iterator[None]:  # noqa: ANN401
+def replay(arena: Any, hush: Callable[[int], object], energies: bytes, mode: int) -> Iterator[None]:  # noqa: ANN401
     """Plays levels from a reset, and yields after each frame.
 
     `hush` calls the entry point on that many samples of silence.
@@ -126,23 +126,23 @@ def replay(arena: Any, hush: Callable[[int], object], levels: bytes, mode: int) 
     arena[:] = bytes(len(arena))
     arena[A_MODE] = mode
     hush(_START_SAMPLES)
-    for at in range(0, len(levels) - BANDS + 1, BANDS):
-        arena[A_PAYLOAD : A_PAYLOAD + BANDS] = levels[at : at + BANDS]
-        arena[A_EVENT] = EVENT_LEVELS
+    for at in range(0, len(energies) - BANDS + 1, BANDS):
+        arena[A_PAYLOAD : A_PAYLOAD + BANDS] = energies[at : at + BANDS]
+        arena[A_EVENT] = EVENT_ENERGIES
         hush(0)
         yield
 
 
-def remake(arena: Any, hush: Callable[[int], object], levels: bytes, password: bool) -> bytes:  # noqa: ANN401
+def remake(arena: Any, hush: Callable[[int], object], energies: bytes, password: bool) -> bytes:  # noqa: ANN401
     """A record from its length on, or nothing if the ROM hears no speech in the levels."""
     frames = bytearray()
-    for _ in replay(arena, hush, levels, MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD):
+    for _ in replay(arena, hush, energies, MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD):
         if password and len(frames) < 8 * min(arena[A_SPEECH], PASSWORD_STEPS):
             frames.extend(bytes(arena[A_TEMPLATE : A_TEMPLATE + 8]))
     if not arena[A_SPEECH]:
         return b""
     if password:
-        template = bytes(arena[A_VOICE : A_VOICE + 4 * VOICE_WORDS]) + bytes(frames)
+        template = bytes(arena[A_SPEAKER : A_SPEAKER + 4 * SPEAKER_WORDS]) + bytes(frames)
     else:
         template = bytes(arena[A_TEMPLATE : A_TEMPLATE + 4 * min(arena[A_SPEECH], TEMPLATE_WORDS)])
     return bytes((len(template) // 4, 255)) + template

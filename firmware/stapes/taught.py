@@ -7,12 +7,12 @@ from micropython import const
 
 from stapes.errors import StapesError
 from stapes.header import Header
-from stapes.kept import MAX_TAKES, Entry, Take, levels_of, marked, new_take, with_takes
+from stapes.kept import MAX_TAKES, Entry, Take, energies_of, marked, new_take, with_takes
 from stapes.table import Table, build
 
 MAX_NAME_BYTES = const(64)
 MAX_KEPT = const(256)  # takes in all, which a board has the flash and the RAM to rewrite
-MAX_SAYINGS = const(5)  # of a password: each is one more chance for an impostor
+MAX_UTTERANCES = const(5)  # of a password: each is one more chance for an impostor
 
 # `kept` and `used` count takes. A word with none in use is not heard.
 Listed = namedtuple("Listed", ("name", "password", "set", "kept", "used"))
@@ -71,10 +71,10 @@ class Taught:
         if why := self._barred(entry, _put(self.entries, entry)):
             raise _cannot(name, why)
 
-    def add(self, name: str, set_name: str, password: bool, levels: bytes) -> None:
+    def add(self, name: str, set_name: str, password: bool, energies: bytes) -> None:
         """A take that is there already is not added twice. Past the limits, the oldest go."""
         self.check(name, password)
-        entry, take = self.find(name), new_take(levels)
+        entry, take = self.find(name), new_take(energies)
         takes = [old for old in entry.takes if old.crc != take.crc] if entry else []
         entry = Entry(name, set_name, password, takes + [take])  # noqa: RUF005 (not in MicroPython)
         self.change(trimmed(_put(self.entries, entry)), [name])
@@ -150,7 +150,7 @@ class Taught:
     def _why_not(self, entry: Entry, entries: list[Entry]) -> str:
         if barred := self._barred(entry, entries):
             return barred
-        if not any(self._make(levels_of(take), entry.password) for take in entry.takes):
+        if not any(self._make(energies_of(take), entry.password) for take in entry.takes):
             return "this ROM hears no speech in the takes"
         return f"the store is full: this ROM has {self.header.table_bytes} bytes for templates"
 
@@ -165,7 +165,7 @@ def trimmed(entries: list[Entry]) -> list[Entry]:
 
 def _newest(entry: Entry, share: int) -> list[Take]:
     """Words never cost a password a saying, and one from a file keeps a saying that shows it."""
-    takes = entry.takes[-(MAX_SAYINGS if entry.password else share) :]
+    takes = entry.takes[-(MAX_UTTERANCES if entry.password else share) :]
     if entry.password and takes and entry.takes[0].flashed and not takes[0].flashed:
         takes[0] = entry.takes[0]
     return takes

@@ -7,9 +7,9 @@ from engine.abi import A_BEST, A_CONFIDENCE, A_EVENT, A_SPEECH, EVENT_WORD, SAMP
 from micropython import const
 
 from stapes.errors import StapesError
-from stapes.lesson import Lesson
 from stapes.microphone import Microphone
 from stapes.recogniser import Recogniser
+from stapes.take_cutter import TakeCutter
 
 _ROOM_SAMPLES = const(SAMPLE_RATE // 5)  # heard before the prompt
 _WAIT_SAMPLES = const(6 * SAMPLE_RATE)  # for speech to begin
@@ -36,17 +36,17 @@ class Teacher:
 
     def take(self, name: str, password: bool) -> bytes:
         """The levels of a good take."""
-        lesson = Lesson(self._recogniser.arena, self._recogniser.names, name, password)
+        cutter = TakeCutter(self._recogniser.arena, self._recogniser.names, name, password)
         try:
             for _ in self._events(_PASSWORD_SAMPLES if password else _WORD_SAMPLES):
-                heard = lesson.note()
+                heard = cutter.note()
                 if heard and not heard.brief:
                     if heard.refusal:
                         raise heard.refusal
-                    return heard.levels
+                    return heard.energies
         finally:
             self._microphone.stop()
-        raise lesson.no_take()
+        raise cutter.no_take()
 
     def verify(self) -> str | None:
         """Whose password is said. The recogniser must be tuned for that."""

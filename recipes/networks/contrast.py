@@ -4,22 +4,22 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from stapes.training.network import Floats
-from stapes.training.pool import Indices
+from stapes.acoustic.tdnn import Floats
+from stapes.training.data.pool import Indices
 
 Flags = NDArray[np.bool_]
 
-# As in the engine's `distances` and `warp`.
+# As in the engine's `frame_distances` and `dtw_row`.
 _MOST, _SQUARE_SHIFT, _DETOUR, _REACH = 127, 4, 4, 7
 
 _WORD_NAT, _WORD_LIMIT = 4.0, 30.0  # in the units of the warped distance
 
 
-def judge_pairs(
-    sketches: Floats, speech: Flags, words: Indices, random: np.random.Generator
+def contrastive_gradients(
+    embeddings: Floats, speech: Flags, words: Indices, random: np.random.Generator
 ) -> tuple[Floats, float]:
     """Slopes for [steps, scenes, sketch], and the share of errors. Scenes 2n and 2n + 1 pair up."""
-    clipped = np.clip(sketches, -_REACH, _REACH)
+    clipped = np.clip(embeddings, -_REACH, _REACH)
     whole = np.round(clipped + random.uniform(-0.2, 0.2, clipped.shape)).astype(np.float32)
     lengths = speech.sum(0)
     steps = np.argsort(~speech, 0, kind="stable")[..., None]
@@ -29,30 +29,30 @@ def judge_pairs(
     logits = (_WORD_LIMIT - distances) / _WORD_NAT
     pulls, errors = _contrast(logits, words, lengths > 2)
     _warp_all(frames, lengths, (pulls / -_WORD_NAT).astype(np.float32), found)
-    slopes = np.zeros_like(sketches)
-    np.put_along_axis(slopes, steps, found.transpose(1, 0, 2), 0)
-    return np.where(clipped == sketches, slopes, 0.002 * np.sign(sketches)), errors
+    gradients = np.zeros_like(embeddings)
+    np.put_along_axis(gradients, steps, found.transpose(1, 0, 2), 0)
+    return np.where(clipped == embeddings, gradients, 0.002 * np.sign(embeddings)), errors
 
 
 def _contrast(logits: Floats, kinds: Indices, usable: Flags) -> tuple[Floats, float]:
     """Slopes of a softmax over each scene's partner, the scenes of other kinds, and no match."""
-    scene = np.arange(len(kinds))
-    partner = (scene[:, None] ^ 1) == scene
-    usable = usable & usable[scene ^ 1]
+    example = np.arange(len(kinds))
+    partner = (example[:, None] ^ 1) == example
+    usable = usable & usable[example ^ 1]
     rivals = (kinds[:, None] != kinds) & usable
     odds = np.exp(np.clip(logits, -40, 40), dtype=np.float64)
     own, others = odds[partner][:, None], odds * rivals
     total = others.sum(1, keepdims=True)
-    slopes = (others + partner * own) / (total + own) - partner
+    gradients = (others + partner * own) / (total + own) - partner
     # One threshold must serve every word, so each must also be on the right side of 0.
-    slopes += 0.3 * (others / (total + 1) - partner / (own + 1))
-    slopes *= usable[:, None]
-    return slopes + slopes.T, float((others.max(1) > own[:, 0])[usable].mean())
+    gradients += 0.3 * (others / (total + 1) - partner / (own + 1))
+    gradients *= usable[:, None]
+    return gradients + gradients.T, float((others.max(1) > own[:, 0])[usable].mean())
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _warp_all(frames: Floats, lengths: Indices, pulls: Floats, slopes: Floats) -> Floats:
-    """Every distance; or, given the loss's slope for each, add the frames' to `slopes`."""
+def _warp_all(frames: Floats, lengths: Indices, pulls: Floats, gradients: Floats) -> Floats:
+    """Every distance; or, given the loss's slope for each, add the frames' to `gradients`."""
     count, steps, width = frames.shape
     distances = np.zeros((count, count), np.float32)
     sums, gaps = np.empty((2, steps + 1, steps + 1), np.float32)
@@ -87,7 +87,7 @@ def _warp_all(frames: Floats, lengths: Indices, pulls: Floats, slopes: Floats) -
                     pull *= pull > 0
                 for k in range(width):
                     way = pull * np.sign(frames[a, i, k] - frames[b, j, k])
-                    slopes[a, i, k] += way
-                    slopes[b, j, k] -= way
+                    gradients[a, i, k] += way
+                    gradients[b, j, k] -= way
                 i, j = i - (move != 2), j - (move != 1)
     return distances

@@ -15,7 +15,7 @@ from stapes.sound import synthetic
 from stapes.sound.dataset import scan, transcripts
 from stapes.sound.files import RATE, Samples, find_sounds, read
 from stapes.storage import write_whole
-from stapes.training.takes import Take, noise_takes, voice_takes
+from stapes.training.data.segments import Segment, noise_segments, voice_segments
 
 ENGLISH_WORDS = ("commands", "others", "phrases")
 FOREIGN_WORDS = ("arabic", "takes")
@@ -44,10 +44,10 @@ class Recording:
     source: str  # a folder of the corpus, "bank", TONES or one of PHRASES
     speaker: str
     text: str
-    takes: list[Take]  # at each of SPEEDS
+    takes: list[Segment]  # at each of SPEEDS
 
 
-def gather(corpus: Path) -> tuple[list[Recording], list[list[Take]]]:
+def gather(corpus: Path) -> tuple[list[Recording], list[list[Segment]]]:
     """The speech, and the noise."""
     kept = cache_folder() / "pretraining.pickle"
     if not kept.exists():
@@ -81,8 +81,8 @@ def tone_words(random: np.random.Generator) -> Iterator[tuple[str, str, str, Sam
     """Words that differ only in their tones, as none of the corpus's do. Each is said twice."""
     for speaker in range(_TONE_SPEAKERS):
         for first, second in random.choice(_SYLLABLES, (4, 2)):
-            for tones in random.permutation(16)[:4]:
-                text = f"{first}{1 + tones // 4} {second}{1 + tones % 4}"
+            for responses in random.permutation(16)[:4]:
+                text = f"{first}{1 + responses // 4} {second}{1 + responses % 4}"
                 for _ in range(2):
                     yield TONES, str(speaker), text, say_pinyin(text, speaker, random)
 
@@ -114,14 +114,14 @@ def _recording(
         source,
         speaker,
         text,
-        voice_takes(sound, source not in (*SENTENCES, "numbers"), random, harm),
+        voice_segments(sound, source not in (*SENTENCES, "numbers"), random, harm),
     )
 
 
-def _noises(corpus: Path) -> list[list[Take]]:
+def _noises(corpus: Path) -> list[list[Segment]]:
     random = np.random.default_rng(0)
     sounds = [synthetic.noise(random) for _ in range(_SYNTHETIC_NOISES)]
     for path in find_sounds(corpus / "noise" / "train"):
         samples = read(path)
         sounds += np.array_split(samples, max(len(samples) // _NOISE_SAMPLES, 1))
-    return [noise_takes(sound, 2, random) for sound in sounds if sound.std() > 0.5]
+    return [noise_segments(sound, 2, random) for sound in sounds if sound.std() > 0.5]

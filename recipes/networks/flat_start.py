@@ -14,11 +14,11 @@ from scipy import fft
 from threadpoolctl import threadpool_limits
 
 from recipes.networks.corpus import FOREIGN_WORDS, PHRASES, SENTENCES, TONES, Recording
-from stapes.training import hmm
-from stapes.training.align import HALVES, SILENCE, UNKNOWN, Alignment, Sentence
-from stapes.training.network import Network
-from stapes.training.spoken import half_logs, silence_bias
-from stapes.training.takes import Take
+from stapes.acoustic.tdnn import Network
+from stapes.acoustic.units import SILENCE, STATES, UNKNOWN
+from stapes.training.align import hmm
+from stapes.training.align.forced import Alignment, Sentence, silence_bias, state_log_posteriors
+from stapes.training.data.segments import Segment
 from stapes.vocabulary.lexicon import pronunciations
 
 Array = NDArray[np.floating]
@@ -34,7 +34,7 @@ def align_all(recordings: Sequence[Recording]) -> list[Alignment | None]:
     sounds = _cepstra(recordings)
     teaching = [n for n, r in enumerate(recordings) if r.source in SENTENCES]
     size = sounds[0].shape[1] * (sounds[0].shape[1] + 1) // 2
-    gaussians = np.zeros((size, HALVES), np.float32)
+    gaussians = np.zeros((size, STATES), np.float32)
 
     def logs(number: int) -> tuple[Array, Array]:
         products = _products(sounds[number])
@@ -46,7 +46,7 @@ def align_all(recordings: Sequence[Recording]) -> list[Alignment | None]:
         products, found = logs(number)
         sentence = _sentence(recordings[number])
         _, occupancy = hmm.baum_welch(sentence.model, sentence.likelihoods(found))
-        shares = occupancy @ (sentence.halves[:, None] == np.arange(HALVES))
+        shares = occupancy @ (sentence.states[:, None] == np.arange(STATES))
         return np.nan_to_num(shares.T @ products)
 
     with threadpool_limits(1), ThreadPoolExecutor(2) as threads:
@@ -58,7 +58,9 @@ def align_all(recordings: Sequence[Recording]) -> list[Alignment | None]:
 
 def align_again(recordings: Sequence[Recording], network: Network) -> list[Alignment | None]:
     """A network that has learnt from the Gaussians' alignments makes better ones."""
-    return _align(recordings, lambda number: half_logs(network, *_first_take(recordings[number])))
+    return _align(
+        recordings, lambda number: state_log_posteriors(network, *_first_take(recordings[number]))
+    )
 
 
 def _align(recordings: Sequence[Recording], logs: Callable[[int], Array]) -> list[Alignment | None]:
@@ -77,7 +79,7 @@ def _sentence(recording: Recording) -> Sentence:
     return Sentence([pronunciations(word) for word in recording.text.split()])
 
 
-def _first_take(recording: Recording) -> tuple[Take, bool]:
+def _first_take(recording: Recording) -> tuple[Segment, bool]:
     return recording.takes[0], recording.source not in (*SENTENCES, *PHRASES)
 
 
@@ -86,8 +88,8 @@ def _cepstra(recordings: Sequence[Recording]) -> list[Array]:
     sounds, spoken = [], defaultdict(list)
     for recording in recordings:
         take = recording.takes[0]
-        levels = np.maximum(take.levels.astype(np.float32) - take.levels.max(), -_RANGE) / 20
-        sounds.append(np.asarray(fft.dct(levels, norm="ortho"))[:, :_CEPSTRA])
+        energies = np.maximum(take.energies.astype(np.float32) - take.energies.max(), -_RANGE) / 20
+        sounds.append(np.asarray(fft.dct(energies, norm="ortho"))[:, :_CEPSTRA])
         spoken[_voice(recording)].append(sounds[-1][take.speech])
     means = {voice: np.concatenate(frames).mean(0) for voice, frames in spoken.items()}
     return [
@@ -114,7 +116,7 @@ def _gaussians(moments: Array) -> Array:
     size = 2 * _CEPSTRA + 1
     rows, columns = np.triu_indices(size)
     moments = moments + 30 * moments.sum(0) / moments[:, 0].sum()
-    square = np.zeros((HALVES, size, size))
+    square = np.zeros((STATES, size, size))
     square[:, rows, columns] = square[:, columns, rows] = moments / moments[:, :1]
     weights = -0.5 * np.linalg.inv(square)[:, rows, columns] * (2 - (rows == columns))
     weights[:, 0] -= 0.5 * np.linalg.slogdet(square)[1]

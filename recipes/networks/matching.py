@@ -9,31 +9,31 @@ from scipy import linalg
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPClassifier
 
-from recipes.networks.course import Pretraining
+from recipes.networks.sampler import Pretraining
 from recipes.networks.trials import RIGHT, Trial
-from stapes.engine.model import Block, Integers
-from stapes.engine.source import layout
-from stapes.training.network import Floats, Network
+from stapes.acoustic.tdnn import Floats, Network
+from stapes.rom.model import Block, Integers
+from stapes.toolchain.source import layout
 
 Array = NDArray[np.floating]
 
 _HIDDEN = 8
-_HALF = layout.BANDS // 2  # the engine gives each input twice
+_DISTINCT_INPUTS = layout.BANDS // 2  # the engine gives each input twice
 _PER_NAT = layout.SCORES_PER_NAT
 _VOICE_SPREAD = 45  # of a voice byte from step to step, at the most
 _LARGEST_WEIGHT = 3.9  # past this, every unit's weights would lose a bit
 
 
 def voice_units(
-    network: Network, course: Pretraining, random: np.random.Generator
+    network: Network, sampler: Pretraining, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The mixtures of features whose means differ most between speakers and least within one.
 
-    Each of the `course`'s lessons must be one group of speakers saying a word twice.
+    Each of the `sampler`'s lessons must be one group of speakers saying a word twice.
     """
     within, between, frames = [], [], []
     for _ in range(500):
-        run = network.run(course.draw(random)[0])
+        run = network.run(sampler.draw(random)[0])
         speech = run.scores[..., :1] > 0
         means = (run.features * speech).sum(0) / np.maximum(speech.sum(0), 1)
         within.append(means[::2] - means[1::2])
@@ -41,7 +41,7 @@ def voice_units(
         frames.append(run.features[speech[..., 0]])
     within, between, frames = map(np.concatenate, (within, between, frames))
     ratios, axes = linalg.eigh(between.T @ between, within.T @ within)
-    axes = (axes * np.sqrt(np.maximum(1 - 1 / ratios, 0)))[:, -layout.VOICE_UNITS :]
+    axes = (axes * np.sqrt(np.maximum(1 - 1 / ratios, 0)))[:, -layout.SPEAKER_UNITS :]
     axes *= min(
         _VOICE_SPREAD / _PER_NAT / (frames @ axes).std(0).max(),
         _LARGEST_WEIGHT / np.abs(axes).max(),
@@ -51,16 +51,16 @@ def voice_units(
 
 def blank_matcher() -> Block:
     none = np.zeros(_HIDDEN, np.int64)
-    wide, narrow = np.zeros((_HIDDEN, layout.BANDS), np.int64), np.outer(none, none)
-    return Block(wide, none, 1, narrow, none, none, none)
+    hidden, bottleneck = np.zeros((_HIDDEN, layout.BANDS), np.int64), np.outer(none, none)
+    return Block(hidden, none, 1, bottleneck, none, none, none)
 
 
 def train_matcher(trials: Sequence[Trial]) -> Block:
     """An MLP that says whether a saying matches a template, as a block of the engine's."""
     rows = np.concatenate([trial.inputs.reshape(-1, layout.BANDS) for trial in trials]).astype(int)
     same = np.concatenate([np.repeat(t.kinds == RIGHT, t.inputs.shape[1]) for t in trials])
-    mean, spread = rows[:, :_HALF].mean(0), rows[:, :_HALF].std(0) + 10
-    standard = (rows[:, :_HALF] - mean) / spread
+    mean, spread = rows[:, :_DISTINCT_INPUTS].mean(0), rows[:, :_DISTINCT_INPUTS].std(0) + 10
+    standard = (rows[:, :_DISTINCT_INPUTS] - mean) / spread
     mlp = MLPClassifier((_HIDDEN,), alpha=0.03, learning_rate_init=0.01)
     mlp.set_params(batch_size=1024, n_iter_no_change=4, random_state=0).fit(standard, same)
     (into, out), (bias, offset) = mlp.coefs_, mlp.intercepts_
@@ -68,12 +68,14 @@ def train_matcher(trials: Sequence[Trial]) -> Block:
 
     into = into.T / spread * standard.any(0)
     size = 14 / np.maximum(np.abs(into).max(1), 1e-6)
-    wide = np.round(into * size[:, None]).astype(np.int64)
+    hidden = np.round(into * size[:, None]).astype(np.int64)
     # Each input and each hidden unit is there twice, so that two nibbles share its weight.
     block = replace(
         blank_matcher(),
-        wide=np.tile(np.hstack([wide // 2, wide - wide // 2]), (2, 1)),
-        bias=np.tile(np.round(np.clip(bias * size - wide @ mean, -15e3, 15e3)).astype(np.int64), 2),
+        hidden=np.tile(np.hstack([hidden // 2, hidden - hidden // 2]), (2, 1)),
+        bias=np.tile(
+            np.round(np.clip(bias * size - hidden @ mean, -15e3, 15e3)).astype(np.int64), 2
+        ),
         gain_q16=2**16 // 8,
     )
     activity = block.activity(rows)[:, :_HIDDEN]
@@ -84,9 +86,9 @@ def train_matcher(trials: Sequence[Trial]) -> Block:
     zero = layout.MATCH_ZERO + _PER_NAT * (logits - step * activity @ whole).mean()
     return replace(
         block,
-        narrow=np.outer(np.hstack([whole // 2, whole - whole // 2]), first),
-        scale_q14=round(step * _PER_NAT * 2**layout.NARROW_SHIFT) * first,
-        offset_q14=round(zero * 2**layout.NARROW_SHIFT) * first,
+        bottleneck=np.outer(np.hstack([whole // 2, whole - whole // 2]), first),
+        scale_q14=round(step * _PER_NAT * 2**layout.BOTTLENECK_SHIFT) * first,
+        offset_q14=round(zero * 2**layout.BOTTLENECK_SHIFT) * first,
     )
 
 
@@ -97,7 +99,7 @@ def take_scores(matcher: Block, trial: Trial) -> Integers:
 
 
 def scores(matcher: Block, trial: Trial) -> Integers:
-    """Each entry's, as the engine's `rank` has it."""
+    """Each entry's, as the engine's `rank_word` has it."""
     return take_scores(matcher, trial)[:, :2] @ [5, 3] >> 3
 
 
@@ -113,7 +115,7 @@ def centred(matcher: Block, trials: Sequence[Trial], threshold: int) -> Block:
                 wrong.append(first * (first >= second + threshold))
     limits = np.arange(256)[:, None]
     even = np.abs((right < limits).mean(1) - (wrong >= limits).mean(1)).argmin()
-    shift = int(layout.PATH_START + threshold - even) << layout.NARROW_SHIFT
+    shift = int(layout.PATH_START + threshold - even) << layout.BOTTLENECK_SHIFT
     return replace(matcher, offset_q14=matcher.offset_q14 + shift * (matcher.scale_q14 > 0))
 
 

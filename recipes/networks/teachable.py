@@ -8,13 +8,13 @@ import numpy as np
 from recipes.networks import matching
 from recipes.networks.corpus import FOREIGN_WORDS, Recording
 from recipes.networks.trials import OTHER, RIGHT, Trials
-from stapes.engine.graph import Node
-from stapes.engine.model import RSC164, Block, Model, Teaching, WordSet
-from stapes.engine.source import abi, layout
-from stapes.training.calibrate import confidences
-from stapes.training.network import Floats
-from stapes.training.quantize import quantize_units
-from stapes.training.takes import Take
+from stapes.acoustic.quantize import quantize_units
+from stapes.acoustic.tdnn import Floats
+from stapes.rom.graph import Node
+from stapes.rom.model import RSC164, Block, Model, Teaching, WordSet
+from stapes.toolchain.source import abi, layout
+from stapes.training.build.calibrate import confidences
+from stapes.training.data.segments import Segment
 
 # The networks never hear these speakers, so that limits can be set on them; nor these words,
 # which stand for a user's.
@@ -36,7 +36,7 @@ def teachable(
     blocks: tuple[Block, ...],
     units: tuple[Floats, Floats],
     recordings: Sequence[Recording],
-    noise: Sequence[Sequence[Take]],
+    noise: Sequence[Sequence[Segment]],
     passwords: int,
 ) -> Model:
     """`units` are in the order that the engine expects. The table's size is still to be set."""

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recipes.networks.corpus import Recording
-from stapes.engine.features import Levels
-from stapes.engine.link import EMPTY_TABLE, link
-from stapes.engine.model import Model
-from stapes.engine.runner import Runner
-from stapes.engine.source import abi, layout
-from stapes.firmware import portable
-from stapes.training import scenes
-from stapes.training.pool import PoolBuilder
-from stapes.training.takes import SPEEDS, Take
+from stapes.frontend.features import LogEnergies
+from stapes.rom.link import EMPTY_TABLE, link
+from stapes.rom.model import Model
+from stapes.rom.runner import Runner
+from stapes.toolchain.source import abi, layout, portable
+from stapes.training.data import augment
+from stapes.training.data.pool import PoolBuilder
+from stapes.training.data.segments import SPEEDS, Segment
 
 Random = np.random.Generator
 
@@ -40,7 +39,7 @@ class Trial:
 
 class Trials:
     def __init__(
-        self, model: Model, recordings: Sequence[Recording], noise: Sequence[Sequence[Take]]
+        self, model: Model, recordings: Sequence[Recording], noise: Sequence[Sequence[Segment]]
     ) -> None:
         self._runner = Runner(link(model))
         builder = PoolBuilder()
@@ -58,12 +57,12 @@ class Trials:
                 for variant in range(len(SPEEDS)):
                     said = {w: random.permutation(own)[:, variant] for w, own in takes.items()}
                     taught = [[piece] for own in said.values() for piece in own[:WORD_TAKES]]
-                    self._teach([self._saying(own, False, random) for own in taught], False)
+                    self._teach([self._utterance(own, False, random) for own in taught], False)
                     for word, own in said.items():
                         kinds = np.array([RIGHT if w == word else OTHER for w in said])
                         for number, piece in enumerate(own[WORD_TAKES:][:4]):
                             noisy = number == 0
-                            inputs = self._match(self._saying([piece], noisy, random))
+                            inputs = self._match(self._utterance([piece], noisy, random))
                             inputs = inputs.reshape(len(kinds), WORD_TAKES, -1)
                             yield Trial(inputs, kinds, source, word, noisy)
 
@@ -75,49 +74,52 @@ class Trials:
             shared = sorted(set.intersection(*map(set, people)))
             words = [shared[at] for at in random.permutation(len(shared))]
             variant = random.integers(len(SPEEDS)) * (random.random() < 0.3)
-            sayings = [
-                [self._saying(pieces, False, random) for pieces in zip(*takes, strict=True)]
+            utterances = [
+                [self._utterance(pieces, False, random) for pieces in zip(*takes, strict=True)]
                 for takes in (
                     [random.permutation(own[word])[:4, variant] for word in words[:3]]
                     for own in people
                 )
             ]
-            for owner, own in enumerate(sayings):
+            for owner, own in enumerate(utterances):
                 self._teach(own[: PASSWORD_TAKES if mode == abi.MODE_VERIFY else 1], True)
-                for person, said in enumerate(sayings):
+                for person, said in enumerate(utterances):
                     found[RIGHT if person == owner else OTHER].append(self._score(said[-1], mode))
         return found
 
-    def _saying(self, pieces: Sequence[int], noisy: bool, random: Random) -> Levels:
+    def _utterance(self, pieces: Sequence[int], noisy: bool, random: Random) -> LogEnergies:
         bounds = self._pool.pieces[list(pieces)]
         places = np.concatenate([np.arange(first, end) for first, _, _, end in bounds])
         loudness = random.uniform(90, 150)
         tone = loudness - 20 * np.log10(self._pool.power[places].mean())
-        tone += 0.15 * scenes.tones(1, random)
+        tone += 0.15 * augment.responses(1, random)
         noise = np.array([random.choice(self._noise) if noisy else -1])
         under = np.array([loudness - random.uniform(25, 50)])
         places = np.pad(places * 1.0, 6, constant_values=-1)[None]
-        return scenes.render(self._pool, places, tone.astype(np.float32), noise, under, random)[0]
+        return augment.render(self._pool, places, tone.astype(np.float32), noise, under, random)[0]
 
-    def _hear(self, levels: Levels, password: bool) -> bytes:
+    def _hear(self, energies: LogEnergies, password: bool) -> bytes:
         """Leaves the saying in the arena, and returns its record from its length on."""
-        return _table.remake(self._runner.arena.data, self._hush, levels.tobytes(), password)
+        return _table.remake(self._runner.arena.data, self._hush, energies.tobytes(), password)
 
     def _hush(self, count: int) -> int:
         return self._runner.enter(np.zeros(count, np.int16))
 
-    def _teach(self, sayings: Sequence[Levels], password: bool) -> None:
-        self._count = len(sayings)
+    def _teach(self, utterances: Sequence[LogEnergies], password: bool) -> None:
+        self._count = len(utterances)
         head = bytes([0, abi.PASSWORD_SET * password])
-        records = (self._hear(levels, password) or _UNHEARD for levels in sayings)
+        records = (self._hear(energies, password) or _UNHEARD for energies in utterances)
         self._runner.put_table(b"".join(head + record for record in records) + EMPTY_TABLE)
 
-    def _match(self, levels: Levels) -> NDArray[np.uint8]:
-        self._hear(levels, False)
+    def _match(self, energies: LogEnergies) -> NDArray[np.uint8]:
+        self._hear(energies, False)
         arena = self._runner.arena
-        arena[layout.A_USE], arena[abi.A_SPEECH] = abi.MODE_WORD, max(arena[abi.A_SPEECH], 1)
+        arena[layout.A_ACTIVE_MODE], arena[abi.A_SPEECH] = (
+            abi.MODE_WORD,
+            max(arena[abi.A_SPEECH], 1),
+        )
         return self._runner.match_inputs(self._count)
 
-    def _score(self, levels: Levels, mode: int) -> int:
-        list(_table.replay(self._runner.arena.data, self._hush, levels.tobytes(), mode))
+    def _score(self, energies: LogEnergies, mode: int) -> int:
+        list(_table.replay(self._runner.arena.data, self._hush, energies.tobytes(), mode))
         return self._runner.password_score()

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from serial import SerialException
 
 from stapes.board.usb import Usb
-from stapes.firmware import folded, protocol
+from stapes.toolchain.source import folded, protocol
 
 PICO = "Raspberry Pi Pico with RP2040"
 FLASH = 0x10000000

@@ -7,7 +7,6 @@ import pytest
 from operating import command, hears, reflash
 from rp2040py.gpio_pin import GPIOPinState
 
-from lessons import PASSWORD, taught, teachable
 from stapes.board.emulated import start_board
 from stapes.board.emulated.acoustics import RESPONSES
 from stapes.board.locks import Earlier
@@ -15,6 +14,7 @@ from stapes.board.payload import Payload
 from stapes.board.profile import load_profile
 from stapes.errors import StapesError
 from stapes.teaching.stores import BoardStore
+from taught_roms import PASSWORD, taught, teachable
 from tones import play, tone_rom
 
 LATCH, BUTTON = 15, 14
@@ -35,18 +35,18 @@ def door(pinned):
 
 def driven_levels(board):
     """A list that gets each level to which the latch's pin is driven from now on."""
-    levels = []
+    energies = []
     driven = (GPIOPinState.LOW, GPIOPinState.HIGH)
     board.chip.gpio[LATCH].add_listener(
-        lambda state, _: levels.append(state == GPIOPinState.HIGH) if state in driven else None
+        lambda state, _: energies.append(state == GPIOPinState.HIGH) if state in driven else None
     )
-    return levels
+    return energies
 
 
 def opens(board, tune):
-    levels = driven_levels(board)
+    energies = driven_levels(board)
     hears(board, tune)
-    return True in levels
+    return True in energies
 
 
 def on_uart(board, line, tune=None):
@@ -105,8 +105,8 @@ def test_a_restored_word_with_a_forgotten_passwords_name_does_not_drive_its_pin(
         store.forget(["ana"])
         store.restore(tmp_path / "word.takes")
     door.run(1)
-    levels = driven_levels(door)
-    assert (hears(door, "cba"), levels) == (["ana"], [])
+    energies = driven_levels(door)
+    assert (hears(door, "cba"), energies) == (["ana"], [])
 
 
 def test_the_button_does_not_teach_a_word_in_a_forgotten_passwords_name(pinned):
@@ -181,7 +181,7 @@ def test_the_first_releases_settings_still_keep_a_removed_passwords_pin():
 def test_an_active_low_pin_is_never_driven_low_until_its_password_is_said(release, tmp_path):
     rom, rule = taught(ana=PASSWORD), f"{RULE}:active-low"
     board = start_board(rom, pins=[rule], micropython=release)
-    levels = driven_levels(board)
+    energies = driven_levels(board)
     board.power_cycle()
     board.run(1)
     board.usb.send(b"\x03")
@@ -189,16 +189,16 @@ def test_an_active_low_pin_is_never_driven_low_until_its_password_is_said(releas
     board.usb.send(b"\x04")
     board.run(1)
     reflash(board, rom, tmp_path, rule)
-    assert levels == [True]
+    assert energies == [True]
     hears(board, PASSWORD)
-    assert levels == [True, False, True]
+    assert energies == [True, False, True]
 
 
 def test_every_rule_of_an_active_low_pin_is_inverted_and_a_flash_leaves_it_off(pinned, tmp_path):
     rom = taught("abc", "cba", "dad")
     board = start_board(rom, pins=["abc=15:set", "cba=15:clear:Active-Low", "dad=15:toggle"])
-    levels = driven_levels(board)
+    energies = driven_levels(board)
     hears(board, "abc", "cba", "dad")
-    assert levels == [False, True, False]
+    assert energies == [False, True, False]
     reflash(board, rom, tmp_path)
-    assert levels == [False, True, False, True]
+    assert energies == [False, True, False, True]

@@ -6,7 +6,6 @@ from itertools import islice
 
 import pytest
 
-from lessons import record
 from stapes.board.emulated import start_board
 from stapes.chip import Event
 from stapes.chip.emulator import EmulatorChip
@@ -18,6 +17,7 @@ from stapes.cli.main import main
 from stapes.errors import StapesError
 from stapes.rom import save
 from stapes.vocabulary.sets import Set, Vocabulary
+from taught_roms import record
 from tones import play, tone_rom
 
 WAKE = Vocabulary((Set("asleep", {"dad": "awake"}), Set("awake", {"abc": "asleep"}, 5)), "spot")

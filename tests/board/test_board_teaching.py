@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from operating import command, hears, reflash
 
-from lessons import PASSWORD, other_network, take, taught, teachable
 from stapes.board.emulated import start_board
 from stapes.board.emulated.acoustics import RESPONSES
 from stapes.board.emulated.board import LED_PIN
@@ -18,6 +17,7 @@ from stapes.errors import StapesError
 from stapes.rom import takes
 from stapes.teaching.passwords import verify
 from stapes.teaching.stores import BoardStore
+from taught_roms import PASSWORD, other_network, take, taught, teachable
 from tones import play, tone_rom
 
 BUTTON = 14
@@ -113,8 +113,8 @@ def test_a_board_of_passwords_listens_for_them_and_opens_a_lock(pinned):
 @pytest.mark.parametrize(
     ("sayings", "speaker"), [(("dcb", PASSWORD), None), ((PASSWORD, "dcb"), "ana")]
 )
-def test_the_pc_and_a_board_both_verify_the_first_saying(pinned, sayings, speaker):
-    rom, sound = taught(ana=PASSWORD), play(("." * 25).join(sayings))
+def test_the_pc_and_a_board_both_verify_the_first_utterance(pinned, utterances, speaker):
+    rom, sound = taught(ana=PASSWORD), play(("." * 25).join(utterances))
     assert verify(PcChip(rom), [sound]).speaker == speaker
     reply = f"ok verify accepted {speaker}" if speaker else "ok verify refused"
     assert command(start_board(rom), "verify", sound) == [reply]
@@ -146,7 +146,7 @@ def test_a_button_teaches_the_word_of_a_pin_rule_and_forgets_it(pinned):
 def test_board_and_pc_make_the_same_takes_and_templates_of_the_same_sound(pinned):
     program = """
 import uctypes
-from stapes.lesson import Lesson
+from stapes.take_cutter import Lesson
 from stapes.recogniser import Recogniser
 from stapes.store import Store
 recogniser = Recogniser()

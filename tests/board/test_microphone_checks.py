@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+from stapes.board.booth import Booth
 from stapes.board.capture import capture
 from stapes.board.doctor import Examination, diagnose
 from stapes.board.emulated.acoustics import Transducer
 from stapes.board.parts import PARTS
 from stapes.board.profile import load_profile
 from stapes.board.recording import Refused, Saved, Session
-from stapes.board.takes import Booth
 from stapes.chip.wire.live import Block
 from stapes.cli.main import main
 from stapes.errors import StapesError

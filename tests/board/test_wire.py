@@ -15,7 +15,7 @@ from stapes.chip.wire.chip import BoardChip
 from stapes.chip.wire.module import VoiceModule, rom_checksum
 from stapes.chip.wire.port import open_port
 from stapes.errors import StapesError
-from stapes.firmware import protocol
+from stapes.toolchain.source import protocol
 
 
 def test_a_seal_catches_any_changed_byte():

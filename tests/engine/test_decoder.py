@@ -6,9 +6,9 @@ import pytest
 
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.sound.files import RATE
+from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.sets import Set, Vocabulary
 from tones import play, tone_rom
 
@@ -153,7 +153,7 @@ def test_counters_that_run_for_minutes_do_not_change_the_next_answer(mode):
     assert events[-1].confidence == pytest.approx(fresh[0].confidence, abs=0.03)
 
 
-@pytest.mark.parametrize(("brief", "answer"), [(0, None), (layout.STATE_BRIEF, "abc dab")])
+@pytest.mark.parametrize(("brief", "answer"), [(0, None), (layout.STATE_SKIPPABLE, "abc dab")])
 def test_a_brief_last_state_may_be_skipped_on_the_way_to_the_next_word(kind, brief, answer):
     rom = tone_rom(["abc dab"], threshold=80)
     (start, *rest), word_set = rom.model.sets[0].graph, rom.model.sets[0]

@@ -8,13 +8,13 @@ from models import random_model
 from stapes.chip.core import GuardedCore
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
-from stapes.engine import features
-from stapes.engine.filters import CENTRES_HZ
-from stapes.engine.link import link
-from stapes.engine.runner import Runner
-from stapes.engine.source import layout
+from stapes.frontend import features
+from stapes.frontend.filterbank import CENTRES_HZ
 from stapes.rom import Rom, load
+from stapes.rom.link import link
+from stapes.rom.runner import Runner
 from stapes.sound.files import RATE, find_sounds, read
+from stapes.toolchain.source import layout
 
 
 def speech():
@@ -65,7 +65,7 @@ def test_pc_equals_emulator_after_every_block(sound):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_kernels_agree_with_their_twins_on_random_networks(seed):
+def test_kernels_agree_with_their_references_on_random_networks(seed):
     # The odd seeds drive the wide units far past their allowance.
     model = random_model(seed, gain_q16=65536 if seed % 2 else 4000)
     samples = np.concatenate([bursts(), speech()[:RATE]])
@@ -99,10 +99,10 @@ def test_the_arena_is_the_whole_state():
 def test_the_trainers_integer_arithmetic_is_the_engines(seed):
     model = random_model(seed, gain_q16=65536 if seed % 2 else 4000)
     samples = speech()[: 20 * 640]
-    frames = np.pad(features.levels(samples), ((40, 0), (0, 0)))
+    frames = np.pad(features.log_energies(samples), ((40, 0), (0, 0)))
     frame = features.inputs(frames[None])[0].astype(np.int64)
     for number, block in enumerate(model.blocks):
-        ages = range(block.kept_frames + 1 if number else 1)
+        ages = range(block.context_frames + 1 if number else 1)
         frame = block.outputs(np.hstack([np.roll(frame, age, 0) for age in ages]))
 
     runner = Runner(link(model))

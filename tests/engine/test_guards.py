@@ -7,9 +7,9 @@ from benchmarks.sounds import CLEAR_WORDS
 from stapes.chip import core
 from stapes.chip.core import ROM_AT, GuardedCore, GuardError
 from stapes.chip.cycles import CycleCounter
-from stapes.engine.thumb import compile_functions
 from stapes.rom import load
 from stapes.sound.files import find_sounds, read
+from stapes.toolchain.thumb import compile_functions
 
 # Leaves the address of the arena's last byte in r4.
 LAST = "mov(r4, 255); add(r4, 128); add(r4, r4, r0)"

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from test_templates import Both
 
-from stapes.engine.graph import Arc, Node
-from stapes.engine.source import abi, layout
+from stapes.rom.graph import Arc, Node
+from stapes.toolchain.source import abi, layout
 from tones import chain, play, tone_rom
 
 TUNES = ["ab", "db", "ad", "dab"]

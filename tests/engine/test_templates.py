@@ -8,15 +8,14 @@ import pytest
 from benchmarks.sounds import CLEAR_WORDS, tight
 from models import random_block, random_model
 from stapes.chip.core import GuardedCore
-from stapes.engine.features import levels
-from stapes.engine.filters import CENTRES_HZ
-from stapes.engine.link import EMPTY_TABLE, link
-from stapes.engine.runner import Runner
-from stapes.engine.source import abi
-from stapes.firmware import portable
+from stapes.frontend.features import log_energies
+from stapes.frontend.filterbank import CENTRES_HZ
 from stapes.rom import load
+from stapes.rom.link import EMPTY_TABLE, link
+from stapes.rom.runner import Runner
 from stapes.sound.files import RATE, find_sounds, read
-from stapes.teaching.classroom import Classroom
+from stapes.teaching.teacher import RomTeacher
+from stapes.toolchain.source import abi, portable
 from stapes.vocabulary.sets import Set, Vocabulary
 from tones import BANDS, play, teachable, tone_rom
 
@@ -28,12 +27,12 @@ class Both:
     def __init__(self, model):
         self.linked, self.records = link(model), b""
 
-    def hear(self, samples, mode, pupil=0):
+    def hear(self, samples, mode, taught_word=0):
         """Each event's three bytes, but for levels."""
         table = self.records + EMPTY_TABLE
         pc = Runner(self.linked, table)
         core = GuardedCore(self.linked.image, len(pc.arena), table)
-        pc.arena[[abi.A_MODE, abi.A_PUPIL]] = mode, pupil
+        pc.arena[[abi.A_MODE, abi.A_TAUGHT_WORD]] = mode, taught_word
         core.arena = pc.arena.tobytes()
         events = []
         while len(samples):
@@ -41,7 +40,7 @@ class Both:
             assert core.call(self.linked.code["entry"].start, samples[:1920].tobytes()) == used
             assert core.arena == pc.arena.tobytes()
             samples = samples[used:]
-            if pc.arena[abi.A_EVENT] not in (abi.EVENT_NONE, abi.EVENT_LEVELS):
+            if pc.arena[abi.A_EVENT] not in (abi.EVENT_NONE, abi.EVENT_ENERGIES):
                 events.append(tuple(pc.arena[:3].tolist()))
         self.arena = pc.arena
         return events
@@ -52,7 +51,7 @@ class Both:
         record = portable("table").remake(
             memoryview(arena),
             lambda count: runner.enter(np.zeros(count, np.int16)),
-            levels(samples).tobytes(),
+            log_energies(samples).tobytes(),
             password,
         )
         self.hear(samples, abi.MODE_REMAKE_WORD + password)
@@ -113,8 +112,8 @@ def test_a_taught_word_leads_where_its_set_says():
         (play(f".aaaaaa{PAUSE}", 32767 * CENTRES_HZ[BANDS["a"]] / 300), 1, abi.TAKE_LOUD),
     ],
 )
-def test_a_take_gets_its_verdict(samples, pupil, verdict):
-    ((kind, _, found),) = taught("abc").hear(samples, abi.MODE_TEACH, pupil)
+def test_a_take_gets_its_verdict(samples, taught_word, verdict):
+    ((kind, _, found),) = taught("abc").hear(samples, abi.MODE_TEACH, taught_word)
     assert (kind, found) == (abi.EVENT_TAKE, verdict)
 
 
@@ -129,7 +128,7 @@ def test_a_password_passes_with_any_pauses_and_a_part_of_it_does_not():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_kernels_agree_with_their_twins_on_random_templates(seed):
+def test_the_kernels_agree_with_their_references_on_random_templates(seed):
     random = np.random.default_rng(seed)
     model = random_model(seed)
     weights = random.integers(-128, 128, (33, model.unit_weights.shape[1]))
@@ -158,5 +157,5 @@ def test_a_take_in_loud_noise_is_too_noisy_however_soon_it_starts(lead_s):
     for below in (100, 3):
         sound = np.pad(word, (int(lead_s * RATE), RATE // 2))
         sound += np.random.default_rng(0).normal(0, word.std() / below, len(sound)).astype(np.int16)
-        verdicts.append(Classroom(load("teach")).hear("zero", sound).verdict)
+        verdicts.append(RomTeacher(load("teach")).hear("zero", sound).verdict)
     assert verdicts == [abi.TAKE_GOOD, abi.TAKE_NOISY]

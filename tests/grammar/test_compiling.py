@@ -10,7 +10,7 @@ import pytest
 
 from stapes.cli.main import main
 from stapes.errors import StapesError
-from stapes.grammar import Grammar, Legend, read_grammar
+from stapes.grammar import Grammar, SymbolTable, read_grammar
 
 TOP = Path(__file__).parents[2]
 TIMER = TOP / "examples/timer/timer.jsgf"
@@ -128,7 +128,7 @@ def test_sentences_share_the_words_after_those_that_decide_their_slots():
 
 def test_a_weight_costs_quarter_nats_against_the_best_of_its_choice():
     weighted = Grammar("public <a> = /20/ up | /1/ down | /0/ left | /20/ (/2/ go | /1/ stop);")
-    start, _ = weighted.graph(lambda way: (len(way),), 0, 0, Legend(), word_cost=1)
+    start, _ = weighted.graph(lambda way: (len(way),), 0, 0, SymbolTable(), word_cost=1)
     assert list(weighted.words) == ["up", "down", "go", "stop"]
     assert [arc.cost for arc in start.arcs] == [1, 13, 1, 4]
 

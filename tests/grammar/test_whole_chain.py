@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from stapes.engine.link import link
-from stapes.engine.runner import Runner
-from stapes.engine.source import abi
 from stapes.grammar import Grammar, read_sentence
 from stapes.grammar.syntax import GrammarError
+from stapes.rom.link import link
+from stapes.rom.runner import Runner
+from stapes.toolchain.source import abi
 from sung import sung_rom
 
 WORDS = ["up", "down", "two"]
@@ -107,8 +107,8 @@ def test_the_automaton_has_the_sentences_of_the_grammar_and_the_slots_of_the_fir
 def test_the_engine_gives_each_sentences_words_and_slots(bodies):
     texts = {f"g{n}": f"public <a> = {body};" for n, body in enumerate(bodies)}
     rom, sing = sung_rom(texts)
-    linked, legend = link(replace(rom.model, tokens=80)), rom.legend
-    assert legend["grammars"] == list(range(len(bodies)))
+    linked, symbols = link(replace(rom.model, tokens=80)), rom.symbols
+    assert symbols["grammars"] == list(range(len(bodies)))
     for number, (name, text) in enumerate(texts.items()):
         for sentence in Grammar(text).samples(12):
             assert rom.parse([sentence.words.split()])[name] == sentence
@@ -118,4 +118,4 @@ def test_the_engine_gives_each_sentences_words_and_slots(bodies):
             while len(samples) and not chip.arena[abi.A_EVENT]:
                 samples = samples[chip.enter(samples[:1920]) :]
             assert chip.arena[:2].tolist() == [abi.EVENT_WORD, number]
-            assert read_sentence(legend, chip.arena[abi.A_PAYLOAD :].tobytes()) == sentence
+            assert read_sentence(symbols, chip.arena[abi.A_PAYLOAD :].tobytes()) == sentence

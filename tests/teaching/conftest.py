@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from lessons import PASSWORD, TUNES, record, take, teachable
 from stapes.cli.main import main
 from stapes.rom import save
+from taught_roms import PASSWORD, TUNES, record, take, teachable
 
 
 @pytest.fixture

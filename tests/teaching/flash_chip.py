@@ -14,7 +14,7 @@ from littlefs import LittleFS, LittleFSError, UserContext
 
 from stapes import firmware
 from stapes.board.payload import FOLDER, SETTINGS_FILE, TAKES_FILE, layout
-from stapes.engine.runner import Runner
+from stapes.rom.runner import Runner
 
 SECTOR, PAGE = layout.SECTOR_BYTES, 256
 TABLE_AT = layout.ROM_SLOT_BYTES

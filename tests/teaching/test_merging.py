@@ -2,10 +2,10 @@
 
 import pytest
 
-from lessons import PASSWORD, take, taught, teachable
 from stapes.board.merging import merged
 from stapes.rom import takes
-from stapes.teaching.classroom import Classroom
+from stapes.teaching.teacher import RomTeacher
+from taught_roms import PASSWORD, take, taught, teachable
 
 
 def flashed(*roms, board=b""):
@@ -33,7 +33,7 @@ def test_what_is_forgotten_in_a_file_goes_and_a_rom_with_no_takes_removes_no_wor
 
 def test_a_word_renamed_on_the_board_does_not_come_back_under_its_old_name():
     file = taught("abc", "cba")
-    room = Classroom(flashed(file).rom)
+    room = RomTeacher(flashed(file).rom)
     room.taught.rename("abc", "lamp")
     assert takes_of(flashed(file, board=room.rom.kept)) == {"lamp": 1, "cba": 1}
 
@@ -51,14 +51,14 @@ def test_a_files_words_do_not_push_out_the_boards():
     assert "the store is full" in result.warnings[0]
 
 
-def sayings(rom):
+def utterances(rom):
     return {entry.name: [one.crc for one in entry.takes] for entry in rom.taught().entries}
 
 
-def changed_on_board(file, more_sayings=0, name="ana"):
+def changed_on_board(file, more_utterances=0, name="ana"):
     """The board's takes, once the file's password has been added to or renamed there."""
-    room = Classroom(flashed(file).rom)
-    for number in range(more_sayings):
+    room = RomTeacher(flashed(file).rom)
+    for number in range(more_utterances):
         heard = room.hear("ana", take(PASSWORD, 5000 - 400 * number), password=True)
         room.keep("ana", heard, password=True)
     if name != "ana":
@@ -73,11 +73,11 @@ def test_a_files_password_goes_when_the_file_forgets_or_replaces_it(change):
     assert forgotten.new_takes and takes.decode(forgotten.new_takes) == ([], [])
     assert "has been removed from the board" in forgotten.warnings[0]
     replaced = taught(ana="dcb")
-    assert sayings(merged(replaced, board).rom) == sayings(replaced)
+    assert utterances(merged(replaced, board).rom) == utterances(replaced)
 
 
-def test_sayings_added_on_the_board_follow_a_password_that_the_file_keeps_or_renames():
-    board = changed_on_board(taught(ana=PASSWORD, takes=2), more_sayings=1)
+def test_utterances_added_on_the_board_follow_a_password_that_the_file_keeps_or_renames():
+    board = changed_on_board(taught(ana=PASSWORD, takes=2), more_utterances=1)
     assert takes_of(flashed(taught(ana=PASSWORD, takes=2), board=board)) == {"ana": 3}
     assert takes_of(flashed(taught(anna=PASSWORD, takes=2), board=board)) == {"anna": 3}
 
@@ -85,12 +85,12 @@ def test_sayings_added_on_the_board_follow_a_password_that_the_file_keeps_or_ren
 def test_a_password_enrolled_on_the_board_outlasts_any_file():
     board = taught(ben="dcb").kept
     result = flashed(taught(ana=PASSWORD), teachable(), board=board)
-    assert sayings(result.rom) == sayings(taught(ben="dcb"))
+    assert utterances(result.rom) == utterances(taught(ben="dcb"))
 
 
 def test_a_word_on_the_board_gives_up_its_name_to_a_files_password():
-    room = Classroom(taught("abc"))
+    room = RomTeacher(taught("abc"))
     room.taught.rename("abc", "ana")
     result = flashed(taught(ana=PASSWORD), board=room.rom.kept)
     assert (result.rom.words, result.rom.passwords) == (("word 1",), ("ana",))
-    assert sayings(result.rom)["word 1"] == sayings(taught("abc"))["abc"]
+    assert utterances(result.rom)["word 1"] == utterances(taught("abc"))["abc"]

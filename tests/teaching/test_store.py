@@ -6,12 +6,12 @@ import zlib
 import pytest
 from flash_chip import FILES_AT, TABLE_AT, Board, cuts
 
-from lessons import PASSWORD, other_network, take, taught, teachable
 from stapes.board.payload import TAKES_FILE
 from stapes.errors import StapesError
-from stapes.firmware import portable
 from stapes.rom import takes
-from stapes.teaching.classroom import Classroom
+from stapes.teaching.teacher import RomTeacher
+from stapes.toolchain.source import portable
+from taught_roms import PASSWORD, other_network, take, taught, teachable
 
 RULE = ["abc", 15, "toggle", 250]
 
@@ -21,8 +21,8 @@ def rom():
     return taught("abc", "cba", "dad", takes=2, ana=PASSWORD)
 
 
-def levels(tune):
-    return Classroom(teachable()).hear("new", take(tune)).levels
+def log_energies(tune):
+    return RomTeacher(teachable()).hear("new", take(tune)).energies
 
 
 def state(board):
@@ -34,9 +34,9 @@ def state(board):
 
 
 CHANGES = {
-    "a new word": lambda store: store.add("bdb", "main", False, levels("bdb")),
-    "a further take": lambda store: store.add("abc", "main", False, levels("aabc")),
-    "a saying": lambda store: store.add("ben", "", True, levels("dcba")),
+    "a new word": lambda store: store.add("bdb", "main", False, log_energies("bdb")),
+    "a further take": lambda store: store.add("abc", "main", False, log_energies("aabc")),
+    "a saying": lambda store: store.add("ben", "", True, log_energies("dcba")),
     "rename": lambda store: store.rename("abc", "größer"),
     "forget": lambda store: store.forget(["cba"]),
     "forget all": lambda store: store.forget(["abc", "cba", "dad", "ana"]),
@@ -82,7 +82,7 @@ def test_an_edit_makes_only_the_new_template_and_a_start_makes_none(rom):
         assert (board.made, board.chip.writes) == (0, [])
         store.rename("cba", "back")
         store.forget(["abc"])
-        store.add("bdb", "main", False, levels("bdb"))
+        store.add("bdb", "main", False, log_energies("bdb"))
         assert board.made == 1
         assert bytes(store.table.content) == rom.holding(store.entries).table
 
@@ -134,7 +134,7 @@ def test_a_full_file_system_says_so_keeps_the_words_and_still_lets_one_be_forgot
     board = Board(teachable(), sectors=16)
     with board.store() as store, pytest.raises(StapesError, match="the store is full"):
         for count in range(60):
-            store.add(f"word {count}", "main", False, levels("abcd" * 4))
+            store.add(f"word {count}", "main", False, log_energies("abcd" * 4))
     with board.store() as store:
         assert (len(store.table.words), store.damage) == (count, []) and count > 3
         store.forget(["word 0"])
@@ -145,7 +145,7 @@ def test_a_full_rom_says_so_and_changes_nothing(limit):
     board = Board(taught("abc", "cba", rom=teachable(**limit)))
     before = state(board)
     with board.store() as store, pytest.raises(StapesError, match=r'"bdb".*the store is full'):
-        store.add("bdb", "main", False, levels("bdb"))
+        store.add("bdb", "main", False, log_energies("bdb"))
     assert state(board) == before
 
 
@@ -174,7 +174,7 @@ def test_no_cut_leaves_a_new_password_with_a_pin_that_a_word_could_drive(rom):
     assert found == {(False,), (False, 14), (True, 14)}
 
 
-def test_further_takes_of_words_cost_a_password_none_of_its_sayings():
+def test_further_takes_of_words_cost_a_password_none_of_its_utterances():
     room = len(taught("abc", "cba", rom=taught(takes=3, ana=PASSWORD)).table)
     tight = taught("abc", "cba", takes=3, ana=PASSWORD, rom=teachable(table_bytes=room + 4))
     used = {one.name: one.used for one in tight.taught().listing()}

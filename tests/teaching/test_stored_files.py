@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from lessons import TUNES, other_network, record, take, teachable
 from stapes.cli.main import main
-from stapes.engine.source import abi
 from stapes.rom import load, save, takes
+from stapes.toolchain.source import abi
+from taught_roms import TUNES, other_network, record, take, teachable
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
 

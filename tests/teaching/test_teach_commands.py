@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lessons import PASSWORD, TUNES, heard, other_network, record, take, taught, teachable
 from stapes.chip import open_chip
 from stapes.errors import StapesError
 from stapes.rom import load, save
 from stapes.teaching import roms
-from stapes.teaching.classroom import Classroom
+from stapes.teaching.teacher import RomTeacher
 from stapes.vocabulary.sets import Set, Vocabulary
+from taught_roms import PASSWORD, TUNES, heard, other_network, record, take, taught, teachable
 from tones import play, tone_rom
 
 
@@ -42,7 +42,7 @@ def test_teaching_again_adds_new_takes_and_no_duplicates(stapes, words, tmp_path
 
 
 def test_a_further_take_makes_another_way_of_saying_a_word_known():
-    room = Classroom(taught("abc"))
+    room = RomTeacher(taught("abc"))
     assert heard(room.rom, "adc") == [None]
     room.keep("abc", room.hear("abc", take("adc")))
     room.keep("abc", room.hear("abc", take("adc", 7000)))
@@ -67,7 +67,7 @@ def test_a_doubtful_take_is_warned_of_and_kept(stapes, words, tmp_path, name, so
 
 
 def test_a_click_or_a_breath_beside_the_word_is_left_out():
-    room = Classroom(teachable())
+    room = RomTeacher(teachable())
     gap = play("." * 8)
     messy = np.concatenate([gap, play("d", 30000), gap, take("abc"), gap, play("ddddd", 300), gap])
     room.keep("abc", room.hear("abc", messy))
@@ -213,7 +213,7 @@ def test_strictness_moves_the_limit_and_sensitivity_does_not(stapes, door, tmp_p
         assert event["word"] == ("ana" if lines[2] else None)
 
 
-def test_a_new_password_replaces_the_old_and_one_stray_saying_does_not(stapes, door, tmp_path):
+def test_a_new_password_replaces_the_old_and_one_stray_utterance_does_not(stapes, door, tmp_path):
     files = [record(tmp_path / f"{n}.wav", take("bd.bd.ca", 8000 - 999 * n)) for n in range(3)]
     stapes("enroll", "ana", files[0], "-o", door, status=1)
     assert "give 3 sayings" in stapes.err
@@ -226,8 +226,8 @@ def test_a_password_is_kept_as_levels_and_is_never_heard_as_a_word(stapes, door,
     stapes("teach", words, "-o", door)
     rom = load(door)
     assert "ana" not in heard(rom, "abcdda") and rom.passwords == ("ana", "ben")
-    saying = rom.taught().find("ana").takes[0]
-    assert saying.size <= 16 * len(take(PASSWORD + "..")) // 320
+    utterance = rom.taught().find("ana").takes[0]
+    assert utterance.size <= 16 * len(take(PASSWORD + "..")) // 320
 
 
 def test_a_rom_without_passwords_cannot_verify_or_enroll(stapes, words, tmp_path):

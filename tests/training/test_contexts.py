@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from recipes.networks.contexts import fit_contexts
-from stapes.engine.model import RSC164, Budget
-from stapes.training import typed
-from stapes.training.assemble import rom_needed
-from stapes.training.base import NEIGHBOUR_SHIFT
+from stapes.acoustic.units import NEIGHBOUR_SHIFT
+from stapes.rom.model import RSC164, Budget
+from stapes.training.build import typed
+from stapes.training.build.assemble import rom_needed
+from stapes.training.data.labelled import LabelledBatch
 from stapes.training.sources import choose
-from stapes.training.spoken import Staged
 from stapes.training.train import train
 from stapes.vocabulary.phonemes import PHONEMES
 from stapes.vocabulary.pronounce import pronounce
 
 
-def test_a_half_has_the_phoneme_that_it_touches_within_its_word():
+def test_a_state_has_the_phoneme_that_it_touches_within_its_word():
     names = [None, *PHONEMES]
     neighbours = [names[state >> NEIGHBOUR_SHIFT] for state in typed.chain(("K", "AE", "T"))]
     assert neighbours == [None, "AE", "K", "T", "AE", None]
@@ -27,11 +27,11 @@ def test_fitting_finds_the_feature_that_a_neighbour_moves():
     # Phoneme 1 follows 2 or 3. After 3, its first half has feature 0 higher by 2.
     random = np.random.default_rng(0)
     before = random.integers(2, 4, 4000)
-    halves = np.stack([2 * before, np.ones(4000), np.full(4000, 2)]).astype(np.int8)
+    states = np.stack([2 * before, np.ones(4000), np.full(4000, 2)]).astype(np.int8)
     features = random.normal(0, 1, (3, 4000, 4))
     features[1, :, 0] += 2 * (before == 3)
     network = SimpleNamespace(run=lambda inputs: SimpleNamespace(features=inputs))
-    found = fit_contexts(network, [Staged(features, np.stack([halves] * 2, -1), None)])
+    found = fit_contexts(network, [LabelledBatch(features, np.stack([states] * 2, -1), None)])
     assert found.units[1, 3, 0] > 0.2 and found.units[1, 2, 0] < -0.2
     assert np.abs(found.units[1, :, 1:4]).max() < 0.05
     assert found.worth[1, 3] > 0.1 and not found.units[1, 4].any()
@@ -49,5 +49,5 @@ def test_neighbours_get_the_rom_that_is_spare_and_no_more():
 def test_a_recorded_way_to_say_a_word_leaves_its_other_ways(word):
     pronounced = pronounce(word)
     ((ways,),) = pronounced.readings
-    ((left,),) = typed.without(typed.sayings(pronounced), ways[0])
+    ((left,),) = typed.without(typed.word_paths(pronounced), ways[0])
     assert len(left) == len(ways) - 1

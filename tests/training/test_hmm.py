@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stapes.training.hmm import baum_welch, forward, from_matrix, viterbi
+from stapes.training.align.hmm import baum_welch, forward, from_matrix, viterbi
 
 
 def test_the_worked_example():
@@ -34,14 +34,16 @@ def test_all_three_agree_with_hmmlearn(seed):
     best, path = viterbi(hmm, likelihoods)
     assert best == pytest.approx(peer.decode(seen)[0])
     # Paths can tie, so this one is scored and not compared.
-    chances = hmm.start[path[0]], *peer.transmat_[path[:-1], path[1:]]
-    assert np.log(chances * likelihoods[np.arange(len(path)), path]).sum() == pytest.approx(best)
+    probabilities = hmm.start[path[0]], *peer.transmat_[path[:-1], path[1:]]
+    assert np.log(probabilities * likelihoods[np.arange(len(path)), path]).sum() == pytest.approx(
+        best
+    )
 
     learnt, occupancy = baum_welch(hmm, likelihoods)
     assert occupancy == pytest.approx(peer.predict_proba(seen))
     peer.fit(seen)
     assert learnt.start == pytest.approx(peer.startprob_)
-    assert learnt.chances == pytest.approx(peer.transmat_[hmm.sources, hmm.targets])
+    assert learnt.probabilities == pytest.approx(peer.transmat_[hmm.sources, hmm.targets])
 
 
 def test_a_path_must_end_where_the_model_allows():

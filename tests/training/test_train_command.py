@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from benchmarks.sounds import CLEAR_WORDS
+from stapes.acoustic.checkpoint import load_checkpoint
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
-from stapes.engine.features import levels
+from stapes.frontend.features import log_energies
 from stapes.paths import DATA
 from stapes.report.evaluation import evaluate
 from stapes.rom import load
@@ -20,8 +21,8 @@ from stapes.sound import synthetic
 from stapes.sound.augment import vary
 from stapes.sound.dataset import scan
 from stapes.sound.files import find_sounds, read, wav_bytes
-from stapes.training import learn, reading, recorded
-from stapes.training.base import load_base
+from stapes.training.build import initial_units, recorded
+from stapes.training.data import reader
 from stapes.vocabulary.pronounce import pronounce
 
 WORDS = {"halt": "stop", "größer": "happy", "zéro [b]": "zero"}
@@ -31,9 +32,9 @@ WORDS = {"halt": "stop", "größer": "happy", "zéro [b]": "zero"}
 def less_synthetic_sound():
     bank = dict(list(synthetic.word_bank().items())[::7])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learn, "word_bank", lambda: bank)
-        patch.setattr(reading, "_SYNTHETIC_NOISES", 30)
-        patch.setattr(reading, "_ENOUGH_TALK_FRAMES", 4000)
+        patch.setattr(recorded, "word_bank", lambda: bank)
+        patch.setattr(reader, "_SYNTHETIC_NOISES", 30)
+        patch.setattr(reader, "_ENOUGH_TALK_FRAMES", 4000)
         yield
 
 
@@ -99,7 +100,7 @@ def test_the_same_seed_gives_the_same_bytes_and_a_vocabulary_file_gives_its_sets
 def test_a_run_that_cannot_succeed_stops_before_it_reads_or_writes(
     tmp_path, monkeypatch, output, options, cause
 ):
-    monkeypatch.delattr(reading, "stream")
+    monkeypatch.delattr(reader, "stream")
     before = {path: path.read_bytes() for path in find_sounds(record(tmp_path / "words", 5, 0))}
     status, text = run(tmp_path / "words", "-o", tmp_path / output, *options)
     assert (status, cause in text) == (1, True)
@@ -170,10 +171,10 @@ def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_takes(tm
 
 
 def test_a_folders_name_is_its_sound_only_if_the_recordings_fit_it():
-    base = load_base()
-    sounds = [levels(read(path)) for path in find_sounds(CLEAR_WORDS / "zero")]
+    base = load_checkpoint()
+    sounds = [log_energies(read(path)) for path in find_sounds(CLEAR_WORDS / "zero")]
     names = {name: pronounce(name) for name in ("zero", "stop")}
-    starts = recorded.starts(base, dict.fromkeys(names, sounds), names)
+    starts = initial_units.starts(base, dict.fromkeys(names, sounds), names)
     assert starts["zero"].spelt and not starts["stop"].spelt
 
 

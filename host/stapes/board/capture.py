@@ -1,7 +1,6 @@
 """The firmware's own conditioning code, run on the PC."""
 
 from functools import cache
-from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 
 from stapes.board.profile import Profile
 from stapes.chip.base import Samples
-from stapes.engine import pointers
-from stapes.firmware import constants, folded
+from stapes.toolchain.pointers import with_numba
+from stapes.toolchain.source import constants, joined_source
 
 _names = constants("conditioning")
 SETTLE_SAMPLES: int = constants("microphone").SETTLE_SAMPLES
@@ -19,9 +18,7 @@ SETTLE_SAMPLES: int = constants("microphone").SETTLE_SAMPLES
 
 @cache
 def _compiled() -> dict[str, Any]:
-    scope = {**vars(pointers), "micropython": SimpleNamespace(viper=numba.njit)}
-    exec(folded("conditioning").replace("import micropython\n", ""), scope)
-    return scope
+    return with_numba(joined_source("stapes.conditioning"), numba.njit)
 
 
 def capture(profile: Profile, raw: NDArray[np.int32]) -> Samples:

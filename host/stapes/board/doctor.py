@@ -12,8 +12,8 @@ from stapes.chip.base import Samples
 from stapes.chip.wire import live
 from stapes.chip.wire.module import VoiceModule
 from stapes.errors import StapesError
-from stapes.firmware import constants, protocol
 from stapes.sound.files import RATE
+from stapes.toolchain.source import constants, protocol
 
 SECONDS = 4
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from stapes.firmware import portable
 from stapes.rom import Rom, takes
+from stapes.toolchain.source import portable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def merged(rom: Rom, on_board: bytes) -> Merged:
         if not entry.password:
             if staying := own if rom.kept else entry.takes:
                 rest[entry.name] = kept.with_takes(entry, staying)
-        elif same := next((other for other in brought if _shares_a_saying(entry, other)), None):
+        elif same := next((other for other in brought if _shares_a_utterance(entry, other)), None):
             added[same.name] = [take for take in own if take.crc not in _checksums(same)]
         elif own == entry.takes:
             rest[entry.name] = entry
@@ -80,6 +80,6 @@ def _checksums(entry: Any) -> set[int]:  # noqa: ANN401 (the firmware's `Entry`)
     return {take.crc for take in entry.takes}
 
 
-def _shares_a_saying(password: Any, other: Any) -> bool:  # noqa: ANN401
+def _shares_a_utterance(password: Any, other: Any) -> bool:  # noqa: ANN401
     """If so they are one password, whatever it has been renamed to on either side."""
     return other.password and bool(_checksums(password) & _checksums(other))

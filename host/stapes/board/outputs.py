@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from stapes.board.profile import Profile, parse_pin
 from stapes.errors import StapesError
-from stapes.firmware import constants
 from stapes.rom import Rom
 from stapes.rom.takes import checked_name
+from stapes.toolchain.source import constants
 from stapes.vocabulary.aloud import read_aloud
 
 _firmware = constants("outputs")

@@ -2,8 +2,7 @@
 
 from stapes.board import interpreter
 from stapes.board.payload import firmware_files, layout
-from stapes.engine.source import abi
-from stapes.firmware import constants
+from stapes.toolchain.source import abi, constants
 
 # MicroPython and the firmware, measured on an emulated board in the costliest shipped setup: the
 # voice module with an analogue microphone. benchmarks/board_footprint.py has the methods.

@@ -12,11 +12,11 @@ from stapes.board.parts import Model
 from stapes.board.profile import Profile, parse_pin
 from stapes.chip.base import check_tuning
 from stapes.chip.wire.module import START_MODULE
-from stapes.engine.thumb import cross_compile
 from stapes.errors import StapesError
-from stapes.firmware import constants, folded
 from stapes.paths import FIRMWARE
 from stapes.rom import Rom
+from stapes.toolchain.source import constants, folded
+from stapes.toolchain.thumb import cross_compile
 
 layout = constants("flash")
 FOLDER: str = constants("settings").FOLDER

@@ -10,8 +10,8 @@ from typing import Any
 from stapes.board.parts import ADC_PINS, HEADER_PINS, MODELS, PARTS, UART_TX_PINS, Model, Part
 from stapes.chip.wire.port import UART_BAUD
 from stapes.errors import StapesError
-from stapes.firmware import constants
 from stapes.paths import BOARDS
+from stapes.toolchain.source import constants
 
 DEFAULT_BOARD = "pico-inmp441"
 GAIN_STEP_DB = 6

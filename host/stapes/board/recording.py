@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stapes.board.takes import Booth
+from stapes.board.booth import Booth
 from stapes.chip.base import Samples
 from stapes.chip.wire.live import Block
 from stapes.errors import StapesError
+from stapes.names import folded
 from stapes.sound.files import wav_bytes
-from stapes.sound.speakers import folded
 from stapes.storage import write_whole
 
 _MAX_REFUSALS = 5

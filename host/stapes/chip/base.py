@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.engine.model import STEP_SECONDS
-from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import portable, protocol
 from stapes.rom import Rom
+from stapes.rom.model import STEP_SECONDS
+from stapes.toolchain.source import abi, portable, protocol
 
 Samples = NDArray[np.int16]
 
@@ -149,8 +148,10 @@ class Chip(ABC):
             return [timeout_event(sample, self.rom.sets[index])]
         if kind not in (abi.EVENT_WORD, abi.EVENT_NO_MATCH):
             return []
-        matched, legend = kind == abi.EVENT_WORD, self.rom.legend
-        said = portable("sentence").sentence_of(legend, matched, index, payload) if legend else None
+        matched, symbols = kind == abi.EVENT_WORD, self.rom.symbols
+        said = (
+            portable("sentence").sentence_of(symbols, matched, index, payload) if symbols else None
+        )
         return [named_event(self.names, sample, matched, index, confidence, said)]
 
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:

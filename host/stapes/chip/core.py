@@ -6,9 +6,9 @@ import unicorn as uc
 from unicorn import arm_const as arm
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
-from stapes.engine.link import EMPTY_TABLE, TEMPLATES_AT
-from stapes.engine.source import abi
 from stapes.errors import StapesError
+from stapes.rom.link import EMPTY_TABLE, TEMPLATES_AT
+from stapes.toolchain.source import abi
 
 ROM_AT = 0x10000000
 MAX_SAMPLE_BYTES = 32768

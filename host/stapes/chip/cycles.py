@@ -38,10 +38,10 @@ class CycleCounter:
 @cache
 def _cycles(code: bytes, jumped: bool) -> int:
     total = 0
-    halves = struct.iter_unpack("<H", code)
-    for (op,) in halves:
+    halfwords = struct.iter_unpack("<H", code)
+    for (op,) in halfwords:
         if op >= 0xE800:  # bl, the only 32-bit instruction in use
-            next(halves)
+            next(halfwords)
             total += 3
         elif op >= 0xE000 or op & 0xFF00 == 0x4700:  # b, bx, blx
             total += 2

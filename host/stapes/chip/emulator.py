@@ -2,8 +2,8 @@
 
 from stapes.chip.base import ArenaChip, Samples
 from stapes.chip.core import MAX_SAMPLE_BYTES, GuardedCore, GuardError
-from stapes.engine.link import EMPTY_TABLE
 from stapes.rom import Rom
+from stapes.rom.link import EMPTY_TABLE
 
 
 class EmulatorChip(ArenaChip):

@@ -1,8 +1,8 @@
 """The firmware's source, run fast on this PC."""
 
 from stapes.chip.base import ArenaChip, Samples
-from stapes.engine.runner import Runner
 from stapes.rom import Rom
+from stapes.rom.runner import Runner
 
 
 class PcChip(ArenaChip):

@@ -5,9 +5,9 @@ import argparse
 from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, print_json, table
-from stapes.engine.source import abi
 from stapes.report.budget import CLOCK_HZ, Measured, as_json, measure
 from stapes.rom import load
+from stapes.toolchain.source import abi
 
 _BAR_WIDTH = 30
 

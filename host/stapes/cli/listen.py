@@ -20,11 +20,11 @@ from stapes.cli.options import add_chip_arguments, chip_from, place_from
 from stapes.cli.output import err, error, out, print_json, warn
 from stapes.cli.ports import connection_from
 from stapes.errors import StapesError
-from stapes.firmware import protocol
 from stapes.report.labelling import label_paths, write_labels
 from stapes.rom import load
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import require_sounds, stream
+from stapes.toolchain.source import protocol
 
 _METER_CELLS = 36
 _METER_FLOOR_DBFS = -2 * _METER_CELLS

@@ -8,10 +8,10 @@ from stapes.chip import PLACES, Chip, open_chip
 from stapes.chip.base import check_tuning, tuning
 from stapes.chip.wire.chip import BoardChip
 from stapes.cli.ports import add_port_arguments, connection_from
-from stapes.engine.source import abi
 from stapes.errors import StapesError
 from stapes.rom import load, shipped
 from stapes.teaching.roms import BLANK_ROM
+from stapes.toolchain.source import abi
 
 
 def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False) -> None:

@@ -11,12 +11,12 @@ from stapes.cli.options import add_rom_argument
 from stapes.cli.output import err, out, print_json, table, warn
 from stapes.cli.ports import add_port_argument, can_ask, choose
 from stapes.errors import StapesError
+from stapes.names import spelling
 from stapes.rom import Rom, load, save, shipped
 from stapes.rom.takes import checked_name
 from stapes.storage import locked
 from stapes.teaching.roms import BLANK_ROM, starting_rom, upgraded
 from stapes.teaching.stores import BoardStore, FileStore, Listed, Store
-from stapes.vocabulary.names import spelling
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ from stapes.cli.options import add_output_arguments
 from stapes.cli.output import out, warn
 from stapes.cli.taught import holdings
 from stapes.rom import Rom
-from stapes.teaching.classroom import Classroom
 from stapes.teaching.recordings import teach
 from stapes.teaching.roms import change_file, woken_by
+from stapes.teaching.teacher import RomTeacher
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     def change(rom: Rom) -> Rom:
         rom = teach(rom, args.folder, warn, args.set)
         for word in args.wake:
-            rom = woken_by(rom, Classroom(rom).name(word))
+            rom = woken_by(rom, RomTeacher(rom).name(word))
         return rom
 
     out.print(holdings(change_file(args.output, change, args.base)))

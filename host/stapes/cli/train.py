@@ -10,20 +10,20 @@ from pathlib import Path
 from stapes.chip import open_chip
 from stapes.cli.evaluate import show
 from stapes.cli.output import err, out, progress, warn
-from stapes.engine.model import MODES, RSC164, Budget
 from stapes.errors import StapesError
 from stapes.report.advice import how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
 from stapes.rom import Rom
+from stapes.rom.model import MODES, RSC164, Budget
 from stapes.teaching.roms import save_trained, taught_in
-from stapes.training.calibrate import ENOUGH_TALK_SECONDS
+from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Vocabulary
 from stapes.vocabulary.word_lists import split_words
 
-_MOST_LESSONS = 1_000_000
+_MOST_BATCHES = 1_000_000
 _GRAMMAR_SET = "sentence"
 
 
@@ -79,14 +79,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
             option, metavar="N", type=_whole, default=value, help=f"{meaning} (default {value})"
         )
     parser.add_argument(
-        "--lessons", metavar="N", type=_whole, help="how long to train (default: by the clips)"
+        "--lessons",
+        dest="batches",
+        metavar="N",
+        type=_whole,
+        help="how long to train (default: by the clips)",
     )
 
 
 def run(args: argparse.Namespace) -> int:
     taught_in(args.output)  # a file that cannot be replaced is refused before the long run
-    if args.lessons is not None and not 1 <= args.lessons <= _MOST_LESSONS:
-        raise StapesError(f"--lessons must be from 1 to {_MOST_LESSONS:,}")
+    if args.batches is not None and not 1 <= args.batches <= _MOST_BATCHES:
+        raise StapesError(f"--lessons must be from 1 to {_MOST_BATCHES:,}")
     words = args.vocabulary or args.words
     if args.grammar:
         words = Vocabulary.of_grammar(args.grammar, _GRAMMAR_SET)
@@ -97,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
         alarms_per_hour=args.false_alarms or sources.vocabulary.alarms_per_hour,
     )
     sources = replace(sources, vocabulary=vocabulary)
-    train_and_report(sources, args.output, Budget(args.rom, args.ram), args.seed, args.lessons)
+    train_and_report(sources, args.output, Budget(args.rom, args.ram), args.seed, args.batches)
     return 0
 
 
@@ -106,7 +110,7 @@ def train_and_report(
     output: Path,
     budget: Budget = RSC164,
     seed: int = 0,
-    lessons: int | None = None,
+    batches: int | None = None,
 ) -> None:
     vocabulary = sources.vocabulary
     if sources.clips:
@@ -117,7 +121,7 @@ def train_and_report(
     for note in sources.notes:
         out.print(note)
 
-    trained = train(sources, budget, seed, lessons, _phase, warn)
+    trained = train(sources, budget, seed, batches, _phase, warn)
     rom = save_trained(trained.model, output)
     for line in how_heard(sources, trained):
         out.print(line)

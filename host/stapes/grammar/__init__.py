@@ -1,12 +1,12 @@
 """Grammars: from JSGF to the graph that a chip follows, and from its answer to slots."""
 
 from stapes.grammar.grammar import Grammar, graphs_of, read_grammar, read_grammars
-from stapes.grammar.legend import Legend, Sentence, read_sentence
+from stapes.grammar.symbol_table import Sentence, SymbolTable, read_sentence
 
 __all__ = [
     "Grammar",
-    "Legend",
     "Sentence",
+    "SymbolTable",
     "graphs_of",
     "read_grammar",
     "read_grammars",

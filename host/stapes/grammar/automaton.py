@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from stapes.engine.source import layout
 from stapes.grammar.expand import END, State
 from stapes.grammar.steps import Steps
 from stapes.grammar.syntax import GrammarError
+from stapes.toolchain.source import layout
 
 MAX_PLACES = 5000
 MAX_DEPTH = 64  # words

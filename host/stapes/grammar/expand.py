@@ -4,7 +4,6 @@ import json
 import math
 from typing import NamedTuple
 
-from stapes.engine.source import layout
 from stapes.errors import StapesError
 from stapes.grammar.rules import SLOTS, VALUES, Rules
 from stapes.grammar.steps import SLOT, SUM, VALUE, Step, Steps, sentence
@@ -20,6 +19,7 @@ from stapes.grammar.syntax import (
     walk,
 )
 from stapes.grammar.tags import constant, meaning
+from stapes.toolchain.source import layout
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
 

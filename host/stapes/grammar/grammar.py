@@ -8,18 +8,18 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from stapes.engine.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
-from stapes.engine.source import abi, layout
 from stapes.errors import StapesError
 from stapes.grammar.automaton import automaton
 from stapes.grammar.expand import Expansion
 from stapes.grammar.imports import gather, read_jsgf
-from stapes.grammar.legend import Legend, Sentence, follow
 from stapes.grammar.lists import list_slots
 from stapes.grammar.rules import Rules
 from stapes.grammar.steps import SLOT, Steps
+from stapes.grammar.symbol_table import Sentence, SymbolTable, follow
 from stapes.grammar.syntax import GrammarError
 from stapes.grammar.unknown import limit_unknown_words
+from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
+from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.aloud import read_aloud
 from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
 from stapes.vocabulary.pronounce import Own
@@ -57,8 +57,8 @@ class Grammar:
         slots = list(dict.fromkeys(str(step.what) for step in steps if step.does == SLOT))
         self.slots = tuple(slot for slot in slots if "." not in slot)
         self._lists = list_slots(self.places, slots)
-        self._legend = Legend()
-        self._plain = self.graph(lambda _: (0,), 0, 0, self._legend)  # an arc for each move
+        self._symbols = SymbolTable()
+        self._plain = self.graph(lambda _: (0,), 0, 0, self._symbols)  # an arc for each move
         if not any(self._ends(reach) for reach in self._reaches()[: self.fitting() + 1]) or any(
             _given(part.sums) > abi.MAX_SLOTS for node in self._plain for part in (node, *node.arcs)
         ):
@@ -69,37 +69,37 @@ class Grammar:
             )
 
     def graph(
-        self, chains: Chains, word: int, next_set: int, legend: Legend, word_cost: int = 0
+        self, chains: Chains, word: int, next_set: int, symbols: SymbolTable, word_cost: int = 0
     ) -> Graph:
-        """For a set in which every sentence is heard as `word`. Adds to `legend`."""
+        """For a set in which every sentence is heard as `word`. Adds to `symbols`."""
         ways = {said: dict.fromkeys(map(chains, spoken)) for said, spoken in self.words.items()}
         for said, own in ways.items():
             if max(map(len, own)) > MAX_CHAIN_STATES:
                 raise StapesError(f'"{said}" is too long for one word: put a space in it')
-        legend.grammars.append(word)
+        symbols.grammars.append(word)
         return tuple(
             Node(
                 tuple(
-                    Arc(way, to, cost + word_cost, legend.word(said), self._sums(steps, legend))
+                    Arc(way, to, cost + word_cost, symbols.word(said), self._sums(steps, symbols))
                     for said, (to, cost, steps) in moves.items()
                     for way in ways[said]
                 ),
                 None if ending is None else word,
                 0 if ending is None else next_set,
-                self._sums(ending or (), legend),
+                self._sums(ending or (), symbols),
             )
             for moves, ending in self.places
         )
 
     def rom_bytes(self, chains: Chains | None = None) -> int:
         """Of its graph and legend. With no `chains`, at two states for each phoneme."""
-        legend = Legend()
-        graph = self.graph(chains or _two_states_each, 0, 0, legend)
+        symbols = SymbolTable()
+        graph = self.graph(chains or _two_states_each, 0, 0, symbols)
         arcs = [arc for node in graph for arc in node.arcs]
-        halves = sum(map(len, {arc.chain for arc in arcs}))
-        halves += sum(len(sums) + 1 for sums in {part.sums for part in (*graph, *arcs)})
+        halfwords = sum(map(len, {arc.chain for arc in arcs}))
+        halfwords += sum(len(sums) + 1 for sums in {part.sums for part in (*graph, *arcs)})
         tables = layout.NODE_BYTES * len(graph) + layout.ARC_BYTES * len(arcs)
-        return tables + 2 * halves + len(legend.text.encode())
+        return tables + 2 * halfwords + len(symbols.text.encode())
 
     @cached_property
     def longest(self) -> int | None:
@@ -131,7 +131,7 @@ class Grammar:
     def parse(self, words: str | Sequence[str]) -> dict | None:
         """The slots of a sentence, which is read as typed text is. None if it is not one."""
         readings = read_aloud(words) if isinstance(words, str) else [words]
-        found = follow(self._plain, self._legend.parsed(), readings)
+        found = follow(self._plain, self._symbols.parsed(), readings)
         return found.slots if found else None
 
     def samples(self, count: int, seed: int = 0) -> list[Sentence]:
@@ -160,8 +160,8 @@ class Grammar:
             yield word
             moves, ending = self.places[moves[word].to]
 
-    def _sums(self, steps: Steps, legend: Legend) -> Sums:
-        return legend.sums(steps, self._lists)
+    def _sums(self, steps: Steps, symbols: SymbolTable) -> Sums:
+        return symbols.sums(steps, self._lists)
 
     def _reaches(self) -> list[dict[int, int]]:
         """For each number of words, the nodes that they reach and the most that they give."""
@@ -209,12 +209,12 @@ def graphs_of(
     vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
 ) -> tuple[dict[str, Graph], str]:
     """The graphs for `Vocabulary.numbered`, and the ROM's legend."""
-    legend, names, graphs = Legend(), [group.name for group in vocabulary.sets], {}
+    symbols, names, graphs = SymbolTable(), [group.name for group in vocabulary.sets], {}
     for group in vocabulary.sets:
         if group.grammar:
             word, to = vocabulary.words.index(group.name), names.index(group.leads[group.name])
-            graphs[group.name] = grammars[group.name].graph(chains, word, to, legend, word_cost)
-    return graphs, legend.text
+            graphs[group.name] = grammars[group.name].graph(chains, word, to, symbols, word_cost)
+    return graphs, symbols.text
 
 
 def _given(sums: Sums) -> int:
@@ -222,5 +222,5 @@ def _given(sums: Sums) -> int:
 
 
 def _two_states_each(way: Pronunciation) -> Chain:
-    states = tuple(2 * PHONEMES.index(sound) + half for sound in way for half in (0, 1))
+    states = tuple(2 * PHONEMES.index(sound) + halfword for sound in way for halfword in (0, 1))
     return states[:MAX_CHAIN_STATES]

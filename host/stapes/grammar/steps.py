@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stapes.firmware import portable
+from stapes.toolchain.source import portable
 
 sentence = portable("sentence")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from stapes.grammar.legend import MAX_GRAMMAR_WORDS
 from stapes.grammar.rules import Rules
+from stapes.grammar.symbol_table import MAX_GRAMMAR_WORDS
 from stapes.grammar.syntax import Choice, GrammarError, Part, Reference, Token, inside
-from stapes.vocabulary.names import spelling
+from stapes.names import spelling
 from stapes.vocabulary.pronounce import Own, unknown_words
 
 

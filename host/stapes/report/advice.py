@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from stapes.names import spelling
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.training.sources import Sources
 from stapes.training.train import Trained
 from stapes.vocabulary.alike import alike
-from stapes.vocabulary.names import spelling
 from stapes.vocabulary.phonemes import spelt
 from stapes.vocabulary.sets import Vocabulary
 

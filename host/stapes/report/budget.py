@@ -18,12 +18,12 @@ from stapes.chip.base import tuning
 from stapes.chip.cycles import CycleCounter
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.flash_cache import WORD_BYTES, FlashCache
-from stapes.engine.link import Linked
-from stapes.engine.model import STEP_SECONDS, Budget
-from stapes.engine.source import abi
 from stapes.paths import DATA
 from stapes.rom import Rom
+from stapes.rom.link import Linked
+from stapes.rom.model import STEP_SECONDS, Budget
 from stapes.sound.files import RATE, Samples, read
+from stapes.toolchain.source import abi
 
 CLOCK_HZ = 125_000_000
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from stapes.chip import Event
 from stapes.chip.base import closing_samples
-from stapes.engine.model import STEP_SECONDS
 from stapes.errors import StapesError
 from stapes.rom import Rom
+from stapes.rom.model import STEP_SECONDS
 from stapes.sound.files import RATE
 from stapes.sound.labels import Label, label_bytes
 from stapes.storage import write_whole

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stapes.engine.features import levels
-from stapes.engine.filters import CENTRES_HZ
+from stapes.frontend.features import log_energies
+from stapes.frontend.filterbank import CENTRES_HZ
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.markup import DOCTYPE, REPORT_TITLE, Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
-from stapes.report.pictures import curve_svg, levels_png, spotting_svg
+from stapes.report.pictures import curve_svg, energies_png, spotting_svg
 from stapes.report.sentences import Sentences
 from stapes.report.spotting import Spotting
 from stapes.report.summary import CURVE_HEADINGS, curve_rows, figures, verdict
@@ -198,7 +198,9 @@ def _card(trial: Trial, start: float, end: float, samples: Samples) -> Markup:
         for event in trial.events
         if start < event.time <= end
     )
-    picture = tag("img", src=data_url("image/png", levels_png(levels(samples))), alt="band levels")
+    picture = tag(
+        "img", src=data_url("image/png", energies_png(log_energies(samples))), alt="band levels"
+    )
     part = f", {start:.1f} to {end:.1f} s" if end - start < trial.seconds else ""
     return tag(
         "div",

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.ticker import PercentFormatter
 
-from stapes.engine.features import Levels
+from stapes.frontend.features import LogEnergies
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.spotting import Spotting
@@ -80,7 +80,7 @@ def _svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def levels_png(frames: Levels) -> bytes:
+def energies_png(frames: LogEnergies) -> bytes:
     """A pixel for each frame and band, with the lowest band at the bottom."""
     pixels = frames.T if len(frames) else np.zeros((1, 1), np.uint8)
     loudest = max(int(pixels.max()), _SHOWN_STEPS)

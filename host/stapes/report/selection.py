@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stapes.errors import StapesError
+from stapes.names import spelling
 from stapes.sound.dataset import Clip, scan, transcripts
 from stapes.sound.files import find_sounds, require_sounds
 from stapes.vocabulary.aloud import read_aloud
-from stapes.vocabulary.names import spelling
 
 
 @dataclass(frozen=True)

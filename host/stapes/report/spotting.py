@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stapes.chip import Chip, Event
 from stapes.chip.pc import PcChip
+from stapes.names import spelling
 from stapes.report.evaluation import Evaluation, first_set_with
 from stapes.report.metrics import Trial
 from stapes.sound import labels
@@ -14,7 +15,6 @@ from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import RATE, Samples, stream
 from stapes.vocabulary.lexicon import times_said
-from stapes.vocabulary.names import spelling
 
 SENSITIVITIES = (-10, -6, -3, 0, 3, 6, 10)
 

@@ -7,16 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from stapes.engine.link import Linked, link
-from stapes.engine.model import MODES, Model
-from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import portable
-from stapes.grammar.legend import Sentence, follow
+from stapes.grammar.symbol_table import Sentence, follow
 from stapes.paths import DATA
 from stapes.rom import takes
+from stapes.rom.link import Linked, link
+from stapes.rom.model import MODES, Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.storage import FileKind, require_replaceable, write_whole
+from stapes.toolchain.source import abi, portable
 
 ROM_FILE = FileKind("a ROM", "words.rom", abi.MAGIC)
 
@@ -72,9 +71,9 @@ class Rom:
         )
 
     @cached_property
-    def legend(self) -> dict:
+    def symbols(self) -> dict:
         """Names what its sentences hold. Empty if it has no grammar."""
-        return json.loads(self.model.legend or "{}")
+        return json.loads(self.model.symbols or "{}")
 
     @property
     def grammars(self) -> tuple[str, ...]:
@@ -84,7 +83,7 @@ class Rom:
     def parse(self, readings: Sequence[Sequence[str]]) -> dict[str, Sentence]:
         """By each grammar that has one of the readings, what the chip would give for it."""
         graphs = {own.name: own.graph for own in self.model.sets if own.sentences}
-        found = {name: follow(graph, self.legend, readings) for name, graph in graphs.items()}
+        found = {name: follow(graph, self.symbols, readings) for name, graph in graphs.items()}
         return {name: sentence for name, sentence in found.items() if sentence}
 
     @property

@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from stapes.engine import weights
-from stapes.engine.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Node, Sums
-from stapes.engine.link import unit_type
-from stapes.engine.model import (
+from stapes.rom import weights
+from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Node, Sums
+from stapes.rom.link import unit_type
+from stapes.rom.model import (
     MAX_LINKS,
     MAX_RAM_BYTES,
     MAX_ROM_BYTES,
@@ -26,7 +26,7 @@ from stapes.engine.model import (
     Word,
     WordSet,
 )
-from stapes.engine.source import abi, layout
+from stapes.toolchain.source import abi, layout
 
 _MAX_BLOCKS = 16
 _MAX_KEPT_FRAMES = 15
@@ -46,9 +46,11 @@ def parse(image: bytes) -> Model:
         _block(image, layout.T_BLOCKS + layout.BLOCK_BYTES * number)
         for number in range(fields[layout.R_BLOCK_COUNT])
     )
-    features = blocks[-1].narrow.shape[1]
-    _require(blocks[0].kept_frames == layout.WINDOW_FRAMES - 1, "first block")
-    _require(all(block.narrow.shape[1] == layout.BANDS for block in blocks[:-1]), "block widths")
+    features = blocks[-1].bottleneck.shape[1]
+    _require(blocks[0].context_frames == layout.WINDOW_FRAMES - 1, "first block")
+    _require(
+        all(block.bottleneck.shape[1] == layout.BANDS for block in blocks[:-1]), "block widths"
+    )
     units = _array(image, fields[layout.R_UNITS], unit_type(features), fields[layout.R_UNIT_COUNT])
     # A score travels in the 26 bits beside a stage's number.
     _require(np.abs(units["bias"].astype(np.int64)).max() < 2**24, "output units")
@@ -60,7 +62,7 @@ def parse(image: bytes) -> Model:
     _require(
         0 < budget.rom_bytes <= MAX_ROM_BYTES and 0 < budget.ram_bytes <= MAX_RAM_BYTES, "budget"
     )
-    word_count, set_count = _half(image, abi.H_WORDS), _half(image, abi.H_SETS)
+    word_count, set_count = _u16(image, abi.H_WORDS), _u16(image, abi.H_SETS)
     _require(word_count <= MAX_WORDS and 1 <= set_count <= MAX_SETS, "number of words")
     names = _names(image, word_count + set_count)
     words = tuple(Word(names[n], *_rule(image, fields, n)) for n in range(word_count))
@@ -69,7 +71,7 @@ def parse(image: bytes) -> Model:
     teaching = _teaching(image, fields) if fields[abi.H_TEMPLATES // 4] else None
     _require(teaching or all(own.leads for own in sets), "sets")
     _require(fields[layout.R_LINKS] or not any(own.sentences for own in sets), "sets")
-    modes = [name for name, number in MODES.items() if number == _half(image, abi.H_MODE)]
+    modes = [name for name, number in MODES.items() if number == _u16(image, abi.H_MODE)]
     _require(modes, "mode")
     return Model(
         blocks=blocks,
@@ -83,7 +85,7 @@ def parse(image: bytes) -> Model:
         budget=budget,
         tokens=fields[layout.R_TOKENS],
         links=fields[layout.R_LINKS],
-        legend=_legend(image, fields[abi.H_LEGEND // 4]),
+        symbols=_symbols(image, fields[abi.H_SYMBOLS // 4]),
         teaching=teaching,
     )
 
@@ -101,7 +103,7 @@ def _check_whole(image: bytes) -> None:
     (crc,) = struct.unpack_from("<I", image, abi.H_CRC)
     if size != len(image) or crc != zlib.crc32(image[abi.H_SIZE :]):
         raise BadRomError(f"is damaged, as its checksum does not match: {_AGAIN}")
-    if (version := _half(image, abi.H_FORMAT)) != layout.FORMAT_VERSION:
+    if (version := _u16(image, abi.H_FORMAT)) != layout.FORMAT_VERSION:
         raise BadRomError(
             f"has format {version}, and this release reads {layout.FORMAT_VERSION}: upgrade Stapes"
         )
@@ -119,7 +121,7 @@ def _array(image: bytes, at: int, kind: DTypeLike, count: int) -> np.ndarray:
 
 def _block(image: bytes, at: int) -> Block:
     fields = _array(image, at, "<i4", layout.BLOCK_BYTES // 4).tolist()
-    kept, outputs = fields[layout.B_KEPT], fields[layout.B_OUTPUTS]
+    kept, outputs = fields[layout.B_CONTEXT], fields[layout.B_OUTPUTS]
     _require(0 <= kept <= _MAX_KEPT_FRAMES, "block's history")
     _require(
         outputs in range(weights.GROUP, layout.MAX_OUTPUTS + 1, weights.GROUP), "block's width"
@@ -134,7 +136,7 @@ def _block(image: bytes, at: int) -> Block:
     return block
 
 
-def _half(image: bytes, at: int) -> int:
+def _u16(image: bytes, at: int) -> int:
     return struct.unpack_from("<H", image, at)[0]
 
 
@@ -155,7 +157,7 @@ def _text(image: bytes, at: int, length: int) -> str:
     return text
 
 
-def _legend(image: bytes, at: int) -> str:
+def _symbols(image: bytes, at: int) -> str:
     return _text(image, at + 2, int(_array(image, at, "<u2", 1)[0])) if at else ""
 
 
@@ -171,37 +173,39 @@ def _rule(image: bytes, fields: list[int], number: int) -> tuple[int, int, int]:
 
 def _teaching(image: bytes, fields: list[int]) -> Teaching:
     words, passwords = image[abi.H_TAUGHT_WORDS], image[abi.H_PASSWORDS]
-    trained, table_bytes = _half(image, abi.H_WORDS), _half(image, abi.H_TABLE_BYTES)
+    trained, table_bytes = _u16(image, abi.H_WORDS), _u16(image, abi.H_TABLE_BYTES)
     _require(trained + words + passwords <= abi.NO_WORD, "number of words")
     _require(table_bytes <= MAX_TABLE_BYTES, "room for templates")
-    units = layout.SKETCH_UNITS + (layout.SKETCH_UNITS + layout.VOICE_UNITS) * bool(passwords)
+    units = layout.EMBEDDING_UNITS + (layout.EMBEDDING_UNITS + layout.SPEAKER_UNITS) * bool(
+        passwords
+    )
     _require(fields[layout.R_UNIT_COUNT] > units, "output units")
     _require(not passwords or fields[layout.R_TOKENS] <= layout.PASSWORD_TOKENS, "number of paths")
     matcher = _block(image, fields[layout.R_MATCHER])
-    _require(not matcher.kept_frames, "match network")
+    _require(not matcher.context_frames, "match network")
     unlike, unlike_password, alike, verified = image[layout.L_UNLIKE : layout.L_VERIFIED + 1]
     limits = unlike, unlike_password, alike, verified
     return Teaching(matcher, *_rule(image, fields, trained), *limits, table_bytes, words, passwords)
 
 
 def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, ...]:
-    halves: list[int] = np.frombuffer(image, "<u2", len(image) // 2).tolist()
+    halfwords: list[int] = np.frombuffer(image, "<u2", len(image) // 2).tolist()
 
     def row(table: int, size: int, number: int) -> list[int]:
         return _array(image, fields[table] + size * number, "<u2", size // 2).tolist()
 
     def run(at: int, most: int, ends: Callable[[int], object]) -> list[int]:
-        lengths = (n for n, half in enumerate(halves[at : at + most], 1) if ends(half))
+        lengths = (n for n, halfword in enumerate(halfwords[at : at + most], 1) if ends(halfword))
         _require(length := next(lengths, 0), "words")
-        return halves[at : at + length]
+        return halfwords[at : at + length]
 
     def sums(at: int) -> Sums:
-        steps = run(at, _MAX_SUMS, lambda half: not half)[:-1]
+        steps = run(at, _MAX_SUMS, lambda halfword: not halfword)[:-1]
         return tuple(divmod(step, 1 << layout.SUM_BITS) for step in steps)
 
     def arc(number: int, nodes: range) -> Arc:
         at, to, packed, sums_at = row(layout.R_ARCS, layout.ARC_BYTES, number)
-        states = run(at, MAX_CHAIN_STATES, lambda half: half & layout.STATE_LAST)
+        states = run(at, MAX_CHAIN_STATES, lambda halfword: halfword & layout.STATE_LAST)
         to &= layout.NODE_MASK
         highest = max(state & layout.STATE_UNIT for state in states)
         _require(highest < fields[layout.R_UNIT_COUNT] and to in nodes, "words")

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from stapes.engine.link import Linked
-from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import portable
+from stapes.names import name_problem
+from stapes.rom.link import Linked
 from stapes.storage import FileKind
-from stapes.vocabulary.names import name_problem
+from stapes.toolchain.source import abi, portable
 
 # Each is an `Entry` of firmware/stapes/kept.py: a name, a set, whether it is a password, takes.
 Entries = list[Any]
@@ -84,9 +83,9 @@ def _template_maker(linked: Linked) -> Callable[[bytes, bool], bytes]:
 
     @cache
     def engine() -> tuple[memoryview, Callable[[int], int]]:
-        from stapes.engine.runner import Runner  # slow to import, and most ROMs have no takes
+        from stapes.rom.runner import Runner  # slow to import, and most ROMs have no takes
 
         runner = Runner(linked)
         return runner.arena.data, lambda count: runner.enter(silence[:count])
 
-    return lambda levels, password: portable("table").remake(*engine(), levels, password)
+    return lambda energies, password: portable("table").remake(*engine(), energies, password)

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from stapes.errors import StapesError
 from stapes.sound.channels import Block, mix
 from stapes.sound.decoding import HEADERLESS_SUFFIXES, SoundError, frames
+from stapes.toolchain.source import abi
 
-RATE = 16000
+RATE: int = abi.SAMPLE_RATE
 SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".flac"),
     *(".wv", ".ogg", ".oga", ".opus", ".spx", ".mp2", ".mp3", ".mpga", ".aac", ".m4a", ".m4b"),

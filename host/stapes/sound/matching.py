@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from stapes.names import folded
 from stapes.sound.files import SUFFIXES, find_sounds
-from stapes.sound.speakers import folded
 
 _Key = tuple[str, ...]
 

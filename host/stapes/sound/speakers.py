@@ -5,8 +5,9 @@ sides of a split, and the accuracy claimed for strangers is then false.
 """
 
 import re
-import unicodedata
 from pathlib import Path
+
+from stapes.names import folded
 
 # A take is a short number. After a space comes what file managers add to a copy: " (2)".
 _SPEAKER_TAKE = re.compile(r"(?P<name>.+?)(?:_nohash)?_(?:take)?\d{1,4}(?: .*)?")
@@ -63,8 +64,3 @@ def _person(word: str, name: str) -> str | None:
     if all(piece.isdigit() for piece in kept) and kept != [name]:
         return None
     return "_".join(kept)
-
-
-def folded(text: str) -> str:
-    """`text` without the differences of case and composition that file systems ignore."""
-    return unicodedata.normalize("NFC", text.casefold())

@@ -6,16 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import portable
+from stapes.names import spelling
 from stapes.rom import Rom
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import RATE, Samples, stream
-from stapes.teaching.classroom import Classroom, Take
-from stapes.vocabulary.names import spelling
+from stapes.teaching.teacher import JudgedTake, RomTeacher
+from stapes.toolchain.source import abi, portable
 
-SAYINGS = 3  # of a password
+UTTERANCES = 3  # of a password
 _MAX_SECONDS = 60
 
 Warn = Callable[[str], None]
@@ -24,12 +23,12 @@ Warn = Callable[[str], None]
 def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Rom:
     """`rom` with the words of `folder`, which holds a folder of takes for each."""
     dataset = scan(folder)
-    room = Classroom(rom)
+    teacher = RomTeacher(rom)
     words: dict[str, list[Clip]] = {}
     for word, clips in dataset.words.items():
         if clips:
             names = (other for other in words if spelling(other) == spelling(word))
-            words.setdefault(next(names, None) or room.name(word), []).extend(clips)
+            words.setdefault(next(names, None) or teacher.name(word), []).extend(clips)
         else:
             warn(f'"{word}" has no sound files, and is left out')
     if not words:
@@ -40,63 +39,63 @@ def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Ro
     if dataset.loose:
         warn(f"files in no word's folder are left out, such as {dataset.loose[0]}")
     _check_room(rom, words)
-    entries = len({*words, *(entry.name for entry in room.taught.entries)})
+    entries = len({*words, *(entry.name for entry in teacher.taught.entries)})
     share = max(min(portable("kept").MAX_TAKES, portable("taught").MAX_KEPT // entries), 1)
     heard = 0
     for name, clips in words.items():
-        usable = (_learn(room, name, clip.path, word_set, warn) for clip in _in_turn(clips))
+        usable = (_learn(teacher, name, clip.path, word_set, warn) for clip in _in_turn(clips))
         heard += (count := len(list(islice(filter(None, usable), share))))
         if not count:
             warn(f'"{name}" has no take with speech in it, and is left out')
     if not heard:
         raise StapesError(f"no speech was heard in the files of {folder}")
-    listed = [one for one in room.taught.listing() if one.name in words]
+    listed = [one for one in teacher.taught.listing() if one.name in words]
     if any(one.used < one.kept or len(words[one.name]) > share for one in listed):
         most = max(one.used for one in listed)
         warn(f"there are more takes than fit, so the words share the room: up to {most} each")
-    return room.rom
+    return teacher.rom
 
 
 def enroll(rom: Rom, typed: str, files: Sequence[Path], warn: Warn) -> Rom:
     """`rom` with a person's password. Three sayings or more replace any that they had."""
-    room = Classroom(rom)
-    name = room.name(typed)
-    room.taught.check(name, True)
-    most = portable("taught").MAX_SAYINGS
+    teacher = RomTeacher(rom)
+    name = teacher.name(typed)
+    teacher.taught.check(name, True)
+    most = portable("taught").MAX_UTTERANCES
     if len(files) > most:
         warn(f"a password keeps {most} sayings, so the first {most} of {len(files)} are used")
-    known = room.taught.find(name)
-    replacing = known and len(files) >= SAYINGS
+    known = teacher.taught.find(name)
+    replacing = known and len(files) >= UTTERANCES
     if replacing:
-        room.taught.forget([name])
+        teacher.taught.forget([name])
     for path in files[:most]:
-        take = room.hear(name, _read(path), password=True)
-        if not take.levels:
+        take = teacher.hear(name, _read(path), password=True)
+        if not take.energies:
             raise StapesError(f"no speech was heard in {path}, which is {take.doubt}")
         if known and not replacing and take.verdict == abi.TAKE_UNLIKE:
             raise StapesError(
-                f'{path} is unlike the password of "{name}": to change it, give {SAYINGS} sayings'
+                f'{path} is unlike the password of "{name}": to change it, give {UTTERANCES} sayings'
             )
-        _keep(room, name, path, take, None, warn, True)
-    if (count := len(room.taught.find(name).takes)) < SAYINGS:
-        warn(f'"{name}" has {count} of the {SAYINGS} different sayings that a password needs')
-    return room.rom
+        _keep(teacher, name, path, take, None, warn, True)
+    if (count := len(teacher.taught.find(name).takes)) < UTTERANCES:
+        warn(f'"{name}" has {count} of the {UTTERANCES} different sayings that a password needs')
+    return teacher.rom
 
 
-def _learn(room: Classroom, name: str, path: Path, word_set: str | None, warn: Warn) -> bool:
-    take = room.hear(name, _read(path), word_set)
-    if take.levels:
-        _keep(room, name, path, take, word_set, warn, False)
+def _learn(teacher: RomTeacher, name: str, path: Path, word_set: str | None, warn: Warn) -> bool:
+    take = teacher.hear(name, _read(path), word_set)
+    if take.energies:
+        _keep(teacher, name, path, take, word_set, warn, False)
     else:
         warn(f"no speech was heard in {path}, which is left out")
-    return bool(take.levels)
+    return bool(take.energies)
 
 
 def _keep(
-    room: Classroom,
+    teacher: RomTeacher,
     name: str,
     path: Path,
-    take: Take,
+    take: JudgedTake,
     word_set: str | None,
     warn: Warn,
     password: bool,
@@ -105,7 +104,7 @@ def _keep(
         warn(f"{path} holds {take.others + 1} sayings with pauses between: the strongest is used")
     if take.doubt:
         warn(f"{path} is kept, but is {take.doubt}")
-    room.keep(name, take, word_set, password)
+    teacher.keep(name, take, word_set, password)
 
 
 def _check_room(rom: Rom, names: Iterable[str]) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from stapes.engine.graph import Node
-from stapes.engine.model import MAX_SETS, STEP_SECONDS, Model, WordSet
 from stapes.errors import StapesError
 from stapes.rom import Rom, load, save, takes
 from stapes.rom.files import ROM_FILE
+from stapes.rom.graph import Node
+from stapes.rom.model import MAX_SETS, STEP_SECONDS, Model, WordSet
 from stapes.storage import locked, require_replaceable
 from stapes.vocabulary.sets import WAIT_STEPS
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from stapes.errors import StapesError
 from stapes.grammar import Grammar, read_grammars
+from stapes.names import name_problem, spelling
 from stapes.sound.dataset import Clip, Dataset, scan, transcripts
 from stapes.sound.files import require_sounds
-from stapes.training.split import split_clips, split_others
+from stapes.training.data.split import split_clips, split_others
 from stapes.vocabulary.file import read_vocabulary
 from stapes.vocabulary.lexicon import says_any
-from stapes.vocabulary.names import name_problem, spelling
 from stapes.vocabulary.pronounce import Pronounced, pronounce
 from stapes.vocabulary.sets import Vocabulary
 
-MIN_TAKES = 3
+MIN_UTTERANCES = 3
 MAX_FILES = 200_000
 
 
@@ -103,12 +103,14 @@ def choose(
     )
 
 
-def require_enough(takes: Mapping[str, int]) -> None:
+def require_enough(utterances: Mapping[str, int]) -> None:
     """For words that must be learnt from their sound alone."""
-    if few := [f'"{word}" has {count}' for word, count in takes.items() if count < MIN_TAKES]:
+    if few := [
+        f'"{word}" has {count}' for word, count in utterances.items() if count < MIN_UTTERANCES
+    ]:
         raise StapesError(
             f"too few usable takes: the folder {', '.join(few)}. A word that does not sound as its "
-            f"name would in English needs at least {MIN_TAKES}, and 20 or more are better. Record "
+            f"name would in English needs at least {MIN_UTTERANCES}, and 20 or more are better. Record "
             "more, leave it out with --words, or use stapes teach"
         )
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stapes.engine.model import RSC164, Budget, Model
+from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
 from stapes.errors import StapesError
+from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import Clip
-from stapes.training import typed
-from stapes.training.adapt import adapt, aligned, lessons_for
-from stapes.training.align import Sentence
-from stapes.training.assemble import Draft, assemble, candidates, require_limits
-from stapes.training.base import Base, load_base
-from stapes.training.calibrate import HeldOut, calibrate
-from stapes.training.learn import learn
-from stapes.training.reading import Progress, Reader
+from stapes.training.align.forced import Sentence
+from stapes.training.build import typed
+from stapes.training.build.assemble import Draft, assemble, candidates, require_limits
+from stapes.training.build.calibrate import HeldOut, calibrate
+from stapes.training.build.recorded import finetune_words
+from stapes.training.data.reader import Progress, Reader
+from stapes.training.finetune.adapt import adapt, aligned, batches_for
 from stapes.training.sources import Sources
 from stapes.vocabulary.alike import alike
 from stapes.vocabulary.lexicon import pronunciations
@@ -38,10 +38,10 @@ def train(
     sources: Sources,
     budget: Budget = RSC164,
     seed: int = 0,
-    lessons: int | None = None,
+    batches: int | None = None,
     progress: Progress = lambda label, total: nullcontext(lambda: None),
     warn: Callable[[str], object] = print,
-    base: Base | None = None,
+    base: Checkpoint | None = None,
 ) -> Trained:
     """On one machine, the same arguments give the same model."""
     vocabulary = sources.vocabulary
@@ -50,7 +50,7 @@ def train(
     _require_distinct(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
-    draft = _typed(sources, base or load_base())
+    draft = _typed(sources, base or load_checkpoint())
     # What cannot fit is refused before any sound is read. Tuning can thin the network; typing not.
     if recorded:
         next(candidates(draft, budget))
@@ -61,20 +61,20 @@ def train(
     reader = Reader(random, progress, warn)
     if sources.sentences:
         draft = _typed(
-            sources, _adapted(sources, draft.base, reader, lessons, random, progress, warn)
+            sources, _adapted(sources, draft.base, reader, batches, random, progress, warn)
         )
     others = reader.others(sources.others, sources.held_others)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
     seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
     spelt = sources.pronounced
     if recorded:
-        learnt = learn(draft, sources, budget, reader, others, lessons, random, progress)
+        learnt = finetune_words(draft, sources, budget, reader, others, batches, random, progress)
         draft, seconds = learnt.draft, seconds | learnt.seconds
         spelt = {word: own for word, own in spelt.items() if word not in learnt.unspelt}
-        sayings = reader.held_words(sources.held_clips)
-        held_clips = [clip for clip, own in sayings.items() if len(own) == 1 and clip.speaker]
+        utterances = reader.held_words(sources.held_clips)
+        held_clips = [clip for clip, own in utterances.items() if len(own) == 1 and clip.speaker]
         numbers = {word: number for number, word in enumerate(vocabulary.words)}
-        clips = [(numbers[clip.word], one) for clip, own in sayings.items() for one in own]
+        clips = [(numbers[clip.word], one) for clip, own in utterances.items() for one in own]
         held = replace(held, clips=clips, others=learnt.spare_words + held.others)
 
     model = assemble(draft, budget)
@@ -85,8 +85,8 @@ def train(
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt)
 
 
-def _typed(sources: Sources, base: Base) -> Draft:
-    """The vocabulary by its text alone. A word that has none is left for `learn`."""
+def _typed(sources: Sources, base: Checkpoint) -> Draft:
+    """The vocabulary by its text alone. A word that has none is left for `finetune_words`."""
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
     words = [
         typed.rule(word, pronounced[word], vocabulary.rate(word))
@@ -94,10 +94,12 @@ def _typed(sources: Sources, base: Base) -> Draft:
         else typed.sentence_rule(word)
         for word in vocabulary.words
     ]
-    sayings = [typed.sayings(pronounced[w]) if w in pronounced else [] for w in vocabulary.words]
+    word_paths = [
+        typed.word_paths(pronounced[w]) if w in pronounced else [] for w in vocabulary.words
+    ]
     phrases = any(len(reading) > 1 for own in pronounced.values() for reading in own.readings)
     pause = typed.PHRASE_PAUSE_STEPS if phrases else typed.PAUSE_STEPS
-    return Draft(vocabulary, sources.grammars, words, sayings, pause, base)
+    return Draft(vocabulary, sources.grammars, words, word_paths, pause, base)
 
 
 def _require_distinct(vocabulary: Vocabulary, pronounced: dict[str, Pronounced]) -> None:
@@ -108,24 +110,24 @@ def _require_distinct(vocabulary: Vocabulary, pronounced: dict[str, Pronounced])
 
 def _adapted(
     sources: Sources,
-    base: Base,
+    base: Checkpoint,
     reader: Reader,
-    lessons: int | None,
+    batches: int | None,
     random: np.random.Generator,
     progress: Progress,
     warn: Callable[[str], object],
-) -> Base:
+) -> Checkpoint:
     own = []
-    for path, takes in reader.sentences(list(sources.sentences)):
+    for path, segments in reader.sentences(list(sources.sentences)):
         words = _words(sources.sentences[path], sources.vocabulary.said)
-        if alignment := aligned(base, takes[0], Sentence(words)):
-            own.append((takes, alignment))
+        if alignment := aligned(base, segments[0], Sentence(words)):
+            own.append((segments, alignment))
         else:
             warn(f"{path} is too short for its transcript. It is left out.")
     if not own:
         raise StapesError("none of the recordings with transcripts can be used")
     others, noise = reader.any_words(), reader.noises(sources.noise)
-    count = lessons or lessons_for([alignment for _, alignment in own])
+    count = batches or batches_for([alignment for _, alignment in own])
     with progress("adapting", count) as advance:
         return adapt(base, own, others, noise, count, random, advance)
 

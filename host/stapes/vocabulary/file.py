@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from stapes.engine.model import MAX_SETS, MAX_TIMEOUT_STEPS, MAX_WORDS, MODES, STEP_SECONDS
 from stapes.errors import StapesError
-from stapes.vocabulary.names import name_problem, spelling
+from stapes.names import name_problem, spelling
+from stapes.rom.model import MAX_SETS, MAX_TIMEOUT_STEPS, MAX_WORDS, MODES, STEP_SECONDS
 from stapes.vocabulary.pronounce import sounded
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Set, Vocabulary
 from stapes.vocabulary.text_files import hint, read_text, ready_grammars

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import islice, product
 
 from stapes.errors import StapesError
+from stapes.names import spelling
 from stapes.vocabulary.aloud import Words, letter_sounds, read_aloud, spells_out
 from stapes.vocabulary.guess import guess
 from stapes.vocabulary.lexicon import pronunciations
-from stapes.vocabulary.names import spelling
 from stapes.vocabulary.phonemes import PHONEMES, VOWELS, Pronunciation, unstressed
 
 MAX_PHRASE_LETTERS = 200

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from stapes.engine.graph import Graph, Saying, word_graph
-from stapes.engine.model import STEP_SECONDS, WordSet
+from stapes.rom.graph import Graph, WordPath, word_graph
+from stapes.rom.model import STEP_SECONDS, WordSet
 
 DEFAULT_ALARMS_PER_HOUR = 0.2
 
@@ -75,7 +75,7 @@ class Vocabulary:
 
     def numbered(
         self,
-        sayings: Sequence[Sequence[Saying]],
+        word_paths: Sequence[Sequence[WordPath]],
         pause_steps: int,
         graphs: Mapping[str, Graph] | None = None,
         sentence_pause_steps: int = SENTENCE_PAUSE_STEPS,
@@ -89,7 +89,7 @@ class Vocabulary:
                 if group.grammar
                 else word_graph(
                     {words.index(word): names.index(to) for word, to in group.leads.items()},
-                    sayings,
+                    word_paths,
                 ),
                 WAIT_STEPS,
                 sentence_pause_steps if group.grammar else pause_steps,

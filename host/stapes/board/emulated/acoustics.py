@@ -12,8 +12,8 @@ from scipy import signal
 
 from stapes.board.parts import Part
 from stapes.chip.base import Samples
-from stapes.firmware import constants
 from stapes.sound.files import RATE
+from stapes.toolchain.source import constants
 
 # A full-scale sine in a file is this loud at the microphone, which puts ordinary recordings of
 # speech near 70 dB: a person talking from 30 cm away.

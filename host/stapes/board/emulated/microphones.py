@@ -13,7 +13,7 @@ from stapes.board.emulated.acoustics import Transducer
 from stapes.board.profile import Profile
 from stapes.chip.base import Samples
 from stapes.errors import StapesError
-from stapes.firmware import constants
+from stapes.toolchain.source import constants
 
 FAULTS = ("unplugged", "other-channel", "sound-sensor")
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from stapes.chip.base import Chip, Event, Samples, check_samples, tuning
 from stapes.chip.wire.module import VoiceModule
-from stapes.engine.source import abi
-from stapes.firmware import constants, protocol
 from stapes.rom import Rom
+from stapes.toolchain.source import abi, constants, protocol
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
 

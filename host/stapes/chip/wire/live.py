@@ -12,7 +12,7 @@ from stapes.chip.base import Event, Samples, named_event, timeout_event
 from stapes.chip.wire.module import DAMAGED, VoiceModule
 from stapes.chip.wire.port import now
 from stapes.errors import StapesError
-from stapes.firmware import constants, protocol
+from stapes.toolchain.source import constants, protocol
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
 _TICKS_MASK = 2**30 - 1  # of MicroPython's ticks_ms

@@ -8,10 +8,9 @@ from typing import Self
 
 from stapes.chip.wire.port import Port, now, watching
 from stapes.chip.wire.repl import Repl
-from stapes.engine.source import abi
 from stapes.errors import StapesError
-from stapes.firmware import protocol
 from stapes.rom import Rom
+from stapes.toolchain.source import abi, protocol
 
 START_MODULE = "import stapes.module\nstapes.module.run()\n"
 

@@ -1,0 +1,90 @@
+"""What a PC runs in the driver's place. None of this is linked into a ROM."""
+
+import micropython
+
+from .abi import *
+from .filterbank_reference import signed
+from .layout import *
+
+
+def dispatch(stage: int, arena: int, rom: int, value: int) -> int:
+    """Calls a stage by its number. The host writes the body from the S_ names."""
+    raise NotImplementedError
+
+
+@micropython.viper
+def hear(arena: int, sample: int) -> int:
+    """Add a sample to the chunk, and return the first stage to run."""
+    byte = ptr8(arena)
+    ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
+    byte[A_FILL] = (byte[A_FILL] + 1) & (CHUNK_SAMPLES - 1)
+    return S_DONE if byte[A_FILL] else S_START + byte[A_STARTED]
+
+
+@micropython.viper
+def run_until(last: int, step: int, arena: int, rom: int) -> int:
+    """Run stages from `step` on, and stop before stage `last` or when they are done."""
+    stage = step & ((1 << STAGE_BITS) - 1)
+    while stage != S_DONE and stage != last:
+        step = dispatch(stage, arena, rom, step >> STAGE_BITS)
+        stage = step & ((1 << STAGE_BITS) - 1)
+    return stage
+
+
+@micropython.viper
+def entry(arena: int, rom: int, samples: int, count: int) -> int:
+    """The twin of the ROM's entry point."""
+    event = ptr8(arena)[A_EVENT]
+    ptr8(arena)[A_EVENT] = EVENT_NONE
+    if event != EVENT_NONE:
+        run_until(S_DONE, S_NEXT_FRAME + (event << STAGE_BITS), arena, rom)
+        if ptr8(arena)[A_EVENT] != EVENT_NONE:
+            return 0
+    for i in range(count):
+        step = hear(arena, ptr16(samples)[i])
+        if step != S_DONE:
+            run_until(S_DONE, step, arena, rom)
+            if ptr8(arena)[A_EVENT] != EVENT_NONE:
+                return i + 1
+    return count
+
+
+@micropython.viper
+def copy(source: int, target: int, count: int) -> int:
+    for i in range(count):
+        ptr8(target)[i] = ptr8(source)[i]
+    return target + count
+
+
+@micropython.viper
+def tap_energies(arena: int, rom: int, samples: int, count: int, energies: int) -> int:
+    """Run the front end as far as each frame's levels, and copy them out."""
+    for i in range(count):
+        step = hear(arena, ptr16(samples)[i])
+        if step != S_DONE and run_until(S_FOLLOW_LEVEL, step, arena, rom) == S_FOLLOW_LEVEL:
+            energies = copy(arena + A_NEW, energies, BANDS)
+            run_until(S_DONE, S_NEXT_FRAME, arena, rom)
+    return energies
+
+
+@micropython.viper
+def tap_inputs(arena: int, rom: int, energies: int, frames: int, inputs: int) -> int:
+    """Run the rest of the front end on levels, and copy out the network's input at each step."""
+    for frame in range(frames):
+        copy(energies + BANDS * frame, arena + A_NEW, BANDS)
+        if run_until(S_ENERGY_GATE, S_FOLLOW_LEVEL, arena, rom) == S_ENERGY_GATE:
+            inputs = copy(arena + A_NEW, inputs, BANDS)
+            inputs = copy(arena + A_HISTORY, inputs, 2 * BANDS)
+            copy(inputs - 3 * BANDS, arena + A_HISTORY, 2 * BANDS)
+    return inputs
+
+
+@micropython.viper
+def tap_matches(arena: int, rom: int, count: int, inputs: int) -> int:
+    """Match the utterance with the first templates, and copy out the match network's inputs."""
+    ptr16(arena + A_PATHS + Q_CURSOR)[0] = 0
+    for _ in range(count):
+        ptr8(arena)[A_PATHS + Q_QUOTA] = 1
+        run_until(S_TDNN_HIDDEN, S_NEXT_TEMPLATE + (1 << STAGE_BITS), arena, rom)
+        inputs = copy(arena + A_NEW, inputs, BANDS)
+    return inputs

@@ -1,0 +1,131 @@
+"""Follows templates with the decoder's tokens: taught words amid other speech, and passwords."""
+
+import micropython
+from micropython import const
+
+from .abi import *
+from .layout import *
+
+# A frame that costs this much is no evidence for its template or against it.
+_EVEN_COST = const(32)
+_EVEN_PASSWORD_COST = const(38)
+# One wrong word hardly moves a long password's score. It does build up drift, and what goes past
+# the most is taken off.
+_STEADY_COST = const(34)
+_MOST_DRIFT = const(30)
+# A path may wait out a breath or a click at this cost a step.
+_WAITING_COST = const(54)
+# A further take of a password has only one or two to be like, so it is let off this, and drift.
+_ENROLLING_COST = const(12)
+_SPEAKER_SHIFT = const(4)
+_SLOWER_STEPS = const(16)
+
+
+@micropython.viper
+def start_templates(arena: int, rom: int, at: int) -> int:
+    """Start a path in each template that is listened for, from u32 number `at` of the table on."""
+    byte = ptr8(arena)
+    table = rom + ptr32(rom)[H_TEMPLATES >> 2]
+    while ptr8(table + 4 * at)[RECORD_WORD] != NO_WORD:
+        record = ptr8(table + 4 * at)
+        state = TAUGHT_STATES + at + 1
+        at += 1 + record[RECORD_LENGTH]
+        wanted = byte[A_SET]
+        if byte[A_ACTIVE_MODE] > MODE_SPOT:
+            state += SPEAKER_WORDS
+            wanted = PASSWORD_SET
+            if byte[A_ACTIVE_MODE] == MODE_ENROLL and record[RECORD_WORD] != byte[A_TAUGHT_WORD]:
+                continue
+        if record[RECORD_SET] == wanted:
+            ptr32(arena)[A_TOKEN >> 2] = state
+            ptr32(arena)[A_PATH >> 2] = ptr32(arena)[A_OPENING >> 2]
+            ptr32(arena)[A_RETURN >> 2] = S_START_TEMPLATES + (at << STAGE_BITS)
+            return S_EXTEND_TEMPLATE + (-1 << STAGE_BITS)
+    return S_END_STEP + (1 << STAGE_BITS)
+
+
+@micropython.viper
+def extend_template(arena: int, rom: int, move: int) -> int:
+    """What `extend_token` is to a chain, to a template. A `move` of -1 starts a path."""
+    byte = ptr8(arena)
+    word = ptr32(arena)
+    table = rom + ptr32(rom)[H_TEMPLATES >> 2] - 4 * TAUGHT_STATES
+    state = ptr16(arena)[A_TOKEN >> 1]
+    if move >= 0:
+        state += move << 1 if byte[A_ACTIVE_MODE] > MODE_SPOT else move
+        if move > 2 or ptr8(table)[4 * state + RECORD_MARK] == 255:
+            return S_PICK_TOKEN
+        word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE]
+        word[A_RETURN >> 2] = S_EXTEND_TEMPLATE + ((move + 1) << STAGE_BITS)
+    ptr16(arena)[A_TO >> 1] = state
+    byte[A_LINK] = byte[A_TOKEN + TOKEN_LINK]
+    byte[A_INDEX] = move if move >= 0 else 1
+    word[A_PROBE >> 2] = ptr32(table)[state]
+    word[A_THEN >> 2] = (A_FRAME << 16) + (1 << 8) + S_FRAME_SCORE
+    return S_FRAME_DISTANCES
+
+
+@micropython.viper
+def frame_score(arena: int, rom: int, cost: int) -> int:
+    """Make a score of a frame's cost. At a template's last frame, tell `end_word` whose it is."""
+    byte = ptr8(arena)
+    table = ptr8(rom + ptr32(rom)[H_TEMPLATES >> 2])
+    at = 4 * (ptr16(arena)[A_TO >> 1] - TAUGHT_STATES)
+    detour = 0 if byte[A_INDEX] & 1 else DETOUR_COST
+    if byte[A_ACTIVE_MODE] <= MODE_SPOT:
+        cost = (_EVEN_COST - cost - 2 * detour) >> 2
+    elif byte[A_FROM] == A_FRAME:  # the words; the voice comes next
+        byte[A_INDEX + 1] = cost
+        ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2] + at)[1]
+        byte[A_FROM] = A_FRAME + 4
+        return S_FRAME_DISTANCES
+    else:
+        at += 4
+        eased = _ENROLLING_COST if byte[A_ACTIVE_MODE] == MODE_ENROLL else 0
+        drift = byte[A_LINK] + ((byte[A_INDEX + 1] - _STEADY_COST + 2) >> 2)
+        cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + detour
+        if cost > _WAITING_COST and not byte[A_INDEX]:
+            cost = _WAITING_COST
+            drift = byte[A_LINK]
+        cost = (_EVEN_PASSWORD_COST + eased + 8 - cost) >> 4
+        # A point for each frame passed, less one a step, keeps waiting paths from filling the beam.
+        cost += byte[A_INDEX] - 1
+        if drift > _MOST_DRIFT:
+            cost -= 0 if eased else drift - _MOST_DRIFT
+            drift = _MOST_DRIFT
+        byte[A_LINK] = drift if drift > 0 else 0
+    cost <<= STAGE_BITS
+    if table[at + 4 + RECORD_MARK] != 255:
+        return S_OFFER_TOKEN + cost
+    while table[at + RECORD_MARK] != 255:
+        at -= 4
+    active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
+    ptr16(arena)[A_INDEX >> 1] = table[at + RECORD_WORD] + (active[SET_TAUGHT_NEXT] << 8)
+    return S_END_WORD + cost
+
+
+@micropython.viper
+def speaker_score(arena: int, rom: int, value: int) -> int:
+    """Score a password by its best path and by its voice: from 1, or 0 if it has no templates."""
+    byte = ptr8(arena)
+    at = rom + ptr32(rom)[H_TEMPLATES >> 2]
+    person = byte[A_TAUGHT_WORD] if byte[A_ACTIVE_MODE] == MODE_ENROLL else byte[A_BEST]
+    count = 0
+    while ptr8(at)[RECORD_WORD] != NO_WORD:
+        if ptr8(at)[RECORD_WORD] == person and ptr8(at)[RECORD_SET] == PASSWORD_SET:
+            count += 1
+            # Take back the points for frames passed, and give back a few of those for steps.
+            gap = ((ptr8(at)[RECORD_LENGTH] - SPEAKER_WORDS) >> 1) - byte[A_SPEECH]
+            value += (gap if gap > -_SLOWER_STEPS else -_SLOWER_STEPS) << _SPEAKER_SHIFT
+            for i in range(SPEAKER_UNITS):
+                gap = byte[A_SPEAKER + i] - ptr8(at)[4 + i]
+                value += gap * gap
+        at += 4 + 4 * ptr8(at)[RECORD_LENGTH]
+    if count:
+        value = (value >> _SPEAKER_SHIFT) * (
+            ptr16(rom + ptr32(rom)[R_RECIPROCALS])[count & 63] >> 8
+        )
+        value = byte[A_BEST_SCORE] - (value >> 8)
+        if value < 1:
+            value = 1
+    return S_JUDGE_UTTERANCE + (value << STAGE_BITS)

@@ -1,1 +1,0 @@
-"""Compiles the firmware's recogniser, for the chip and for the PC."""

@@ -1,0 +1,239 @@
+"""Lays a model and today's code out as one ROM image."""
+
+import struct
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from stapes.errors import StapesError
+from stapes.frontend import filterbank
+from stapes.rom import weights
+from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching
+from stapes.rom.model import MAX_ROM_BYTES, MODES, Block, Model, Teaching, Word
+from stapes.toolchain import thumb
+from stapes.toolchain.engine import CORE_MODULES, GRAMMAR_MODULES, STAGES, TEACHING_MODULES
+from stapes.toolchain.source import abi, layout
+
+# Past any ROM's end, and on a board in sectors of their own.
+TEMPLATES_AT = MAX_ROM_BYTES
+EMPTY_TABLE = b"\xff" * 4
+
+_ARC_ZERO = layout.ARC_BYTES * layout.FIRST_ARC
+
+
+@dataclass(frozen=True)
+class Linked:
+    """An image, and where everything is in it and in its arena."""
+
+    image: bytes
+    rom_map: dict[str, int]  # bytes for each part
+    ram_map: dict[str, int]
+    code: dict[str, range]  # each function's place in the image
+
+    @property
+    def arena_bytes(self) -> int:
+        return sum(self.ram_map.values())
+
+
+def unit_type(features: int) -> np.dtype:
+    return np.dtype([("bias", "<i4"), ("weights", "i1", features)])
+
+
+def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict[str, int]:
+    """The arena's parts. They add up to a multiple of 4."""
+    return {
+        "event, levels and counters": layout.A_SCRATCH,
+        "scratch": layout.A_POLES - layout.A_SCRATCH,
+        "filter states": layout.A_HISTORY - layout.A_POLES,
+        "network history": context_frames * layout.BANDS,
+        "paths": max(4 * tokens + 2 * (links + links % 2), layout.UTTERANCE_BYTES * teaches),
+    }
+
+
+class _Image(bytearray):
+    def __init__(self, start: bytes) -> None:
+        super().__init__(start)
+        self.parts = {"header and tables": len(self)}
+
+    def add(self, part: str, content: bytes) -> int:
+        start = len(self)
+        self.extend(content + bytes(-len(content) % 4))
+        self.parts[part] = self.parts.get(part, 0) + len(self) - start
+        return start
+
+    def put(self, at: int, fields: dict[int, int], form: str = "<i") -> None:
+        for index, value in fields.items():
+            struct.pack_into(form, self, at + struct.calcsize(form) * index, value)
+
+
+def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
+    """`replaced` is other machine code for some of the stages."""
+    teaching = model.teaching
+    fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + bool(teaching))
+    image = _Image(bytes(layout.T_FILTERS) + filterbank.tables() + bytes(fields_bytes))
+    kept = sum(block.context_frames for block in model.blocks)
+    arena = ram_map(kept, model.tokens, model.links, bool(teaching))
+
+    modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
+    code = {}
+    for name, machine_code in (thumb.engine_code(modules) | dict(replaced or {})).items():
+        code[name] = range(image.add("code", machine_code), len(image))
+    # A mode that the ROM lacks must not send the driver into the header.
+    stages = {number: code.get(name, code["next_frame"]) for number, name in STAGES.items()}
+    image.put(layout.T_STAGES, {number: place.start | 1 for number, place in stages.items()}, "<H")
+    _add_sets(image, model)
+
+    at, history = layout.T_BLOCKS, layout.A_PATHS + arena["paths"]
+    image.put(0, {layout.R_HISTORY: history})
+    for number, block in enumerate(model.blocks, 1):
+        following = layout.S_TDNN_HIDDEN + ((at + layout.BLOCK_BYTES) << layout.STAGE_BITS)
+        then = following if number < len(model.blocks) else layout.S_START_STEP
+        own = history if number > 1 else layout.A_HISTORY
+        _add_block(image, f"block {number} weights", at, block, own, then)
+        history += block.context_frames * layout.BANDS * (number > 1)
+        at += layout.BLOCK_BYTES
+    if teaching:
+        _add_teaching(image, teaching, at)
+
+    count, features = model.unit_weights.shape
+    units = np.zeros(count, unit_type(features))
+    units["bias"], units["weights"] = model.unit_bias, model.unit_weights
+    ruled = (*model.words, teaching) if teaching else model.words
+    fields = {
+        layout.R_ROM_LIMIT: model.budget.rom_bytes,
+        layout.R_RAM_LIMIT: model.budget.ram_bytes,
+        layout.R_BLOCK_COUNT: len(model.blocks),
+        layout.R_SILENT_HISTORY: image.add("header and tables", model.silent_history()),
+        layout.R_UNITS: image.add("output units", units.tobytes()),
+        layout.R_UNIT_COUNT: count,
+        layout.R_UNIT_INPUTS: features,
+        layout.R_SCORE_SHIFT: model.score_shift,
+        layout.R_WORDS: image.add("words", b"".join(map(_rule, ruled))),
+        layout.R_CONFIDENCE: image.add("header and tables", bytes(model.confidence.tolist())),
+        layout.R_TOKENS: model.tokens,
+        layout.R_LINKS: model.links,
+    }
+    image.put(0, fields)
+    names = [named.name.encode() for named in (*model.words, *model.sets)]
+    names_at = image.add("words", b"".join(bytes([len(name)]) + name for name in names))
+    symbols = model.symbols.encode()
+    symbols_at = image.add("words", struct.pack("<H", len(symbols)) + symbols) if symbols else 0
+
+    image[: len(abi.MAGIC)] = abi.MAGIC
+    for form, at, value in [
+        ("<I", abi.H_SIZE, len(image)),
+        ("<H", abi.H_FORMAT, layout.FORMAT_VERSION),
+        ("<H", abi.H_ABI, abi.ABI_VERSION),
+        ("<I", abi.H_ENTRY, code["entry"].start | 1),
+        ("<I", abi.H_NAMES, names_at),
+        ("<H", abi.H_ARENA_BYTES, sum(arena.values())),
+        ("<H", abi.H_WORDS, len(model.words)),
+        ("<H", abi.H_SETS, len(model.sets)),
+        ("<H", abi.H_MODE, MODES[model.mode]),
+        ("<I", abi.H_SYMBOLS, symbols_at),
+    ]:
+        struct.pack_into(form, image, at, value)
+    struct.pack_into("<I", image, abi.H_CRC, zlib.crc32(image[abi.H_SIZE :]))
+    return Linked(bytes(image), image.parts, arena, code)
+
+
+def _add_block(image: _Image, part: str, at: int, block: Block, history: int, then: int) -> None:
+    fields = {
+        layout.B_WEIGHTS: image.add(part, weights.pack_weights(block)),
+        layout.B_GROUPS: len(block.hidden) // weights.GROUP,
+        layout.B_HISTORY: history,
+        layout.B_CONTEXT: block.context_frames,
+        layout.B_OUTPUTS: block.bottleneck.shape[1],
+        layout.B_GAIN: block.gain_q16,
+        layout.B_SCALES: image.add(part, weights.pack_scales(block)),
+        layout.B_THEN: then,
+    }
+    image.put(at, fields)
+
+
+def _add_teaching(image: _Image, teaching: Teaching, at: int) -> None:
+    _add_block(image, "match network", at, teaching.matcher, layout.A_HISTORY, layout.S_RANK_WORD)
+    reciprocals = (65535 // np.maximum(np.arange(layout.RECIPROCALS), 1)).astype("<u2")
+    reciprocals_at = image.add("header and tables", reciprocals.tobytes())
+    image.put(0, {layout.R_MATCHER: at, layout.R_RECIPROCALS: reciprocals_at})
+    image.put(abi.H_TEMPLATES, {0: TEMPLATES_AT})
+    image.put(abi.H_TABLE_BYTES, {0: teaching.table_bytes}, "<H")
+    single_bytes = {
+        abi.H_TAUGHT_WORDS: teaching.words,
+        abi.H_PASSWORDS: teaching.passwords,
+        layout.L_UNLIKE: teaching.unlike,
+        layout.L_UNLIKE + 1: teaching.unlike_password,
+        layout.L_ALIKE: teaching.alike,
+        layout.L_VERIFIED: teaching.verified,
+    }
+    image.put(0, single_bytes, "B")
+
+
+def _add_sets(image: _Image, model: Model) -> None:
+    """Chains and sums that are the same are stored once."""
+    nodes = [node for word_set in model.sets for node in word_set.graph]
+    arc_count = sum(len(node.arcs) for node in nodes)
+    if len(nodes) > MAX_NODES or arc_count > MAX_ARCS:
+        raise StapesError(
+            f"the words need {arc_count:,} arcs between {len(nodes):,} nodes, and no ROM holds "
+            f"more than {MAX_ARCS:,} and {MAX_NODES:,}: use fewer words, or shorter ones"
+        )
+    pool: list[int] = []
+    places: dict[tuple[int, ...], int] = {}
+    pool_at = len(image) // 2
+
+    def stored(*halfwords: int) -> int:
+        if halfwords not in places:
+            places[halfwords] = pool_at + len(pool)
+            pool.extend(halfwords)
+        return places[halfwords]
+
+    def sums_at(sums: Sums) -> int:
+        steps = (kind << layout.SUM_BITS | operand for kind, operand in sums)
+        return stored(*filter(None, steps), 0)  # adding 0 would end them
+
+    set_rows, node_rows, arc_rows = [], [], []
+    for word_set in model.sets:
+        first = 1 + len(node_rows)
+        timing = word_set.wait_steps, word_set.pause_steps, word_set.timeout_steps
+        set_rows.append(
+            (
+                first,
+                *timing,
+                word_set.then,
+                word_set.taught_next,
+                word_set.sentences,
+                word_set.stray_cost,
+            )
+        )
+        for node in word_set.graph:
+            ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
+            node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))
+            for arc, shared in branching(node.arcs):
+                chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
+                to = first + arc.to | shared << layout.NODE_BITS
+                arc_rows.append((chain, to, arc.cost | arc.label << 8, sums_at(arc.sums)))
+    node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
+    set_rows.append((len(node_rows),))
+    arc_rows.append((0, 0))  # which shares nothing with the last
+
+    def add(rows: list) -> int:
+        return image.add("words", np.hstack([[], *rows]).astype("<u2").tobytes())
+
+    add(pool)
+    fields = {
+        layout.R_SETS: add(set_rows),
+        layout.R_NODES: add(node_rows) - layout.NODE_BYTES,
+        layout.R_ARCS: add(arc_rows) - _ARC_ZERO,
+    }
+    image.put(0, fields)
+
+
+def _rule(word: Word | Teaching) -> bytes:
+    rule = bytearray(layout.WORD_BYTES)
+    rule[layout.W_THRESHOLD] = word.threshold + layout.THRESHOLD_ZERO
+    rule[layout.W_SPOT_THRESHOLD] = word.spot_threshold + layout.THRESHOLD_ZERO
+    rule[layout.W_LONGEST] = word.longest_steps
+    return bytes(rule)

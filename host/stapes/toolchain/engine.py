@@ -1,0 +1,45 @@
+"""Which modules and stages the engine consists of."""
+
+import ast
+from pathlib import Path
+
+from stapes.paths import FIRMWARE
+from stapes.toolchain.source import joined_source, layout, syntax_tree
+
+ENGINE = FIRMWARE / "engine"
+
+# Every ROM has the core. It has the others only if it has a grammar, or can be taught words.
+CORE_MODULES = (
+    *("driver", "filterbank", "front_end", "energy_gate", "tdnn", "search", "decoder", "answers"),
+)
+GRAMMAR_MODULES = ("sentences",)
+TEACHING_MODULES = ("dtw", "templates", "template_search", "matcher")
+MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
+# Each module of assembler has a reference implementation in plain code, which a PC runs instead.
+REFERENCES = {
+    name: f"{name}_reference" for name in MODULES if (ENGINE / f"{name}_reference.py").exists()
+}
+
+# The name of each stage's function, by the stage's number.
+STAGES: dict[int, str] = {
+    number: name[2:].lower()
+    for name, number in vars(layout).items()
+    if name.startswith("S_") and number != layout.S_DONE
+}
+
+
+def joined(*modules: str) -> str:
+    """Modules of the engine as one source, without their imports."""
+    return joined_source(*(f"engine.{module}" for module in modules))
+
+
+def functions(module: str) -> list[str]:
+    """The names of the functions in one of the engine's modules."""
+    body = syntax_tree(f"engine.{module}").body
+    return [node.name for node in body if isinstance(node, ast.FunctionDef)]
+
+
+def fingerprint() -> bytes:
+    """Everything that compiled code depends on: the source of the engine and of the toolchain."""
+    files = (file for folder in (ENGINE, Path(__file__).parent) for file in folder.glob("*.py"))
+    return b"".join(map(Path.read_bytes, sorted(files)))

@@ -1,0 +1,1 @@
+"""Makes an integer model for a vocabulary that fits the budget, and sets its thresholds."""

@@ -1,0 +1,104 @@
+"""Recordings whose sounds are known frame by frame, and scenes made from any stretch of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.acoustic.tdnn import Floats
+from stapes.acoustic.units import SILENCE, SPEECH_LAG_FRAMES, STATE_LAG_FRAMES
+from stapes.frontend import features
+from stapes.toolchain.source import layout
+from stapes.training.data import augment
+from stapes.training.data.pool import Indices, PoolBuilder
+from stapes.training.data.segments import Segment
+
+STEPS = 28
+
+_LEAD_FRAMES = 24
+_WARP_KNOTS = 6
+
+EXAMPLE_PLAN = np.dtype(
+    [
+        ("recording", int),
+        ("variant", int),
+        # Frames of the recording as it was made: those to stage, and those that may be heard.
+        ("start", int),
+        ("stop", int),
+        ("first", int),
+        ("end", int),
+        ("pace", float),
+        ("noisy", float),  # the chance of noise
+        ("shift", int),  # frames by which to stage something later, at the same gain
+    ]
+)
+
+
+@dataclass(frozen=True)
+class LabelledBatch:
+    inputs: NDArray[np.uint8]  # [steps and the network's memory, scenes, inputs]
+    states: NDArray[np.int8]  # [steps, scenes, the step's frames]
+    speech: NDArray[np.bool_]  # [steps, scenes]
+
+
+class LabelledSpeech:
+    def __init__(
+        self,
+        recordings: Sequence[Sequence[Segment]],
+        states: Sequence[NDArray[np.int8]],
+        noise: Sequence[Sequence[Segment]],
+    ) -> None:
+        """`states` label the first take of each recording."""
+        builder = PoolBuilder()
+        self._segments = builder.add_whole(recordings)
+        self._noise = builder.add_whole(noise).ravel()
+        self._pool = builder.pool()
+        self._states = np.concatenate(states)
+        self.lengths: Indices = np.array([len(own) for own in states])
+        self._states_at = self.lengths.cumsum() - self.lengths
+        self._energy = np.concatenate([[0], self._pool.power.cumsum(dtype=np.float64)])
+
+    def draw_batch(
+        self, planned: np.ndarray, responses: Floats, memory_steps: int, random: np.random.Generator
+    ) -> LabelledBatch:
+        """A scene for each row of `planned`, through a microphone with one of `responses`."""
+        count, stride = len(planned), layout.STEP_FRAMES
+        seen, room = STEPS + memory_steps, stride * STEPS
+        frames = _LEAD_FRAMES + stride * seen
+        column = {name: planned[name][:, None] for name in EXAMPLE_PLAN.names or ()}
+
+        knots = np.abs(np.linspace(0, _WARP_KNOTS - 1, frames) - np.arange(_WARP_KNOTS)[:, None])
+        warp = random.normal(0, 0.12, (count, _WARP_KNOTS)) @ np.maximum(1 - knots, 0)
+        times = (column["pace"] * np.exp(warp)).cumsum(1)
+        earliest, latest = times[:, [-room - 1]], times[:, [-STATE_LAG_FRAMES - 2]]
+        spare = latest - earliest - (column["stop"] - column["start"])
+        times += column["start"] + column["shift"] - earliest - spare * random.random((count, 1))
+        heard = (times >= column["first"]) & (times <= column["end"] - 1)
+
+        first, _, _, end = self._pool.pieces[
+            self._segments[planned["recording"], planned["variant"]]
+        ].T
+        stretch = (end - first - 1) / (self.lengths[planned["recording"]] - 1)
+        places = np.where(heard, first[:, None] + times * stretch[:, None] - 1e-6, -1)
+        low, high = (first + (planned[edge] * stretch).astype(int) for edge in ("start", "stop"))
+        power = (self._energy[high] - self._energy[low]) / np.maximum(high - low, 1)
+        loudness = random.uniform(70, 160, count)
+        gains = (loudness - 20 * np.log10(power + 1e3))[:, None] + responses
+        noise = np.where(
+            random.random(count) < planned["noisy"], random.choice(self._noise, count), -1
+        )
+        under = loudness - random.triangular(8, 30, 100, count)
+        energies = augment.render(
+            self._pool, places, gains.astype(np.float32), noise, under, random
+        )
+
+        at = self._states_at[column["recording"]] + (times + 0.5).astype(int)
+        states = np.where(heard, self._states[at * heard], SILENCE).astype(np.int8)
+
+        def lagged(lag: int) -> NDArray[np.int8]:
+            return states[:, -room - lag : -lag].reshape(count, STEPS, stride).transpose(1, 0, 2)
+
+        inputs = features.inputs(energies)[:, -seen:].transpose(1, 0, 2)
+        speech = (lagged(SPEECH_LAG_FRAMES) != SILENCE).any(2)
+        return LabelledBatch(inputs, np.ascontiguousarray(lagged(STATE_LAG_FRAMES)), speech)

@@ -1,0 +1,84 @@
+"""All the takes in a few flat arrays, which compiled code can index."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.training.data.segments import Segment
+
+Indices = NDArray[np.int64]
+
+
+class Pool(NamedTuple):
+    energies: NDArray[np.uint8]  # [frames, bands]
+    power: NDArray[np.float32]
+    speech: NDArray[np.bool_]
+    # A row for each piece: its first frame, its speech's first, past its speech, past its last.
+    pieces: Indices
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a network is trained on. Each group is [recordings, variants] of pieces in the pool."""
+
+    pool: Pool
+    words: Indices
+    labels: Indices  # the word that each row of `words` holds
+    others: Indices  # other words, from people
+    bank: Indices  # other words, synthetic
+    talk: Indices  # stretches of running speech
+    noise: Indices
+    real_talk: int  # how many of the stretches are not synthetic
+
+
+class PoolBuilder:
+    def __init__(self) -> None:
+        self._segments: list[Segment] = []
+        self._pieces: list[tuple[int, int, int, int]] = []
+        self._frames = 0
+
+    def add_whole(self, recordings: Sequence[Sequence[Segment]]) -> Indices:
+        """A piece for each take."""
+        rows = []
+        for segments in recordings:
+            rows.append([])
+            for segment in segments:
+                at, length = self._keep(segment), len(segment.energies)
+                spoken = np.flatnonzero(segment.speech) if segment.speech.any() else [0, length - 1]
+                rows[-1].append(self._piece(at, at + spoken[0], at + spoken[-1] + 1, at + length))
+        return np.array(rows, np.int64)
+
+    def add_stretches(self, recordings: Sequence[Sequence[Segment]], frames: int) -> Indices:
+        """A piece for every `frames` of each take, with the rest of the take around it."""
+        rows = []
+        for segments in recordings:
+            count = max(len(segments[0].energies) // frames, 1)
+            columns = []
+            for segment in segments:
+                at, length = self._keep(segment), len(segment.energies)
+                edges = (at + np.arange(count + 1) * length // count).tolist()
+                columns.append(
+                    [self._piece(at, edges[i], edges[i + 1], at + length) for i in range(count)]
+                )
+            rows += zip(*columns, strict=True)
+        return np.array(rows, np.int64)
+
+    def pool(self) -> Pool:
+        return Pool(
+            np.concatenate([segment.energies for segment in self._segments]),
+            np.concatenate([segment.power for segment in self._segments]),
+            np.concatenate([segment.speech for segment in self._segments]),
+            np.array(self._pieces, np.int64),
+        )
+
+    def _keep(self, segment: Segment) -> int:
+        self._segments.append(segment)
+        self._frames += len(segment.energies)
+        return self._frames - len(segment.energies)
+
+    def _piece(self, first: int, start: int, stop: int, end: int) -> int:
+        self._pieces.append((first, start, stop, end))
+        return len(self._pieces) - 1

@@ -1,0 +1,118 @@
+"""Draws each lesson's scenes, and comes back to the sounds that were mistaken for words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stapes.frontend import features
+from stapes.toolchain.source import layout
+from stapes.training.data import augment
+from stapes.training.data.pool import Indices, TrainingData
+
+NO_WORD = -1
+
+_EASY, _HARD = 0.04, 0.5  # bounds on a recording's weight in the draw
+
+
+@dataclass(frozen=True)
+class WordBatch:
+    inputs: NDArray[np.uint8]  # [steps and the network's memory, scenes, inputs]
+    labels: Indices
+    speech: NDArray[np.bool_]  # [steps, scenes]
+    windows: Indices  # [scenes, 2]: the steps in which each scene's word must be heard
+    sources: Indices  # [scenes, 2]: the share and the recording that each was drawn from
+
+
+@dataclass
+class _Share:
+    kind: int
+    part: float
+    pieces: Indices
+    labels: Indices | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is None:
+            self.weights = np.full(len(self.pieces), _HARD / 2)
+        else:  # a word with few recordings is drawn as often as any other
+            self.weights = 1 / np.bincount(self.labels)[self.labels]
+        self.cumulative = self.weights.cumsum()
+
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Indices, Indices]:
+        rows = np.searchsorted(self.cumulative, random.random(count) * self.cumulative[-1])
+        return rows, self.pieces[rows, random.integers(0, self.pieces.shape[1], count)]
+
+
+class WordBatches:
+    def __init__(self, data: TrainingData, steps: int, memory_steps: int) -> None:
+        self._material = data
+        self._steps = steps
+        self._memory_steps = memory_steps
+        # A handful of recordings cannot stand for everything else that people say.
+        others = min(len(data.others) / 500, 1)
+        talk = min(data.real_talk / 2000, 1)
+        shares = [
+            _Share(augment.ALONE, 0.38, data.words, data.labels),
+            _Share(augment.AMID_TALK, 0.18, data.words, data.labels),
+            _Share(augment.REVERSED, 0.05 - 0.04 * talk, data.words),
+            _Share(augment.JUMBLE, 0.14 * (1 - talk), data.words),
+            # Other words go amid talk too, or a change of voice would be a sign of a keyword.
+            _Share(augment.ALONE, 0.07 * others, data.others),
+            _Share(augment.AMID_TALK, 0.01 * others, data.others),
+            _Share(augment.ALONE, 0.14 - 0.07 * others, data.bank),
+            _Share(augment.AMID_TALK, 0.02, data.bank),
+            _Share(augment.TALK, 0.05 + 0.13 * talk, data.talk),
+            _Share(augment.CUT, 0.01 + 0.03 * talk, data.talk),
+            _Share(augment.NOISE, 0.04, data.noise),
+        ]
+        self._shares = [share for share in shares if share.part]
+        parts = np.array([share.part for share in self._shares])
+        self._parts = parts / parts.sum()
+
+    def draw(self, count: int, random: np.random.Generator) -> WordBatch:
+        counts = random.multinomial(count, self._parts)
+        kinds, pieces, labels, sources = [], [], [], []
+        for number, (share, taken) in enumerate(zip(self._shares, counts, strict=True)):
+            rows, drawn = share.draw(taken, random)
+            kinds.append(np.full(taken, share.kind))
+            pieces.append(drawn)
+            labels.append(np.full(taken, NO_WORD) if share.labels is None else share.labels[rows])
+            sources.append(np.column_stack([np.full(taken, number), rows]))
+        kind, main = np.concatenate(kinds), np.concatenate(pieces)
+        talk = random.choice(self._material.talk.ravel(), count)
+        noise = np.where(
+            kind == augment.NOISE, main, random.choice(self._material.noise.ravel(), count)
+        )
+
+        chosen = np.column_stack(
+            [main, talk, noise, random.choice(self._material.words.ravel(), (count, 8))]
+        )
+
+        stride = layout.STEP_FRAMES
+        seen, room = self._steps + self._memory_steps, stride * self._steps
+        frames = augment.LEAD_FRAMES + stride * seen
+        energies, speech, spans = augment.compose(
+            self._material.pool, kind, chosen, frames, room, random
+        )
+        inputs = features.inputs(energies)[:, -seen:].transpose(1, 0, 2)
+        # The network is asked about the step before, so that it has heard a little of what follows.
+        spoken = speech[:, -room - stride : -stride].reshape(count, -1, stride).any(2)
+        windows = (spans - (frames - room) + [0, augment.TAIL_FRAMES]) // stride
+        return WordBatch(
+            inputs,
+            np.concatenate(labels),
+            np.ascontiguousarray(spoken.T),
+            np.clip(windows, 0, self._steps),
+            np.concatenate(sources),
+        )
+
+    def note(self, batch: WordBatch, errors: NDArray[np.float32]) -> None:
+        """Take in how wrong the network was about each scene, from 0 to 1."""
+        for number, share in enumerate(self._shares):
+            if share.labels is None:
+                drawn = batch.sources[:, 0] == number
+                rows = batch.sources[drawn, 1]
+                share.weights[rows] = np.clip(
+                    0.6 * share.weights[rows] + errors[drawn], _EASY, _HARD
+                )
+                share.cumulative = share.weights.cumsum()

@@ -1,0 +1,119 @@
+"""The training loop."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from stapes.acoustic.tdnn import Floats, Network, Pass, Shape, Weights, rounded
+from stapes.training.finetune.optimiser import Optimiser
+
+# Always two halves, each with its own random numbers, so the result is the same on any core count.
+_SHARDS = 2
+_TYPICAL_DRAWS = 8
+_ROUNDED_FROM = 0.8  # of the way through
+
+
+@dataclass(frozen=True)
+class Loss:
+    gradients: Floats  # of the loss, for each score
+    review: Callable[[], object]  # called between lessons, in order
+
+
+class Sampler(Protocol):
+    def draw(
+        self, random: np.random.Generator
+    ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
+        """Half a lesson's inputs, and what marks the network's scores for them."""
+        ...
+
+
+def fit(
+    shape: Shape,
+    weights: Weights,
+    sampler: Sampler,
+    count: int,
+    peak_rate: float,
+    random: np.random.Generator,
+    advance: Callable[[], object],
+    gains: Floats | None = None,
+    blocks_rate: float = 1,
+) -> None:
+    """Train `weights` on `count` lessons. With `gains`, they are a trained network's."""
+    decay = min(4.5 / np.sqrt(count), 0.15) if gains is None else 0
+    optimiser = Optimiser(weights, decay, blocks_rate)
+    randoms = random.spawn(_SHARDS)
+
+    def shard_gradients(used: Weights, random: np.random.Generator) -> tuple[Loss, Weights]:
+        inputs, loss_of = sampler.draw(random)
+        run = Pass(shape, used, inputs, gains=gains)
+        loss = loss_of(run.scores)
+        return loss, run.gradients(loss.gradients)
+
+    with threadpool_limits(1), ThreadPoolExecutor(_SHARDS) as threads:
+        for number in range(count):
+            done = number / count
+            used = rounded(weights) if done >= _ROUNDED_FROM or gains is not None else weights
+            shards = list(threads.map(partial(shard_gradients, used), randoms))
+            for loss, _ in shards:
+                loss.review()
+            total = {name: np.sum([shard[name] for _, shard in shards], 0) for name in weights}
+            optimiser.step(total, peak_rate * min((number + 1) / 50, 1 - done))
+            advance()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    batches: int
+    rate: float  # of the output units
+    blocks: float = 1  # beside that
+    kept: float = 1  # the share of the change that is kept
+    free: tuple[int, ...] = ()  # output units that keep all of theirs
+
+
+def typical_inputs(sampler: Sampler, random: np.random.Generator) -> NDArray[np.uint8]:
+    return np.hstack([sampler.draw(random)[0] for _ in range(_TYPICAL_DRAWS)])
+
+
+def finetune(
+    network: Network,
+    sampler: Sampler,
+    schedule: Schedule,
+    random: np.random.Generator,
+    advance: Callable[[], object],
+) -> Network:
+    """Go on training a network, on lessons that may be quite unlike its first."""
+    shape, inputs = network.shape, typical_inputs(sampler, random)
+    # Normalised over the new lessons, each layer must at first put out what it did before.
+    means, spreads = network.run(inputs).norms.transpose(1, 0, 2)
+    gains, moves = (
+        spreads / network.norms[:, 1],
+        (means - network.norms[:, 0]) / network.norms[:, 1],
+    )
+    start = dict(network.weights)
+    for block, move in enumerate(moves):
+        start[f"shift {block}"] = start[f"shift {block}"] + move[: shape.outputs(block)]
+    weights = {name: value.copy() for name, value in start.items()}
+    fit(
+        shape,
+        weights,
+        sampler,
+        schedule.batches,
+        schedule.rate,
+        random,
+        advance,
+        gains,
+        schedule.blocks,
+    )
+    for name, own in start.items():
+        kept = np.full(own.shape[-1], schedule.kept, np.float32)
+        kept[list(schedule.free) if name.startswith("unit") else []] = 1
+        weights[name] = own + kept * (weights[name] - own)
+    norms = Pass(shape, rounded(weights), inputs, gains=gains).norms
+    norms[:, 1] /= gains
+    return Network(shape, weights, norms)
