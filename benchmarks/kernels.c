@@ -65,7 +65,7 @@ typedef uint16_t Lane;
 #endif
 
 INLINE void add_frame(uint32_t *sums, const uint8_t *frame, const uint32_t *weights) {
-    for (int i = 0; i < BANDS; i++)
+    for (int i = 0; i < KERNEL_WIDTH; i++)
         for (int k = 0; k < LANES; k++) sums[k] += PRODUCT(weights[i], k, frame[i]);
 }
 
@@ -77,15 +77,15 @@ STAGE(tdnn_hidden) {
     int kept = block[B_CONTEXT], rows = block[B_OUTPUTS] >> 3, gain = block[B_GAIN];
     int32_t allowance = MAX_ACTIVATION, excess = 0;
     for (int i = 0; i < LANES * rows; i++) lanes[i] = 0;
-    for (int i = 0; i < BANDS; i++) excess += WEIGHT_ZERO * new[i];
-    for (int i = 0; i < BANDS * kept; i++) excess += WEIGHT_ZERO * history[i];
+    for (int i = 0; i < KERNEL_WIDTH; i++) excess += WEIGHT_ZERO * new[i];
+    for (int i = 0; i < KERNEL_WIDTH * kept; i++) excess += WEIGHT_ZERO * history[i];
     for (int group = block[B_GROUPS]; group; group--) {
         uint32_t sums[LANES];
         for (int k = 0; k < LANES; k++)
             sums[k] = ((const Lane *)weights)[k] - excess * (LANES == 4 ? 0x10001 : 1);
         weights += 4;
-        for (int age = 0; age <= kept; age++, weights += BANDS)
-            add_frame(sums, age ? history + BANDS * (age - 1) : new, weights);
+        for (int age = 0; age <= kept; age++, weights += KERNEL_WIDTH)
+            add_frame(sums, age ? history + KERNEL_WIDTH * (age - 1) : new, weights);
         for (int unit = 0; unit < 8; unit++, weights += rows) {
             int32_t sum = LANES == 4 ? sums[unit >> 1] >> 16 * (unit & 1) & 0xFFFF : sums[unit];
             int32_t activity = (sum - 0x8000) * gain >> 16;
@@ -112,8 +112,8 @@ STAGE(tdnn_bottleneck) {
     const uint16_t *lanes = (const uint16_t *)(call->arena + A_LANES);
     uint32_t *history = (uint32_t *)(call->arena + block[B_HISTORY]);
     int32_t excess = WEIGHT_ZERO * (call->value >> BLOCK_OFFSET_BITS), outputs = block[B_OUTPUTS];
-    for (int i = block[B_CONTEXT] * BANDS / 4 - 1; i >= 0; i--)
-        history[i] = i >= BANDS / 4 ? history[i - BANDS / 4] : ((const uint32_t *)new)[i];
+    for (int i = block[B_CONTEXT] * KERNEL_WIDTH / 4 - 1; i >= 0; i--)
+        history[i] = i >= KERNEL_WIDTH / 4 ? history[i - KERNEL_WIDTH / 4] : ((const uint32_t *)new)[i];
     for (int i = 0; i < outputs; i++) {
         int32_t total = (lanes[i] - excess) * scales[i].scale + new[i] * scales[i].carry;
         total = (total + scales[i].offset) >> BOTTLENECK_SHIFT;

@@ -58,7 +58,7 @@ def whole_arena() -> list[Field]:
     meaning = "tokens: a u16 state, a u8 link and a u8 score; links follow under a grammar"
     found.append(Field("A_PATHS", at, size, f"{rom.model.tokens} u32", meaning, ""))
     for number, block in enumerate(rom.model.blocks[1:], 2):
-        at, size = at + size, block.context_frames * abi.BANDS
+        at, size = at + size, block.context_frames * block.frame_width
         found.append(Field("", at, size, f"{size} u8", f"block {number}'s earlier frames", ""))
     return sorted(found, key=lambda field: field.start)
 

@@ -18,7 +18,7 @@ BANDS = const(16)
 STACK_LIMIT_BYTES = const(256)
 
 MAGIC = b"STAP"
-ABI_VERSION = const(1)
+ABI_VERSION = const(2)
 
 # Byte offsets in a ROM's header, which starts with MAGIC.
 H_CRC = const(4)  # u32: CRC-32 of every byte from H_SIZE to the ROM's end
@@ -36,7 +36,13 @@ H_TABLE_BYTES = const(36)  # u16: the most that the table may take, for the budg
 H_TAUGHT_WORDS = const(38)  # u8: how many can be taught
 H_PASSWORDS = const(39)  # u8
 H_SYMBOLS = const(40)  # u32: offset of a u16 length and JSON that names what sentences hold, or 0
-HEADER_BYTES = const(44)
+H_FRONT_END = const(44)  # u32: the identity of the front end that the network was trained for
+H_FILTERBANK = const(48)  # u32: that of its filterbank alone, which is all that a take depends on
+HEADER_BYTES = const(52)
+
+# No ROM is longer than this. Its table of templates lies this far from its start, which on a board
+# is in flash sectors of its own.
+MAX_ROM_BYTES = const(0x20000)
 
 # Byte offsets in the arena.
 A_EVENT = const(0)  # u8: one of EVENT_*
@@ -101,11 +107,26 @@ TEMPLATE_WORDS = const(22)
 SPEAKER_WORDS = const(4)
 PASSWORD_STEPS = const(125)  # the most that a record has room for
 
-# When a grammar's sentence is the event's word, A_PAYLOAD has a count and then each word's index
-# in the legend. Its slots follow: each a u32 with the slot's index above a value of VALUE_BITS.
+# When the event is about a grammar's sentence, A_PAYLOAD has a count of words and then each word's
+# index in the symbol table. Then come a count of records and the records, which are the sentence's
+# values in order. Each is a u32: from the top, 1 more than the index of its slot's name in the
+# symbol table, its kind, a bit that joins it to the record before, and a number.
 P_WORDS = const(0)
 P_SLOT_COUNT = const(19)
 P_SLOTS = const(20)
 MAX_SENTENCE_WORDS = const(18)
 MAX_SLOTS = const(15)
 VALUE_BITS = const(24)
+KIND_BITS = const(3)
+SLOT_SHIFT = const(VALUE_BITS + KIND_BITS)
+JOINED_BIT = const(VALUE_BITS - 1)  # set in text that continues the text of the record before
+
+# What a record's number means.
+KIND_GROUP = const(0)  # the value is the slots so far that are nested this deep
+KIND_NUMBER = const(1)
+KIND_HUNDREDTHS = const(2)
+KIND_TIME = const(3)  # the hour, above a byte of minutes
+KIND_CONSTANT = const(4)  # an index in the symbol table's constants
+KIND_CHARACTER = const(5)  # a code point; joined characters have nothing between them
+KIND_WORD = const(6)  # an index in the symbol table's words; joined words have a space between
+KIND_TEXT = const(7)  # a constant that is text, and that joins as a word does

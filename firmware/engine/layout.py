@@ -4,7 +4,7 @@ from micropython import const
 
 from .abi import *
 
-FORMAT_VERSION = const(1)
+FORMAT_VERSION = const(2)
 
 POLES = const(17)  # a band is the difference of two neighbouring resonators
 CHUNK_SAMPLES = const(8)
@@ -22,6 +22,11 @@ RELEASE_Q8 = const(96)  # the reference sinks 9 dB a second
 ROOM_RISE = const(4)
 ROOM_HEADROOM = const(40)
 
+# The TDNN's kernels read their input one frame of this many bytes at a time. A frame of each of
+# the three kinds of input must have that width, and the linker checks that it does.
+KERNEL_WIDTH = const(16)
+BOTTLENECK_WIDTH = const(16)  # the outputs of every block but the last
+MATCHER_INPUTS = const(16)  # the inputs of the match network
 MAX_INPUT = const(127)  # levels and narrow units are 7 bits
 WEIGHT_ZERO = const(8)  # a weight of -8 to 7 is stored as 0 to 15
 MAX_ACTIVATION = const(4369)  # 15 * 4369 = 65535: a block's wide units may add up to no more
@@ -78,7 +83,7 @@ A_SUMS = const(A_SCRATCH + 32)  # POLES u16: each band's sum, after one that bel
 A_CLIPPED = const(A_SUMS + 2 * POLES)  # u16: chunks that ended near full scale
 
 # The scratch, while the network runs.
-A_NEW = const(A_SCRATCH)  # BANDS u8: a block's newest input, and then its output
+A_NEW = const(A_SCRATCH)  # KERNEL_WIDTH u8: a block's newest input, and then its output
 A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each output
 
 # The scratch, while decoding. It starts with the last block's outputs.
@@ -87,9 +92,7 @@ A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this
 A_TOKEN = const(A_SCRATCH + 40)  # u32: the token that is being extended
 A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
 A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `frame_distances` compares others with
-A_THEN = const(
-    A_SCRATCH + 52
-)  # u8: the stage that `score_unit` and `frame_distances` hand their result to
+A_THEN = const(A_SCRATCH + 52)  # u8: the stage that is handed the next score or frame distance
 A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `frame_distances`
 A_FROM = const(A_SCRATCH + 54)  # u16: where in the arena they are
 A_COSTS = const(A_SCRATCH + 56)  # u8: the first one's cost; any others follow
@@ -170,51 +173,51 @@ S_CLEAR_TOKENS = const(26)
 # Linked only with a grammar:
 S_LINK_WORD = const(27)
 S_BACKTRACE = const(28)
+S_RESOLVE_SLOTS = const(29)
 # Linked only if words can be taught:
-S_REPORT_ENERGIES = const(29)
-S_ROUTE_TEMPLATES = const(30)
-S_EMBED = const(31)
-S_APPEND_FRAME = const(32)
-S_FRAME_DISTANCES = const(33)
-S_NEXT_TEMPLATE = const(34)
-S_DTW_ROW = const(35)
-S_MATCHER_INPUTS = const(36)
-S_RANK_WORD = const(37)
-S_JUDGE_UTTERANCE = const(38)
-S_START_TEMPLATES = const(39)
-S_EXTEND_TEMPLATE = const(40)
-S_FRAME_SCORE = const(41)
-S_SPEAKER_SCORE = const(42)
-STAGES = const(43)
+S_REPORT_ENERGIES = const(30)
+S_ROUTE_TEMPLATES = const(31)
+S_EMBED = const(32)
+S_APPEND_FRAME = const(33)
+S_FRAME_DISTANCES = const(34)
+S_NEXT_TEMPLATE = const(35)
+S_DTW_ROW = const(36)
+S_MATCHER_INPUTS = const(37)
+S_RANK_WORD = const(38)
+S_JUDGE_UTTERANCE = const(39)
+S_START_TEMPLATES = const(40)
+S_EXTEND_TEMPLATE = const(41)
+S_FRAME_SCORE = const(42)
+S_SPEAKER_SCORE = const(43)
+STAGES = const(44)
 
 # The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
-R_ROM_LIMIT = const(11)  # the budget that the ROM was made for
-R_RAM_LIMIT = const(12)
-R_BLOCK_COUNT = const(13)  # of the network; any match network follows
-R_SILENT_HISTORY = const(
-    14
-)  # offset of the history that endless silence leaves in the later blocks
-R_HISTORY = const(15)  # where that starts in the arena; it goes to the end
-R_UNITS = const(16)  # offset of the output units, each an i32 bias and an i8 for each feature
-R_UNIT_COUNT = const(17)
-R_UNIT_INPUTS = const(18)
-R_SCORE_SHIFT = const(19)
-R_SETS = const(20)  # offset of the sets' fields
-R_NODES = const(21)  # offset of where node 0 would be
-R_ARCS = const(22)  # offset of where arc 0 would be
-R_WORDS = const(23)  # offset of the words' rules; one more serves every taught word
-R_CONFIDENCE = const(24)  # offset of CONFIDENCE_STEPS u8
-R_TOKENS = const(25)  # how many
-R_LINKS = const(26)  # how many, with link 0; they follow the tokens
-R_MATCHER = const(27)  # offset of the match network's block
-R_RECIPROCALS = const(28)  # offset of RECIPROCALS u16: 65535 / n
-R_LIMITS = const(29)  # four scores, a byte each:
+R_ROM_LIMIT = const(13)  # the budget that the ROM was made for
+R_RAM_LIMIT = const(14)
+R_BLOCK_COUNT = const(15)  # of the network; any match network follows
+R_SILENT_HISTORY = const(16)  # offset of the history that long silence leaves in the later blocks
+R_HISTORY = const(17)  # where that starts in the arena; it goes to the end
+R_UNITS = const(18)  # offset of the output units, each an i32 bias and an i8 for each feature
+R_UNIT_COUNT = const(19)
+R_UNIT_INPUTS = const(20)
+R_SCORE_SHIFT = const(21)
+R_SETS = const(22)  # offset of the sets' fields
+R_NODES = const(23)  # offset of where node 0 would be
+R_ARCS = const(24)  # offset of where arc 0 would be
+R_WORDS = const(25)  # offset of the words' rules; one more serves every taught word
+R_CONFIDENCE = const(26)  # offset of CONFIDENCE_STEPS u8
+R_TOKENS = const(27)  # how many
+R_LINKS = const(28)  # how many, with link 0; they follow the tokens
+R_MATCHER = const(29)  # offset of the match network's block
+R_RECIPROCALS = const(30)  # offset of RECIPROCALS u16: 65535 / n
+R_LIMITS = const(31)  # four scores, a byte each:
 L_UNLIKE = const(4 * R_LIMITS)  # a take below this is unlike the others; next, that for passwords
 L_ALIKE = const(L_UNLIKE + 2)  # one above this is too like another word
 L_VERIFIED = const(L_UNLIKE + 3)  # the least that passes for a password
+R_BLOCKS = const(32)  # offset of the first block's fields, for readers of the file
 
 # Byte offsets of the tables that are always in the same place.
-T_STAGES = const(118)  # a u16 offset for each but S_DONE, with the Thumb bit set
+T_STAGES = const(132)  # a u16 offset for each but S_DONE, with the Thumb bit set
 T_FILTERS = const(T_STAGES + 2 * STAGES)  # 4 i32 each: a1, a2 in Q14, a gain, its sum's offset
 T_LOGS = const(T_FILTERS + 16 * POLES)  # 32 u8: 12 * log2 of 1 to 2
 T_BLOCKS = const(T_LOGS + 32)
@@ -266,6 +269,10 @@ SUM_ADD = const(0)  # to the number
 SUM_TIMES = const(1)  # the number
 SUM_BANK = const(2)  # add the number to the bank, and start it again from 0
 SUM_GIVE = const(3)  # the bank plus the number to a slot, and start both again
+# The sums make a time as 100 for each hour, plus the minutes. "A.m." adds this many hours once, and
+# "p.m." adds them twice.
+HALF_DAY_HOURS = const(25)
+SPOKEN_TIME_BITS = const(13)
 
 # A word's rule: byte offsets.
 W_THRESHOLD = const(0)  # u8: the least margin that is accepted, plus THRESHOLD_ZERO

@@ -72,7 +72,7 @@ def matcher_inputs(arena: int, rom: int, value: int) -> int:
     inputs[2] = byte[A_WORST]
     inputs[3] = 4 * byte[A_COUNT]
     inputs[4] = 4 * rows
-    for i in range(BANDS):
+    for i in range(MATCHER_INPUTS):
         value = inputs[i & 7] if i & 7 < 5 else 0  # each twice, which gives its weights a fifth bit
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
     return S_TDNN_HIDDEN + (ptr32(rom)[R_MATCHER] << STAGE_BITS)

@@ -92,4 +92,4 @@ def backtrace(arena: int, rom: int, margin: int) -> int:
             byte[A_EVENT] = EVENT_NO_MATCH
     byte[A_PAYLOAD + P_WORDS] = count
     byte[A_PAYLOAD + P_SLOT_COUNT] = slots
-    return S_ANSWER + (margin << STAGE_BITS)
+    return S_RESOLVE_SLOTS + (margin << STAGE_BITS)

@@ -67,11 +67,11 @@ def tdnn_hidden(r0, r1, r2, r3):
 
     # Weights are stored WEIGHT_ZERO too high, so every sum is too high by this much.
     label(total)
-    for k in range(BANDS):
+    for k in range(KERNEL_WIDTH):
         ldrb(r3, [r4, k])
         add(r2, r2, r3)
     add(r4, r4, r7)
-    mov(r7, BANDS)
+    mov(r7, KERNEL_WIDTH)
     sub(r6, 1)
     bpl(total)
     lsl(r3, r2, 16)
@@ -93,7 +93,7 @@ def tdnn_hidden(r0, r1, r2, r3):
     ldr_sp(r1, _NEW)
     ldr_sp(r7, _TO_HISTORY)
     label(frame)
-    for k in range(0, BANDS, 2):
+    for k in range(0, KERNEL_WIDTH, 2):
         ldm(r0, {r4, r6})
         for at, nibbles in ((0, r4), (1, r6)):
             ldrb(r2, [r1, k + at])
@@ -105,7 +105,7 @@ def tdnn_hidden(r0, r1, r2, r3):
             mul(nibbles, r2)  # unmasked: the other three pairs are taken out of r8 below
             add_high(r8, nibbles)
     add(r1, r1, r7)
-    mov(r7, BANDS)
+    mov(r7, KERNEL_WIDTH)
     cmp_high(r0, lr)
     beq(summed)
     b(frame)
@@ -212,16 +212,16 @@ def tdnn_bottleneck(r0, r1, r2, r3):
     beq(kept)
     add(r4, r4, r7)
     label(frame)
-    sub(r4, BANDS)
+    sub(r4, KERNEL_WIDTH)
     mov(r3, r4)
-    sub(r3, BANDS)
+    sub(r3, KERNEL_WIDTH)
     cmp(r4, r7)
     skip("ne", 1)
     mov(r3, r0)
-    for _ in range(BANDS // 8):
+    for _ in range(KERNEL_WIDTH // 8):
         ldm(r3, {r5, r6})
         stm(r4, {r5, r6})
-    sub(r4, BANDS)
+    sub(r4, KERNEL_WIDTH)
     cmp(r4, r7)
     bne(frame)
 

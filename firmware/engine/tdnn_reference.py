@@ -13,7 +13,7 @@ def tdnn_hidden(arena: int, rom: int, value: int) -> int:
     new = ptr8(arena + A_NEW)
     history = ptr8(arena + block[B_HISTORY])
     lanes = ptr32(arena + A_LANES)
-    inputs = BANDS * (1 + block[B_CONTEXT])
+    inputs = KERNEL_WIDTH * (1 + block[B_CONTEXT])
     row_words = block[B_OUTPUTS] >> 3
     for i in range(4 * row_words):
         lanes[i] = 0
@@ -23,7 +23,7 @@ def tdnn_hidden(arena: int, rom: int, value: int) -> int:
         # Each of these holds the 16-bit sums of two units.
         pair0, pair1, pair2, pair3 = weights[0], weights[1], weights[2], weights[3]
         for i in range(inputs):
-            x = new[i] if i < BANDS else history[i - BANDS]
+            x = new[i] if i < KERNEL_WIDTH else history[i - KERNEL_WIDTH]
             nibbles = weights[4 + i]
             pair0 += x * ((nibbles & 0xF000F) - WEIGHT_ZERO * 0x10001)
             pair1 += x * ((nibbles >> 4 & 0xF000F) - WEIGHT_ZERO * 0x10001)
@@ -55,8 +55,8 @@ def tdnn_bottleneck(arena: int, rom: int, value: int) -> int:
     new = ptr8(arena + A_NEW)
     block = ptr32(rom + (value & ((1 << BLOCK_OFFSET_BITS) - 1)))
     history = ptr8(arena + block[B_HISTORY])
-    for i in range(BANDS * block[B_CONTEXT] - 1, -1, -1):
-        history[i] = history[i - BANDS] if i >= BANDS else new[i]
+    for i in range(KERNEL_WIDTH * block[B_CONTEXT] - 1, -1, -1):
+        history[i] = history[i - KERNEL_WIDTH] if i >= KERNEL_WIDTH else new[i]
 
     excess = WEIGHT_ZERO * (value >> BLOCK_OFFSET_BITS)
     lanes = ptr16(arena + A_LANES)

@@ -9,6 +9,7 @@ goes through this module.
 import rp2
 import uctypes
 import vfs
+from engine.abi import MAX_ROM_BYTES
 from machine import mem32
 from micropython import const
 
@@ -16,7 +17,7 @@ from stapes.errors import StapesError
 
 FLASH_ADDRESS = const(0x10000000)
 SECTOR_BYTES = const(4096)
-ROM_SLOT_BYTES = const(0x20000)
+ROM_SLOT_BYTES = const(MAX_ROM_BYTES)
 TAUGHT_BYTES = const(0x20000)
 ROM_BELOW_FILES = const(ROM_SLOT_BYTES + TAUGHT_BYTES)
 

@@ -4,6 +4,7 @@ import struct
 
 from engine.abi import (
     H_CRC,
+    H_FILTERBANK,
     H_MODE,
     H_NAMES,
     H_PASSWORDS,
@@ -23,6 +24,7 @@ class Header:
             return struct.unpack_from(form, rom, at)[0]
 
         self.crc = number("<I", H_CRC)
+        self.filterbank = number("<I", H_FILTERBANK)
         self.mode = rom[H_MODE]
         self.table_bytes = number("<H", H_TABLE_BYTES) if number("<I", H_TEMPLATES) else 0
         self.most_words, self.most_passwords = rom[H_TAUGHT_WORDS], rom[H_PASSWORDS]

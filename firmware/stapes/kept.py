@@ -4,7 +4,7 @@ A take is its band levels, never sound. Each is a record with checksums of its o
 costs only the takes that it touches:
 
     mark, version, flags, the two names' lengths, the levels' length and CRC-32
-    the name, the set's name, a CRC-32 of all that, the levels
+    the filterbank's identity, the name, the set's name, a CRC-32 of all that, the levels
 
 A record with no name ends the file. The PC runs this file too.
 """
@@ -22,7 +22,9 @@ from stapes.errors import StapesError
 
 MARK = const(b"\xffTAK")
 MAX_TAKES = const(8)  # of one word: the table has a bit for each
-_VERSION = const(1)
+_VERSION = const(2)
+# A record of version 1 does not name its filterbank, and every one was made with this.
+VERSION_1_FILTERBANK = const(0x2AF0ADD9)
 _FIXED = const("<4sBBBBHI")
 _FIXED_BYTES = const(14)
 _PASSWORD = const(1)
@@ -32,11 +34,11 @@ _PIECE_BYTES = const(256)
 # A word, or a person's password. Its takes are in the order in which they came.
 Entry = namedtuple("Entry", ("name", "set", "password", "takes"))
 # The levels stay in their file until they are needed. A `flashed` take came with a ROM file.
-Take = namedtuple("Take", ("file", "at", "size", "crc", "flashed"))
+Take = namedtuple("Take", ("file", "at", "size", "crc", "filterbank", "flashed"))
 
 
-def new_take(energies: bytes) -> Take:
-    return Take(io.BytesIO(energies), 0, len(energies), binascii.crc32(energies), False)
+def new_take(energies: bytes, filterbank: int) -> Take:
+    return Take(io.BytesIO(energies), 0, len(energies), binascii.crc32(energies), filterbank, False)
 
 
 def energies_of(take: Take) -> bytes:
@@ -60,7 +62,9 @@ def _is_whole(take: Take) -> bool:
 
 
 def marked(takes: list[Take], flashed: bool) -> list[Take]:
-    return [Take(take.file, take.at, take.size, take.crc, flashed) for take in takes]
+    return [
+        Take(take.file, take.at, take.size, take.crc, take.filterbank, flashed) for take in takes
+    ]
 
 
 def with_takes(entry: Entry, takes: list[Take]) -> Entry:
@@ -72,7 +76,7 @@ def heads(entries: list[Entry]) -> Iterator[tuple[bytes, Take]]:
     for entry in entries:
         for take in entry.takes:
             flags = _PASSWORD * entry.password + _FLASHED * take.flashed
-            yield _head(flags, entry.name.encode(), entry.set.encode(), take.size, take.crc), take
+            yield _head(flags, entry.name.encode(), entry.set.encode(), take), take
 
 
 def write(entries: list[Entry], put: Callable[[Any], object]) -> None:
@@ -80,7 +84,7 @@ def write(entries: list[Entry], put: Callable[[Any], object]) -> None:
         put(head)
         for piece in _pieces(take):
             put(piece)
-    put(_head(0, b"", b"", 0, 0))
+    put(_head(0, b"", b"", new_take(b"", 0)))
 
 
 def read(file: Any) -> tuple[list[Entry], list[str]]:  # noqa: ANN401 (the stubs have no BinaryIO)
@@ -109,9 +113,9 @@ def read(file: Any) -> tuple[list[Entry], list[str]]:  # noqa: ANN401 (the stubs
     return entries, damage or [f"the takes are cut short {where}"]
 
 
-def _head(flags: int, name: bytes, set_name: bytes, size: int, crc: int) -> bytes:
-    head = struct.pack(_FIXED, MARK, _VERSION, flags, len(name), len(set_name), size, crc)
-    head += name + set_name
+def _head(flags: int, name: bytes, set_name: bytes, take: Take) -> bytes:
+    head = struct.pack(_FIXED, MARK, _VERSION, flags, len(name), len(set_name), take.size, take.crc)
+    head += struct.pack("<I", take.filterbank) + name + set_name
     return head + struct.pack("<I", binascii.crc32(head))
 
 
@@ -121,15 +125,17 @@ def _record(file: Any, at: int) -> tuple[str, str, bool, Take] | None:  # noqa: 
     if len(fixed) < _FIXED_BYTES:
         return None
     mark, version, flags, name_bytes, set_bytes, size, crc = struct.unpack(_FIXED, fixed)
+    identity = b"" if version == 1 else file.read(4)
     names = file.read(name_bytes + set_bytes)
-    if mark != MARK or file.read(4) != struct.pack("<I", binascii.crc32(fixed + names)):
+    if mark != MARK or file.read(4) != struct.pack("<I", binascii.crc32(fixed + identity + names)):
         return None
-    if version != _VERSION:
+    if version > _VERSION:
         raise StapesError(
-            f"the taught words have format {version}, and this release reads {_VERSION}: "
-            "upgrade Stapes"
+            f"the taught words have format {version}, and this release reads formats up to "
+            f"{_VERSION}: upgrade Stapes"
         )
-    take = Take(file, file.tell(), size, crc, bool(flags & _FLASHED))
+    filterbank = struct.unpack("<I", identity)[0] if identity else VERSION_1_FILTERBANK
+    take = Take(file, file.tell(), size, crc, filterbank, bool(flags & _FLASHED))
     try:
         name, set_name = names[:name_bytes].decode(), names[name_bytes:].decode()
     except UnicodeError:

@@ -1,88 +1,75 @@
-"""A grammar's sentence as words and slots. The PC reads this file too.
+"""Turns the engine's answer under a grammar into text and a dict. The PC runs this file too.
 
-The engine gives a list of numbers. Each makes a value, or puts the values made so far in a slot,
-or both. The legend has `words` and the slots' `names`, each parted by spaces, and `constants`. A
-name has a dot before it for each slot that it is inside, and a plus after it if it holds a list.
+Nothing is decided here. The engine has chosen the words, worked out each value and named its slot,
+and this module only looks those numbers up in the ROM's symbol table. That table has `words` and
+the slots' `names`, each separated by spaces, and `constants`. A slot's name has a dot before it for
+each slot that it is inside, and a plus after it if the slot holds a list.
 """
 
 import struct
 
-from engine.abi import P_SLOT_COUNT, P_SLOTS, P_WORDS, VALUE_BITS
-from micropython import const
-
-# A number's index is its kind, below 1 more than the index of its slot's name.
-KIND_BITS = const(3)
-KIND_GROUP = const(0)  # the slots that are this deep; 0 makes no value
-KIND_NUMBER = const(1)
-KIND_HUNDREDTHS = const(2)
-KIND_TIME = const(3)  # as 1430, where a minute of 75 is 15 to the hour
-KIND_CONSTANT = const(4)
-KIND_CHARACTER = const(5)  # characters run together
-KIND_WORD = const(6)  # these two run together too, with spaces
-KIND_TEXT = const(7)  # a constant
-
-_HALF_DAY = const(2500)  # added to a time once for a.m., and twice for p.m.
+from engine.abi import (
+    JOINED_BIT,
+    KIND_BITS,
+    KIND_CHARACTER,
+    KIND_GROUP,
+    KIND_HUNDREDTHS,
+    KIND_NUMBER,
+    KIND_TIME,
+    KIND_WORD,
+    P_SLOT_COUNT,
+    P_SLOTS,
+    P_WORDS,
+    SLOT_SHIFT,
+    VALUE_BITS,
+)
 
 
 def sentence_of(
     symbols: dict, matched: bool, index: int, payload: bytes | bytearray
 ) -> tuple[str, dict] | None:
-    """An event's words and slots, or None if it is about a plain word. No match has no slots."""
+    """An event's words and slots, or None if the event is about a plain word."""
     # Where no path reached a sentence's end, `index` is left over from an earlier event.
     if index not in symbols["grammars"] and (matched or payload[P_WORDS]):
         return None
-    said, slots = read_sentence(symbols, payload)
-    return said, slots if matched else {}
+    return read_sentence(symbols, payload)
 
 
 def read_sentence(symbols: dict, payload: bytes | bytearray | memoryview) -> tuple[str, dict]:
-    """From the ROM's legend, once parsed, and the arena from A_PAYLOAD on."""
+    """The words and slots in `payload`, which is the arena from A_PAYLOAD on."""
     words = symbols["words"].split()
     said = " ".join([words[payload[P_WORDS + 1 + at]] for at in range(payload[P_WORDS])])
-    given = struct.unpack_from(f"<{payload[P_SLOT_COUNT]}I", payload, P_SLOTS)
-    return said, fill_slots(symbols, words, given)
+    records = struct.unpack_from(f"<{payload[P_SLOT_COUNT]}I", payload, P_SLOTS)
+    return said, slots_of(symbols, words, records)
 
 
-def fill_slots(symbols: dict, words: list[str], given: tuple[int, ...]) -> dict:
+def slots_of(symbols: dict, words: list[str], records: tuple[int, ...]) -> dict:
+    """The slots that the engine's records describe, as a dict by name."""
     names = symbols["names"].split()
-    levels: dict[int, dict] = {}
-    values = []
-    last = KIND_GROUP
-    for packed in given:
-        number, index = packed & ((1 << VALUE_BITS) - 1), packed >> VALUE_BITS
-        kind = index & ((1 << KIND_BITS) - 1)
-        if kind >= KIND_CHARACTER:
-            if kind == KIND_CHARACTER:
-                text = chr(number)
-            else:
-                text = words[number] if kind == KIND_WORD else symbols["constants"][number]
-                kind = KIND_WORD
-            if values and kind == last:
-                text = values.pop() + (" " if kind == KIND_WORD else "") + text
-            values.append(text)
-        elif kind == KIND_CONSTANT:
-            values.append(symbols["constants"][number])
-        elif kind == KIND_TIME:
-            values.append(_time(number))
-        elif kind:
-            values.append(number if kind == KIND_NUMBER else number / 100)
-        elif number and number in levels:
-            values.append(levels.pop(number))
-        last = kind
-        if index >> KIND_BITS and values:
-            marked = names[(index >> KIND_BITS) - 1]
-            name, depth = marked.strip(".+"), marked.count(".")
-            slots = levels.setdefault(depth, {})
-            slots[name] = slots.get(name, []) + values if marked[-1] == "+" else values[0]
-            values = []
-    return levels.get(0, {})
+    by_depth: dict[int, dict] = {}
+    for record in records:
+        kind, number = record >> VALUE_BITS & ((1 << KIND_BITS) - 1), record & (1 << JOINED_BIT) - 1
+        if kind == KIND_GROUP and number not in by_depth:
+            continue  # none of the slots inside this one was said
+        value = by_depth.pop(number) if kind == KIND_GROUP else _value(symbols, words, kind, number)
+        marked = names[(record >> SLOT_SHIFT) - 1]
+        holder, key = by_depth.setdefault(marked.count("."), {}), marked.strip(".+")
+        joined = record >> JOINED_BIT & 1
+        if marked[-1] == "+":
+            holder, key = holder.setdefault(key, []), -1
+            holder.extend([] if joined else [None])
+        separator = "" if kind == KIND_CHARACTER else " "
+        holder[key] = f"{holder[key]}{separator}{value}" if joined else value
+    return by_depth.get(0, {})
 
 
-def _time(number: int) -> dict:
-    half, rest = divmod(number, _HALF_DAY)
-    hour, minute = divmod(rest, 100)
-    if half:
-        hour = hour % 12 + 12 * (half - 1)
-    if minute >= 60:
-        hour, minute = (hour - 1) % 24 if half else hour - 1 or 12, 120 - minute
-    return {"hour": hour, "minute": minute}
+def _value(symbols: dict, words: list[str], kind: int, number: int) -> object:
+    if kind == KIND_NUMBER:
+        return number
+    if kind == KIND_HUNDREDTHS:
+        return number / 100
+    if kind == KIND_TIME:
+        return {"hour": number >> 8, "minute": number & 255}
+    if kind == KIND_CHARACTER:
+        return chr(number)
+    return words[number] if kind == KIND_WORD else symbols["constants"][number]

@@ -94,6 +94,8 @@ def build(
     """
 
     def template(entry: Entry, take: Take) -> bytes:
+        if take.filterbank != header.filterbank:
+            return b""
         key = take.crc, entry.password
         if key not in known:
             known[key] = make(energies_of(take), entry.password)

@@ -74,7 +74,7 @@ class Taught:
     def add(self, name: str, set_name: str, password: bool, energies: bytes) -> None:
         """A take that is there already is not added twice. Past the limits, the oldest go."""
         self.check(name, password)
-        entry, take = self.find(name), new_take(energies)
+        entry, take = self.find(name), new_take(energies, self.header.filterbank)
         takes = [old for old in entry.takes if old.crc != take.crc] if entry else []
         entry = Entry(name, set_name, password, takes + [take])  # noqa: RUF005 (not in MicroPython)
         self.change(trimmed(_put(self.entries, entry)), [name])
@@ -150,6 +150,8 @@ class Taught:
     def _why_not(self, entry: Entry, entries: list[Entry]) -> str:
         if barred := self._barred(entry, entries):
             return barred
+        if all(take.filterbank != self.header.filterbank for take in entry.takes):
+            return "the takes were made with another filterbank, and must be taught again"
         if not any(self._make(energies_of(take), entry.password) for take in entry.takes):
             return "this ROM hears no speech in the takes"
         return f"the store is full: this ROM has {self.header.table_bytes} bytes for templates"

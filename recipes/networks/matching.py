@@ -18,7 +18,7 @@ from stapes.toolchain.source import layout
 Array = NDArray[np.floating]
 
 _HIDDEN = 8
-_DISTINCT_INPUTS = layout.BANDS // 2  # the engine gives each input twice
+_DISTINCT_INPUTS = layout.MATCHER_INPUTS // 2  # the engine gives each input twice
 _PER_NAT = layout.SCORES_PER_NAT
 _VOICE_SPREAD = 45  # of a voice byte from step to step, at the most
 _LARGEST_WEIGHT = 3.9  # past this, every unit's weights would lose a bit
@@ -51,13 +51,15 @@ def voice_units(
 
 def blank_matcher() -> Block:
     none = np.zeros(_HIDDEN, np.int64)
-    hidden, bottleneck = np.zeros((_HIDDEN, layout.BANDS), np.int64), np.outer(none, none)
-    return Block(hidden, none, 1, bottleneck, none, none, none)
+    hidden, bottleneck = np.zeros((_HIDDEN, layout.MATCHER_INPUTS), np.int64), np.outer(none, none)
+    return Block(hidden, none, 1, bottleneck, none, none, none, layout.MATCHER_INPUTS)
 
 
 def train_matcher(trials: Sequence[Trial]) -> Block:
     """An MLP that says whether a saying matches a template, as a block of the engine's."""
-    rows = np.concatenate([trial.inputs.reshape(-1, layout.BANDS) for trial in trials]).astype(int)
+    rows = np.concatenate(
+        [trial.inputs.reshape(-1, layout.MATCHER_INPUTS) for trial in trials]
+    ).astype(int)
     same = np.concatenate([np.repeat(t.kinds == RIGHT, t.inputs.shape[1]) for t in trials])
     mean, spread = rows[:, :_DISTINCT_INPUTS].mean(0), rows[:, :_DISTINCT_INPUTS].std(0) + 10
     standard = (rows[:, :_DISTINCT_INPUTS] - mean) / spread

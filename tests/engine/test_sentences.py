@@ -1,8 +1,10 @@
 """Grammars at the level of the arena."""
 
+import random
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from test_templates import Both
 
 from stapes.rom.graph import Arc, Node
@@ -11,6 +13,8 @@ from tones import chain, play, tone_rom
 
 TUNES = ["ab", "db", "ad", "dab"]
 ADD, TIMES, BANK, GIVE = layout.SUM_ADD, layout.SUM_TIMES, layout.SUM_BANK, layout.SUM_GIVE
+SLOT = 1 << abi.KIND_BITS  # the first slot, in a record's top byte
+NUMBER = SLOT | abi.KIND_NUMBER
 
 
 def looping(sums, ending=(), links=18):
@@ -44,14 +48,17 @@ def sentence(chip, tune):
 
 
 def test_a_sentence_gives_its_words_in_order_with_or_without_pauses():
-    chip = looping(lambda n: ((ADD, n + 5), (GIVE, 2)))
-    assert sentence(chip, "dbab..abdbad") == ([1, 0, 0, 1, 2], [(2, n) for n in (6, 5, 5, 6, 7)])
+    chip = looping(lambda n: ((ADD, n + 5), (GIVE, NUMBER)))
+    assert sentence(chip, "dbab..abdbad") == (
+        [1, 0, 0, 1, 2],
+        [(NUMBER, n) for n in (6, 5, 5, 6, 7)],
+    )
 
 
 def test_sums_run_on_from_word_to_word_and_at_the_end():
     steps = [((ADD, 3),), ((TIMES, 100),), ((TIMES, 1000), (BANK, 0)), ()]
-    chip = looping(steps.__getitem__, ((GIVE, 1),))
-    assert sentence(chip, "abdbad.abdbab")[1] == [(1, 300_303)]
+    chip = looping(steps.__getitem__, ((GIVE, NUMBER),))
+    assert sentence(chip, "abdbad.abdbab")[1] == [(NUMBER, 300_303)]
 
 
 def test_a_sentence_past_the_slots_or_the_links_is_no_match_and_not_a_shorter_one():
@@ -63,3 +70,35 @@ def test_speech_before_or_after_the_sentence_makes_it_no_match():
     chip = looping(lambda n: ())
     assert sentence(chip, "ccccabdb") is None
     assert sentence(chip, "abdbcccc") is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_assembler_resolves_any_records_as_its_reference_does(seed):
+    draw = random.Random(seed)
+
+    def give():
+        kind = draw.choice([*range(8), abi.KIND_TIME, abi.KIND_WORD, abi.KIND_CHARACTER])
+        time = 2500 * draw.randrange(3) + 100 * draw.choice([0, 1, 2, 11, 12]) + draw.randrange(90)
+        value = time if kind == abi.KIND_TIME else draw.choice([0, 1, 9999])
+        return (*[(ADD, value)] * bool(value), (GIVE, draw.choice([0, 0, 1, 31]) << 3 | kind))
+
+    for _ in range(4):
+        chip = looping(lambda n: give() + give() + give(), ((GIVE, SLOT),))
+        # `Both` fails if the Thumb code and the reference ever leave different arenas.
+        assert sentence(chip, "abdbaddb")[1]
+
+
+@pytest.mark.parametrize(
+    ("spoken", "hour", "minute"),
+    [(705, 7, 5), (175, 12, 45), (3730, 0, 30), (3765, 23, 55), (6270, 11, 50), (5885, 19, 35)],
+)
+def test_the_arena_holds_a_time_as_its_hour_and_minute(spoken, hour, minute):
+    chip = looping(lambda n: (), ((ADD, spoken), (GIVE, SLOT | abi.KIND_TIME)))
+    assert sentence(chip, "abdb")[1] == [(SLOT | abi.KIND_TIME, hour << 8 | minute)]
+
+
+def test_each_value_in_the_arena_names_its_slot_and_a_slot_with_no_value_is_left_out():
+    letter = abi.KIND_CHARACTER
+    chip = looping(lambda n: ((ADD, 65 + n), (GIVE, letter)), ((GIVE, SLOT), (GIVE, 2 * SLOT)))
+    joined = 1 << abi.JOINED_BIT
+    assert sentence(chip, "abdb")[1] == [(SLOT | letter, 65), (SLOT | letter, joined | 66)]

@@ -1,8 +1,14 @@
-"""The pretrained network that every ROM starts from. It scores the halves of English phonemes."""
+"""A checkpoint: the pretrained acoustic model that every ROM starts from, as one file.
+
+It holds the TDNN's weights, the identity of the front end that they were trained for, the
+thresholds that were fitted to them, and a record of how they were made. The file is NumPy's .npz.
+"""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +16,19 @@ from numpy.typing import NDArray
 
 from stapes.acoustic.quantize import quantize_blocks
 from stapes.acoustic.tdnn import Floats, Network, Shape
+from stapes.acoustic.thresholds import Thresholds
 from stapes.acoustic.units import EMBEDDING, EMBEDDING_ZERO, NEIGHBOUR_SHIFT, STATE_UNITS
+from stapes.errors import StapesError
+from stapes.frontend.identity import identity
 from stapes.paths import DATA
 from stapes.rom.link import link
 from stapes.rom.model import Model
-from stapes.rom.parse import parse
+from stapes.rom.parse import BadRomError, parse
 from stapes.storage import write_whole
 from stapes.toolchain.source import layout
+
+BASE = DATA / "base.npz"
+_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +47,8 @@ class Checkpoint:
     # What to add to the log of each half's chance for its score against "anything else".
     offsets: Floats
     contexts: Contexts
+    thresholds: Thresholds
+    provenance: Mapping[str, object]  # the data and the recipe that made it, in any form of JSON
 
     def units(self, states: Sequence[int]) -> tuple[Floats, Floats]:
         """The weights and the biases that score these states, as the decoder needs them."""
@@ -63,20 +77,56 @@ def _parts(states: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]
     return np.array(states) >> NEIGHBOUR_SHIFT, np.array(states) & layout.STATE_UNIT
 
 
-def load_checkpoint(path: Path = DATA / "base.npz") -> Checkpoint:
-    with np.load(path) as stored:
-        arrays = dict(stored)
-    model = parse(arrays.pop("rom").tobytes())
-    norms, offsets = arrays.pop("norms"), arrays.pop("offsets")
-    contexts = Contexts(arrays.pop("context units"), arrays.pop("context worth"))
-    kept = tuple(block.context_frames for block in model.blocks)
-    shape = Shape(kept, tuple(len(block.hidden) for block in model.blocks))
-    return Checkpoint(Network(shape, arrays, norms), model, offsets, contexts)
+def load_checkpoint(path: Path = BASE) -> Checkpoint:
+    """Read a checkpoint, which by default is the one that ships."""
+    try:
+        with np.load(path) as stored:
+            arrays = dict(stored)
+        metadata = json.loads(arrays.pop("metadata").item())
+        _require_usable(path, metadata)
+        model = parse(arrays.pop("rom").tobytes())
+        norms, offsets = arrays.pop("norms"), arrays.pop("offsets")
+        contexts = Contexts(arrays.pop("context units"), arrays.pop("context worth"))
+        thresholds, provenance = Thresholds(**metadata["thresholds"]), metadata["provenance"]
+    except OSError as error:
+        raise StapesError(f"cannot read the checkpoint {path}: {error.strerror}") from error
+    except (BadRomError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        raise StapesError(f"{path} is damaged, or is no checkpoint: copy it again") from error
+    context_frames = tuple(block.context_frames for block in model.blocks)
+    shape = Shape(context_frames, tuple(len(block.hidden) for block in model.blocks))
+    network = Network(shape, arrays, norms)
+    return Checkpoint(network, model, offsets, contexts, thresholds, provenance)
 
 
-def save_checkpoint(base: Checkpoint, path: Path) -> None:
-    image = np.frombuffer(link(base.model).image, np.uint8)
-    arrays = base.network.weights | {"norms": base.network.norms, "offsets": base.offsets}
-    arrays |= {"context units": base.contexts.units, "context worth": base.contexts.worth}
-    np.savez_compressed(file := io.BytesIO(), allow_pickle=False, rom=image, **arrays)
+def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
+    """Write a checkpoint, as one that was trained for this release's front end."""
+    network, contexts = checkpoint.network, checkpoint.contexts
+    metadata = {
+        "format": _FORMAT_VERSION,
+        "front_end": f"{identity().front_end:08x}",
+        "thresholds": asdict(checkpoint.thresholds),
+        "provenance": dict(checkpoint.provenance),
+    }
+    arrays = network.weights | {
+        "metadata": np.array(json.dumps(metadata)),
+        "rom": np.frombuffer(link(checkpoint.model).image, np.uint8),
+        "norms": network.norms,
+        "offsets": checkpoint.offsets,
+        "context units": contexts.units,
+        "context worth": contexts.worth,
+    }
+    np.savez_compressed(file := io.BytesIO(), **arrays)  # pyright: ignore[reportArgumentType]
     write_whole(path, file.getvalue())
+
+
+def _require_usable(path: Path, metadata: dict) -> None:
+    if metadata["format"] != _FORMAT_VERSION:
+        raise StapesError(
+            f"{path} is a checkpoint of format {metadata['format']}, and this release reads "
+            f"{_FORMAT_VERSION}: upgrade Stapes"
+        )
+    if metadata["front_end"] != (own := f"{identity().front_end:08x}"):
+        raise StapesError(
+            f"{path} was trained for the front end {metadata['front_end']}, and this one is {own}: "
+            "undo the change to the front end, or train the networks again with `invoke networks`"
+        )

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.acoustic.tdnn import BOTTLENECK, ENERGIES, Floats, Network, nibbles, stack
-from stapes.rom.model import Block, Integers
+from stapes.acoustic.tdnn import BOTTLENECK, ENERGIES, Floats, Network, nibbles
+from stapes.rom.model import Block, Integers, stack
 from stapes.rom.weights import spills
 from stapes.toolchain.source import layout
 
@@ -53,14 +53,17 @@ def _block(network: Network, measured: Floats, number: int, rows: Integers) -> B
     busiest = np.quantile(np.maximum(rows.astype(np.float32) @ hidden + bias, 0).sum(1), 0.998)
     gain = min(0.9 * layout.MAX_ACTIVATION / max(float(busiest), 1), 1)
     hidden, bias = _within_lanes(_whole(hidden.T), _whole(bias + 0.5 / gain))
+    width = layout.BOTTLENECK_WIDTH if number else layout.BANDS
     none = np.zeros(bottleneck.shape[1], np.int64)
-    block = Block(hidden, bias, max(round(gain * 2**16), 1), _whole(bottleneck), none, none, none)
+    block = Block(
+        hidden, bias, max(round(gain * 2**16), 1), _whole(bottleneck), none, none, none, width
+    )
 
     lane_step = sum_step / gain * bottleneck_step
     carry_step = shape.carries(number) / source.per_unit
     sums = block.activity(rows).astype(np.float32) @ bottleneck * lane_step
     if shape.carries(number):
-        sums += rows[:, : layout.BANDS] * carry_step
+        sums += rows[:, : layout.BOTTLENECK_WIDTH] * carry_step
     (mean, spread), (usual_mean, usual_spread) = (
         norms[number, :, : len(none)] for norms in (measured, network.norms)
     )

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from stapes.rom.model import stack
 from stapes.toolchain.source import layout
 
 Floats = NDArray[np.floating]  # always 32 bits
@@ -49,10 +50,12 @@ class Shape:
         return sum(self.context_frames[1:])
 
     def inputs(self, block: int) -> int:
-        return layout.BANDS * (self.context_frames[block] + 1)
+        return (layout.BOTTLENECK_WIDTH if block else layout.BANDS) * (
+            self.context_frames[block] + 1
+        )
 
     def outputs(self, block: int) -> int:
-        return self.features if block == len(self.context_frames) - 1 else layout.BANDS
+        return self.features if block == len(self.context_frames) - 1 else layout.BOTTLENECK_WIDTH
 
     def carries(self, block: int) -> bool:
         return 0 < block < len(self.context_frames) - 1
@@ -90,11 +93,6 @@ def rounded(weights: Weights) -> Weights:
     return result
 
 
-def stack(frames: NDArray, kept: int) -> NDArray:
-    """Each step's frame beside the `kept` before it, newest first."""
-    return np.concatenate([frames[kept - age : len(frames) - age] for age in range(kept + 1)], -1)
-
-
 class Pass:
     """One run of the network over a lesson.
 
@@ -128,7 +126,7 @@ class Pass:
                 _rectify(hidden[tile].ravel())
                 np.matmul(hidden[tile], weights[f"bottleneck {block}"], out=sums[tile])
             if shape.carries(block):
-                sums += rows[:, : layout.BANDS]
+                sums += rows[:, : layout.BOTTLENECK_WIDTH]
             mean = _column_means(sums)
             spread = np.sqrt(_column_means(np.square(sums - mean)) + _EPSILON)
             self.norms[block, :, : len(mean)] = mean, spread
@@ -182,12 +180,14 @@ class Pass:
             found[f"hidden {block}"], found[f"bias {block}"] = of_into[:-1], of_into[-1]
             if block:
                 if shape.carries(block):
-                    of_rows[:, : layout.BANDS] += gradient
+                    of_rows[:, : layout.BOTTLENECK_WIDTH] += gradient
                 gradient = self._unstack(of_rows, shape.context_frames[block])
         return found
 
     def _unstack(self, of_rows: Floats, kept: int) -> Floats:
-        of_frames = np.zeros((len(of_rows) + kept * self._examples, layout.BANDS), np.float32)
+        of_frames = np.zeros(
+            (len(of_rows) + kept * self._examples, layout.BOTTLENECK_WIDTH), np.float32
+        )
         for age, part in enumerate(np.split(of_rows, kept + 1, axis=1)):
             start = (kept - age) * self._examples
             of_frames[start : start + len(part)] += part

@@ -1,7 +1,8 @@
 """Grammars: from JSGF to the graph that a chip follows, and from its answer to slots."""
 
 from stapes.grammar.grammar import Grammar, graphs_of, read_grammar, read_grammars
-from stapes.grammar.symbol_table import Sentence, SymbolTable, read_sentence
+from stapes.grammar.symbol_table import SymbolTable
+from stapes.rom.symbols import Sentence, read_sentence
 
 __all__ = [
     "Grammar",

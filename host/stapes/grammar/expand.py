@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stapes.errors import StapesError
 from stapes.grammar.rules import SLOTS, VALUES, Rules
-from stapes.grammar.steps import SLOT, SUM, VALUE, Step, Steps, sentence
+from stapes.grammar.steps import SLOT, SUM, VALUE, Step, Steps
 from stapes.grammar.syntax import (
     Choice,
     GrammarError,
@@ -19,7 +19,7 @@ from stapes.grammar.syntax import (
     walk,
 )
 from stapes.grammar.tags import constant, meaning
-from stapes.toolchain.source import layout
+from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
 
@@ -154,7 +154,7 @@ class Expansion:
             problem = "a date or a group of slots shares a slot with other values: give it its own"
             raise GrammarError(self._rules.line(place.rule), f"in <{place.rule}>, {problem}")
         depth = place.depth + 1
-        gather = Step(SUM, layout.SUM_ADD, depth), Step(VALUE, sentence.KIND_GROUP, 0)
+        gather = Step(SUM, layout.SUM_ADD, depth), Step(VALUE, abi.KIND_GROUP, 0)
         return self._part(part, self._do(gather, then), place._replace(use=_TO_SLOTS, depth=depth))
 
     def _tagged(self, tagged: Tagged, then: int, place: _Place) -> int:
@@ -211,7 +211,7 @@ def _cost(weight: float, best: float) -> int:
 
 def _arithmetic(tag: str) -> Step | None:
     if tag.startswith("as "):
-        return Step(VALUE, getattr(sentence, f"KIND_{tag[3:].upper()}"), 0)
+        return Step(VALUE, getattr(abi, f"KIND_{tag[3:].upper()}"), 0)
     if tag[0] in "+*":
         return Step(SUM, layout.SUM_ADD if tag[0] == "+" else layout.SUM_TIMES, int(tag[1:]))
     return Step(SUM, layout.SUM_BANK, 0) if tag == "bank" else None
@@ -219,13 +219,13 @@ def _arithmetic(tag: str) -> Step | None:
 
 def _constant(value: str) -> Steps:
     if value.isdigit() and int(value) < 1 << layout.SUM_BITS:
-        return Step(SUM, layout.SUM_ADD, int(value)), Step(VALUE, sentence.KIND_NUMBER, 0)
-    return (Step(VALUE, sentence.KIND_CONSTANT, value),)
+        return Step(SUM, layout.SUM_ADD, int(value)), Step(VALUE, abi.KIND_NUMBER, 0)
+    return (Step(VALUE, abi.KIND_CONSTANT, value),)
 
 
 def _as_written(text: str, said: Pronounced, shared: bool) -> Steps:
     if not shared and text[-1].isdigit() and constant(text) == text:
         return _constant(text)
     if said.spellings == ((text,),) and " " not in text:
-        return (Step(VALUE, sentence.KIND_WORD, text),)
-    return (Step(VALUE, sentence.KIND_TEXT, json.dumps(text)),)
+        return (Step(VALUE, abi.KIND_WORD, text),)
+    return (Step(VALUE, abi.KIND_TEXT, json.dumps(text)),)

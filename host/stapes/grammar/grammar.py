@@ -15,10 +15,11 @@ from stapes.grammar.imports import gather, read_jsgf
 from stapes.grammar.lists import list_slots
 from stapes.grammar.rules import Rules
 from stapes.grammar.steps import SLOT, Steps
-from stapes.grammar.symbol_table import Sentence, SymbolTable, follow
+from stapes.grammar.symbol_table import SymbolTable
 from stapes.grammar.syntax import GrammarError
 from stapes.grammar.unknown import limit_unknown_words
 from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
+from stapes.rom.symbols import Sentence, parse_text
 from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.aloud import read_aloud
 from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
@@ -131,7 +132,7 @@ class Grammar:
     def parse(self, words: str | Sequence[str]) -> dict | None:
         """The slots of a sentence, which is read as typed text is. None if it is not one."""
         readings = read_aloud(words) if isinstance(words, str) else [words]
-        found = follow(self._plain, self._symbols.parsed(), readings)
+        found = parse_text(self._plain, self._symbols.parsed(), readings)
         return found.slots if found else None
 
     def samples(self, count: int, seed: int = 0) -> list[Sentence]:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from stapes.grammar.automaton import Automaton
-from stapes.grammar.steps import SLOT, VALUE, Step, sentence
+from stapes.grammar.steps import SLOT, VALUE, Step
+from stapes.toolchain.source import abi
 
 
 def list_slots(places: Automaton, slots: list[str]) -> frozenset[str]:
@@ -17,8 +18,8 @@ def list_slots(places: Automaton, slots: list[str]) -> frozenset[str]:
             found.update([str(step.what)] * several)
             return None, False
         if step.does == VALUE:
-            kind = min(step.kind, sentence.KIND_WORD)
-            joins = kind == last and kind >= sentence.KIND_CHARACTER
+            kind = min(step.kind, abi.KIND_WORD)
+            joins = kind == last and kind >= abi.KIND_CHARACTER
             return kind, several or not (last is None or joins)
         return made
 

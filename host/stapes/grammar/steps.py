@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from stapes.toolchain.source import portable
-
-sentence = portable("sentence")
-
 SUM, VALUE, SLOT = "sum", "value", "slot"
 
 

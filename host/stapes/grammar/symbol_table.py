@@ -1,26 +1,19 @@
 """Numbers the words, slots and constants of a ROM's grammars, and writes steps as sums."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection
 
 from stapes.errors import StapesError
-from stapes.grammar.steps import SLOT, SUM, VALUE, Steps, sentence
-from stapes.rom.graph import Graph, Sums
+from stapes.grammar.steps import SLOT, SUM, VALUE, Steps
+from stapes.rom.graph import Sums
 from stapes.toolchain.source import abi, layout
 
 MAX_GRAMMAR_WORDS = 256
-MAX_SLOT_NAMES = (1 << (32 - abi.VALUE_BITS - sentence.KIND_BITS)) - 1
+MAX_SLOT_NAMES = (1 << (32 - abi.VALUE_BITS - abi.KIND_BITS)) - 1
 MAX_SYMBOL_BYTES = 2**16 - 1
 
-read_sentence = sentence.read_sentence
 
 _ADD, _GIVE = layout.SUM_ADD, layout.SUM_GIVE
-
-
-class Sentence(NamedTuple):
-    words: str
-    slots: dict
 
 
 class SymbolTable:
@@ -57,9 +50,9 @@ class SymbolTable:
                 name = f"{what}{'+' * (what in lists)}"
                 index = 1 + _number(self._names, name, MAX_SLOT_NAMES, "names of slots")
                 made = sums.pop()[1] if at and steps[at - 1].does == VALUE else 0
-                sums.append((_GIVE, index << sentence.KIND_BITS | made))
+                sums.append((_GIVE, index << abi.KIND_BITS | made))
             elif does == VALUE:
-                if kind == sentence.KIND_WORD:
+                if kind == abi.KIND_WORD:
                     add(self.word(str(what)))
                 elif isinstance(what, str):
                     add(_number(self._constants, what, 1 << layout.SUM_BITS, "values in tags"))
@@ -77,40 +70,6 @@ class SymbolTable:
             "names": " ".join(self._names),
             "constants": [json.loads(constant) for constant in self._constants],
         }
-
-
-def follow(graph: Graph, symbols: dict, readings: Iterable[Sequence[str]]) -> Sentence | None:
-    """What a chip gives for the first of the readings that is a sentence of the graph."""
-    words = symbols["words"].split()
-    for reading in readings:
-        paths: dict[int, tuple[tuple[str, ...], Sums]] = {0: ((), ())}
-        for word in reading:
-            # The letter A and the word "a" look the same in a transcript.
-            paths = {
-                arc.to: ((*said, spelling), sums + arc.sums)
-                for at, (said, sums) in paths.items()
-                for spelling in (word.upper(), word.lower(), word)
-                for arc in graph[at].arcs
-                if words[arc.label] == spelling
-            }
-        for at, (said, sums) in reversed(paths.items()):
-            if graph[at].word is not None:
-                given = _given(sums + graph[at].sums)
-                return Sentence(" ".join(said), sentence.fill_slots(symbols, words, given))
-    return None
-
-
-def _given(sums: Sums) -> list[int]:
-    given, number, bank = [], 0, 0
-    for kind, operand in sums:
-        if kind == _GIVE:
-            given.append(operand << abi.VALUE_BITS | bank + number)
-            number = bank = 0
-        elif kind == layout.SUM_BANK:
-            number, bank = 0, bank + number
-        else:
-            number = number + operand if kind == _ADD else number * operand
-    return given
 
 
 def _number(numbers: dict[str, int], key: str, most: int, things: str) -> int:

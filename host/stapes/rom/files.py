@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from stapes.errors import StapesError
-from stapes.grammar.symbol_table import Sentence, follow
 from stapes.paths import DATA
 from stapes.rom import takes
 from stapes.rom.link import Linked, link
 from stapes.rom.model import MODES, Model
 from stapes.rom.parse import BadRomError, parse
+from stapes.rom.shrink import shrunk
+from stapes.rom.symbols import Sentence, parse_text
 from stapes.storage import FileKind, require_replaceable, write_whole
 from stapes.toolchain.source import abi, portable
 
@@ -83,7 +84,7 @@ class Rom:
     def parse(self, readings: Sequence[Sequence[str]]) -> dict[str, Sentence]:
         """By each grammar that has one of the readings, what the chip would give for it."""
         graphs = {own.name: own.graph for own in self.model.sets if own.sentences}
-        found = {name: follow(graph, self.symbols, readings) for name, graph in graphs.items()}
+        found = {name: parse_text(graph, self.symbols, readings) for name, graph in graphs.items()}
         return {name: sentence for name, sentence in found.items() if sentence}
 
     @property
@@ -132,7 +133,11 @@ def load(name_or_path: str | Path) -> Rom:
     except BadRomError as error:
         raise StapesError(f"{name} {error}") from error
     takes.require_whole(name, kept)
-    return Rom(name, model, kept)
+    rom, limit = Rom(name, model, kept), model.budget.rom_bytes
+    excess = len(rom.image) + model.table_bytes - limit
+    if excess > 0 and len(image) + model.table_bytes <= limit:
+        return replace(rom, model=shrunk(model, excess))  # this release's code is longer
+    return rom
 
 
 def save(model: Model, path: Path, kept: bytes = b"") -> Rom:

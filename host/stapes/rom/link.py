@@ -9,15 +9,15 @@ import numpy as np
 
 from stapes.errors import StapesError
 from stapes.frontend import filterbank
+from stapes.frontend.identity import identity
 from stapes.rom import weights
 from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching
-from stapes.rom.model import MAX_ROM_BYTES, MODES, Block, Model, Teaching, Word
+from stapes.rom.model import MODES, Block, Model, Teaching, Word
 from stapes.toolchain import thumb
 from stapes.toolchain.engine import CORE_MODULES, GRAMMAR_MODULES, STAGES, TEACHING_MODULES
 from stapes.toolchain.source import abi, layout
 
-# Past any ROM's end, and on a board in sectors of their own.
-TEMPLATES_AT = MAX_ROM_BYTES
+TEMPLATES_AT: int = abi.MAX_ROM_BYTES
 EMPTY_TABLE = b"\xff" * 4
 
 _ARC_ZERO = layout.ARC_BYTES * layout.FIRST_ARC
@@ -47,7 +47,7 @@ def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict
         "event, levels and counters": layout.A_SCRATCH,
         "scratch": layout.A_POLES - layout.A_SCRATCH,
         "filter states": layout.A_HISTORY - layout.A_POLES,
-        "network history": context_frames * layout.BANDS,
+        "network history": context_frames * layout.KERNEL_WIDTH,
         "paths": max(4 * tokens + 2 * (links + links % 2), layout.UTTERANCE_BYTES * teaches),
     }
 
@@ -92,7 +92,7 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
         then = following if number < len(model.blocks) else layout.S_START_STEP
         own = history if number > 1 else layout.A_HISTORY
         _add_block(image, f"block {number} weights", at, block, own, then)
-        history += block.context_frames * layout.BANDS * (number > 1)
+        history += block.context_frames * block.frame_width * (number > 1)
         at += layout.BLOCK_BYTES
     if teaching:
         _add_teaching(image, teaching, at)
@@ -104,6 +104,7 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
     fields = {
         layout.R_ROM_LIMIT: model.budget.rom_bytes,
         layout.R_RAM_LIMIT: model.budget.ram_bytes,
+        layout.R_BLOCKS: layout.T_BLOCKS,
         layout.R_BLOCK_COUNT: len(model.blocks),
         layout.R_SILENT_HISTORY: image.add("header and tables", model.silent_history()),
         layout.R_UNITS: image.add("output units", units.tobytes()),
@@ -133,6 +134,8 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
         ("<H", abi.H_SETS, len(model.sets)),
         ("<H", abi.H_MODE, MODES[model.mode]),
         ("<I", abi.H_SYMBOLS, symbols_at),
+        ("<I", abi.H_FRONT_END, identity().front_end),
+        ("<I", abi.H_FILTERBANK, identity().filterbank),
     ]:
         struct.pack_into(form, image, at, value)
     struct.pack_into("<I", image, abi.H_CRC, zlib.crc32(image[abi.H_SIZE :]))
@@ -140,6 +143,11 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
 
 
 def _add_block(image: _Image, part: str, at: int, block: Block, history: int, then: int) -> None:
+    if block.frame_width != layout.KERNEL_WIDTH:
+        raise ValueError(
+            f"{part}: a frame has {block.frame_width} inputs, and the kernels read "
+            f"{layout.KERNEL_WIDTH}"
+        )
     fields = {
         layout.B_WEIGHTS: image.add(part, weights.pack_weights(block)),
         layout.B_GROUPS: len(block.hidden) // weights.GROUP,
@@ -197,17 +205,7 @@ def _add_sets(image: _Image, model: Model) -> None:
     set_rows, node_rows, arc_rows = [], [], []
     for word_set in model.sets:
         first = 1 + len(node_rows)
-        timing = word_set.wait_steps, word_set.pause_steps, word_set.timeout_steps
-        set_rows.append(
-            (
-                first,
-                *timing,
-                word_set.then,
-                word_set.taught_next,
-                word_set.sentences,
-                word_set.stray_cost,
-            )
-        )
+        set_rows.append(word_set.fields(first))
         for node in word_set.graph:
             ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
             node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))

@@ -12,7 +12,7 @@ from stapes.toolchain.source import abi, layout
 Integers = NDArray[np.int64]
 
 # The most that --rom and --ram may allow. A board sets aside this much flash.
-MAX_ROM_BYTES = 128 * 1024
+MAX_ROM_BYTES: int = abi.MAX_ROM_BYTES
 MAX_RAM_BYTES = 16 * 1024
 MAX_WORDS = 240  # which leaves numbers for taught ones
 MAX_SETS = 64
@@ -39,6 +39,11 @@ class Budget:
 RSC164 = Budget(65536, 384)
 
 
+def stack(frames: NDArray, kept: int) -> NDArray:
+    """Each step's frame beside the `kept` before it, newest first."""
+    return np.concatenate([frames[kept - age : len(frames) - age] for age in range(kept + 1)], -1)
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """Recent frames, to a wide layer of ReLUs, to a narrow layer that is the next block's frame."""
@@ -50,10 +55,11 @@ class Block:
     scale_q14: Integers  # [outputs]
     carry_q14: Integers  # [outputs]: how much of the newest frame goes straight through
     offset_q14: Integers  # [outputs]
+    frame_width: int = layout.BOTTLENECK_WIDTH  # the inputs that it takes from each frame
 
     @property
     def context_frames(self) -> int:
-        return self.hidden.shape[1] // layout.BANDS - 1
+        return self.hidden.shape[1] // self.frame_width - 1
 
     def activity(self, inputs: Integers) -> Integers:
         """The wide units for rows of inputs, as the engine works them out."""
@@ -65,7 +71,7 @@ class Block:
         """The narrow units for rows of inputs, as the engine works them out."""
         sums = self.activity(inputs).astype(np.float32) @ self.bottleneck.astype(np.float32)
         totals = sums.astype(np.int64) * self.scale_q14 + self.offset_q14
-        carried = min(layout.BANDS, totals.shape[-1])
+        carried = min(self.frame_width, totals.shape[-1])
         totals[..., :carried] += inputs[..., :carried] * self.carry_q14[:carried]
         return np.clip(totals >> layout.BOTTLENECK_SHIFT, 0, layout.MAX_INPUT)
 
@@ -76,6 +82,18 @@ class Word:
     threshold: int  # the least margin that is accepted
     spot_threshold: int  # the same, in spot mode when the word is not expected
     longest_steps: int
+
+
+# Where each of a set's attributes lies in its row of a ROM.
+SET_FIELDS: dict[str, int] = {
+    "wait_steps": layout.SET_WAIT,
+    "pause_steps": layout.SET_PAUSE,
+    "timeout_steps": layout.SET_TIMEOUT,
+    "then": layout.SET_THEN,
+    "taught_next": layout.SET_TAUGHT_NEXT,
+    "sentences": layout.SET_SENTENCES,
+    "stray_cost": layout.SET_STRAY,
+}
 
 
 @dataclass(frozen=True)
@@ -91,6 +109,13 @@ class WordSet:
     taught_next: int = 0  # where its taught words lead
     sentences: bool = False  # its graph is a grammar, which counts as one word
     stray_cost: int = 0  # of each step of speech that a word or a sentence leaves out
+
+    def fields(self, first_node: int) -> list[int]:
+        """Its row in a ROM's table of sets."""
+        row = [first_node] * (layout.SET_BYTES // 2)
+        for name, index in SET_FIELDS.items():
+            row[index] = getattr(self, name)
+        return row
 
     @property
     def leads(self) -> dict[int, int]:
@@ -131,9 +156,14 @@ class Model:
     symbols: str = ""  # JSON that names a grammar's words and slots
     teaching: Teaching | None = None
 
+    @property
+    def table_bytes(self) -> int:
+        """The room that is set aside for templates."""
+        return self.teaching.table_bytes if self.teaching else 0
+
     def silent_history(self) -> bytes:
         """The earlier frames of every block but the first, after endless silence."""
-        frame = np.zeros(layout.BANDS, np.int64)
+        frame = np.zeros(self.blocks[0].frame_width, np.int64)
         history = b""
         for block, following in pairwise(self.blocks):
             frame = block.outputs(np.tile(frame, block.context_frames + 1))

@@ -3,13 +3,16 @@
 import struct
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from stapes.frontend.identity import identity
 from stapes.rom import weights
 from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Node, Sums
 from stapes.rom.link import unit_type
+from stapes.rom.migrate import in_current_format
 from stapes.rom.model import (
     MAX_LINKS,
     MAX_RAM_BYTES,
@@ -19,6 +22,7 @@ from stapes.rom.model import (
     MAX_TIMEOUT_STEPS,
     MAX_WORDS,
     MODES,
+    SET_FIELDS,
     Block,
     Budget,
     Model,
@@ -39,17 +43,25 @@ class BadRomError(Exception):
 
 
 def parse(image: bytes) -> Model:
+    """The model in a ROM of this release's format or any earlier one."""
     _check_whole(image)
-    fields = _array(image, 0, "<i4", layout.R_LIMITS + 1).tolist()
+    image = in_current_format(image)
+    fields = _array(image, 0, "<i4", layout.R_BLOCKS + 1).tolist()
+    _check_front_end(image)
     _require(1 <= fields[layout.R_BLOCK_COUNT] <= _MAX_BLOCKS, "number of blocks")
     blocks = tuple(
-        _block(image, layout.T_BLOCKS + layout.BLOCK_BYTES * number)
+        _block(
+            image,
+            fields[layout.R_BLOCKS] + layout.BLOCK_BYTES * number,
+            layout.BOTTLENECK_WIDTH if number else layout.BANDS,
+        )
         for number in range(fields[layout.R_BLOCK_COUNT])
     )
     features = blocks[-1].bottleneck.shape[1]
     _require(blocks[0].context_frames == layout.WINDOW_FRAMES - 1, "first block")
     _require(
-        all(block.bottleneck.shape[1] == layout.BANDS for block in blocks[:-1]), "block widths"
+        all(block.bottleneck.shape[1] == layout.BOTTLENECK_WIDTH for block in blocks[:-1]),
+        "block widths",
     )
     units = _array(image, fields[layout.R_UNITS], unit_type(features), fields[layout.R_UNIT_COUNT])
     # A score travels in the 26 bits beside a stage's number.
@@ -103,9 +115,20 @@ def _check_whole(image: bytes) -> None:
     (crc,) = struct.unpack_from("<I", image, abi.H_CRC)
     if size != len(image) or crc != zlib.crc32(image[abi.H_SIZE :]):
         raise BadRomError(f"is damaged, as its checksum does not match: {_AGAIN}")
-    if (version := _u16(image, abi.H_FORMAT)) != layout.FORMAT_VERSION:
+    if not 1 <= (version := _u16(image, abi.H_FORMAT)) <= layout.FORMAT_VERSION:
         raise BadRomError(
-            f"has format {version}, and this release reads {layout.FORMAT_VERSION}: upgrade Stapes"
+            f"has format {version}, and this release reads formats up to {layout.FORMAT_VERSION}: "
+            "upgrade Stapes"
+        )
+
+
+def _check_front_end(image: bytes) -> None:
+    (found,) = struct.unpack_from("<I", image, abi.H_FRONT_END)
+    if found != identity().front_end:
+        raise BadRomError(
+            f"was trained for the front end {found:08x}, and this release has "
+            f"{identity().front_end:08x}, so its network would mishear: use the release that made "
+            "it, or train it again"
         )
 
 
@@ -119,18 +142,19 @@ def _array(image: bytes, at: int, kind: DTypeLike, count: int) -> np.ndarray:
     return np.frombuffer(image, kind, count, at)
 
 
-def _block(image: bytes, at: int) -> Block:
+def _block(image: bytes, at: int, frame_width: int) -> Block:
     fields = _array(image, at, "<i4", layout.BLOCK_BYTES // 4).tolist()
     kept, outputs = fields[layout.B_CONTEXT], fields[layout.B_OUTPUTS]
     _require(0 <= kept <= _MAX_KEPT_FRAMES, "block's history")
     _require(
         outputs in range(weights.GROUP, layout.MAX_OUTPUTS + 1, weights.GROUP), "block's width"
     )
-    group = weights.group_type((kept + 1) * layout.BANDS, outputs)
+    group = weights.group_type((kept + 1) * frame_width, outputs)
     block = weights.unpack_block(
         _array(image, fields[layout.B_WEIGHTS], group, fields[layout.B_GROUPS]),
         _array(image, fields[layout.B_SCALES], weights.SCALES, outputs),
         fields[layout.B_GAIN],
+        frame_width,
     )
     _require(weights.overflow(block) is None, "weights")
     return block
@@ -181,7 +205,7 @@ def _teaching(image: bytes, fields: list[int]) -> Teaching:
     )
     _require(fields[layout.R_UNIT_COUNT] > units, "output units")
     _require(not passwords or fields[layout.R_TOKENS] <= layout.PASSWORD_TOKENS, "number of paths")
-    matcher = _block(image, fields[layout.R_MATCHER])
+    matcher = _block(image, fields[layout.R_MATCHER], layout.MATCHER_INPUTS)
     _require(not matcher.context_frames, "match network")
     unlike, unlike_password, alike, verified = image[layout.L_UNLIKE : layout.L_VERIFIED + 1]
     limits = unlike, unlike_password, alike, verified
@@ -222,17 +246,15 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
 
     sets = []
     for number, name in enumerate(names):
-        first, wait, pause, timeout, then, taught_next, sentences, stray = row(
-            layout.R_SETS, layout.SET_BYTES, number
-        )
+        own_row = row(layout.R_SETS, layout.SET_BYTES, number)
+        first = own_row[layout.SET_NODE]
         nodes = range(first, row(layout.R_SETS, layout.SET_BYTES, number + 1)[layout.SET_NODE])
         _require(0 < nodes.start < nodes.stop <= MAX_NODES + 1, "sets")
-        _require(
-            max(wait, stray) <= 255 and 1 <= pause <= 200 and timeout <= MAX_TIMEOUT_STEPS, "sets"
-        )
-        _require(max(then, taught_next) < len(names), "sets")
         graph = tuple(node(own, nodes) for own in nodes)
-        sets.append(
-            WordSet(name, graph, wait, pause, timeout, then, taught_next, bool(sentences), stray)
-        )
+        stored: dict[str, Any] = {field: own_row[index] for field, index in SET_FIELDS.items()}
+        found = WordSet(name, graph, **stored | {"sentences": bool(stored["sentences"])})
+        _require(max(found.wait_steps, found.stray_cost) <= 255, "sets")
+        _require(1 <= found.pause_steps <= 200 and found.timeout_steps <= MAX_TIMEOUT_STEPS, "sets")
+        _require(max(found.then, found.taught_next) < len(names), "sets")
+        sets.append(found)
     return tuple(sets)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from stapes.rom.link import EMPTY_TABLE, TEMPLATES_AT, Linked
 from stapes.rom.model import MAX_TABLE_BYTES
 from stapes.toolchain.native import compiled
-from stapes.toolchain.source import abi, layout
+from stapes.toolchain.source import layout
 
 
 class Runner:
@@ -30,7 +30,7 @@ class Runner:
 
     def match_inputs(self, templates: int) -> NDArray[np.uint8]:
         """What the match network is given for the utterance in the arena, and each template."""
-        inputs = np.empty((templates, abi.BANDS), np.uint8)
+        inputs = np.empty((templates, layout.MATCHER_INPUTS), np.uint8)
         compiled().tap_matches(*self._addresses, templates, inputs.ctypes.data)
         return inputs
 

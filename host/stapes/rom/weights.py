@@ -1,4 +1,4 @@
-"""A block's numbers to and from the bytes that `tdnn_hidden` and `tdnn_bottleneck` read. `layout` has the order."""
+"""Packs a block's numbers into the bytes that the TDNN kernels read, in the order in `layout`."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,11 @@ def group_type(inputs: int, outputs: int) -> np.dtype:
     return np.dtype(
         [("bias", "<u2", GROUP), ("hidden", "<u4", inputs), ("bottleneck", "<u4", rows)]
     )
+
+
+def group_bytes(block: Block) -> int:
+    """The bytes of ROM that each eight of a block's hidden units take."""
+    return group_type(block.hidden.shape[1], block.bottleneck.shape[1]).itemsize
 
 
 def _pack(weights: Integers) -> Integers:
@@ -42,7 +47,9 @@ def pack_scales(block: Block) -> bytes:
     return np.rec.fromarrays(columns, dtype=SCALES).tobytes()
 
 
-def unpack_block(groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: int) -> Block:
+def unpack_block(
+    groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: int, frame_width: int
+) -> Block:
     units = GROUP * len(groups)
     return Block(
         hidden=_unpack(groups["hidden"]).transpose(0, 2, 1).reshape(units, -1),
@@ -52,6 +59,7 @@ def unpack_block(groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: i
         scale_q14=scales["scale"].astype(np.int64),
         carry_q14=scales["carry"].astype(np.int64),
         offset_q14=scales["offset"].astype(np.int64),
+        frame_width=frame_width,
     )
 
 
@@ -71,6 +79,6 @@ def overflow(block: Block) -> str | None:
     total = layout.WEIGHT_ZERO * layout.MAX_ACTIVATION * block.scale_q14
     total += layout.MAX_INPUT * block.carry_q14 + np.abs(block.offset_q14)
     widest = max(block.scale_q14.max(), block.carry_q14.max())
-    if total.max() >= 2**31 or widest >= 2**16 or block.carry_q14[layout.BANDS :].any():
+    if total.max() >= 2**31 or widest >= 2**16 or block.carry_q14[block.frame_width :].any():
         return "a narrow unit's sum"
     return None

@@ -176,6 +176,6 @@ class BoardStore(Store):
         try:
             return self._repl.run(code)
         except BoardError as error:
-            if "ImportError" in str(error):
+            if "ImportError" in str(error) or "have format" in str(error):
                 raise StapesError("the board lacks this firmware: run stapes flash") from error
             raise StapesError(str(error).replace("StapesError: ", "", 1)) from error

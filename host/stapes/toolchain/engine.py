@@ -12,7 +12,7 @@ ENGINE = FIRMWARE / "engine"
 CORE_MODULES = (
     *("driver", "filterbank", "front_end", "energy_gate", "tdnn", "search", "decoder", "answers"),
 )
-GRAMMAR_MODULES = ("sentences",)
+GRAMMAR_MODULES = ("sentences", "slots")
 TEACHING_MODULES = ("dtw", "templates", "template_search", "matcher")
 MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
 # Each module of assembler has a reference implementation in plain code, which a PC runs instead.

@@ -80,7 +80,7 @@ def train(
     model = assemble(draft, budget)
     if held.clips or held.talk:
         with progress("setting thresholds", 1) as advance:
-            model = calibrate(model, vocabulary, held, recorded)
+            model = calibrate(model, vocabulary, held, recorded, draft.base.thresholds)
             advance()
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt)
 
@@ -89,9 +89,9 @@ def _typed(sources: Sources, base: Checkpoint) -> Draft:
     """The vocabulary by its text alone. A word that has none is left for `finetune_words`."""
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
     words = [
-        typed.rule(word, pronounced[word], vocabulary.rate(word))
+        typed.rule(word, pronounced[word], vocabulary.rate(word), base.thresholds)
         if word in pronounced
-        else typed.sentence_rule(word)
+        else typed.sentence_rule(word, base.thresholds)
         for word in vocabulary.words
     ]
     word_paths = [

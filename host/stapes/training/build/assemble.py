@@ -85,8 +85,7 @@ def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
 
 
 def rom_needed(model: Model) -> int:
-    table = model.teaching.table_bytes if model.teaching else 0
-    return len(link(model).image) + table + SPARE_BYTES
+    return len(link(model).image) + model.table_bytes + SPARE_BYTES
 
 
 def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]:
@@ -126,7 +125,9 @@ def _model(
     draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool, contexts: int
 ) -> Model:
     vocabulary, base = draft.vocabulary, draft.base
-    graphs, symbols = graphs_of(vocabulary, draft.grammars, typed.quick_chain, typed.WORD_COST)
+    graphs, symbols = graphs_of(
+        vocabulary, draft.grammars, typed.quick_chain, base.thresholds.word_cost
+    )
     sets = vocabulary.numbered(draft.word_paths, draft.pause_steps, graphs)
     arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
     states = sorted({state & ~layout.STATE_SKIPPABLE for arc in arcs for state in arc.chain})
@@ -154,7 +155,7 @@ def _model(
             for own, group in zip(sets, vocabulary.sets, strict=True)
         ),
         mode=vocabulary.mode,
-        confidence=typed.CONFIDENCE,
+        confidence=base.thresholds.confidences(),
         budget=budget,
         tokens=tokens,
         links=links,
@@ -166,9 +167,10 @@ def _model(
 def _stray_cost(draft: Draft, group: Set) -> int:
     """One must serve every word of a set."""
     if group.grammar:
-        return typed.SENTENCE_STRAY_COST
-    costs = [draft.stray_costs.get(word, typed.STRAY_COST) for word in group.leads]
-    return round(float(np.mean(costs or [typed.STRAY_COST])))
+        return draft.base.thresholds.sentence_stray_cost
+    usual = draft.base.thresholds.stray_cost
+    costs = [draft.stray_costs.get(word, usual) for word in group.leads]
+    return round(float(np.mean(costs or [usual])))
 
 
 def _renumbered(graph: Graph, numbers: Mapping[int, int]) -> Graph:

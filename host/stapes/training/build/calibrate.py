@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stapes.acoustic.thresholds import Thresholds
 from stapes.rom.graph import narrowed
 from stapes.rom.link import link
 from stapes.rom.model import MARGINS, Integers, Model, WordSet
@@ -67,13 +68,15 @@ class _Probe:
         return events
 
 
-def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str]) -> Model:
+def calibrate(
+    model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str], fitted: Thresholds
+) -> Model:
     """Each kind of threshold stays as it is unless there is enough sound to do better."""
     words = list(model.words)
     if held.talk_seconds >= ENOUGH_TALK_SECONDS:
-        for number, hourly in _hourly_margins(model, vocabulary, held, tuned).items():
+        for number, hourly in _hourly_margins(model, vocabulary, held, tuned, fitted).items():
             name = words[number].name
-            wary = hourly - _tail_scale(name in tuned) * np.log(vocabulary.rate(name))
+            wary = hourly - _tail_scale(name in tuned, fitted) * np.log(vocabulary.rate(name))
             words[number] = replace(words[number], spot_threshold=typed.spot_threshold(wary))
     if len(held.clips) < _ENOUGH_CLIPS:
         return replace(model, words=tuple(words))
@@ -98,12 +101,12 @@ def calibrate(model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collec
     return replace(model, words=tuple(words), confidence=confidences(right, wrong + strays))
 
 
-def _tail_scale(is_tuned: bool) -> float:
-    return typed.TUNED_TAIL_SCALE if is_tuned else typed.TAIL_SCALE
+def _tail_scale(is_tuned: bool, fitted: Thresholds) -> float:
+    return fitted.tuned_tail_scale if is_tuned else fitted.tail_scale
 
 
 def _hourly_margins(
-    model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str]
+    model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str], fitted: Thresholds
 ) -> dict[int, float]:
     """The margin that each word reaches by mistake once an hour.
 
@@ -122,7 +125,9 @@ def _hourly_margins(
         tails = dict(zip(names, threads.map(highest, names), strict=True))
     # The k-th highest is reached about k - 1/2 times in that speech.
     rarity = np.log((np.arange(_TAIL_EVENTS, 0, -1) - 0.5) * 3600 / held.talk_seconds).mean()
-    hourly = {n: float(tails[n].mean() + _tail_scale(names[n] in tuned) * rarity) for n in names}
+    hourly = {
+        n: float(tails[n].mean() + _tail_scale(names[n] in tuned, fitted) * rarity) for n in names
+    }
     own = {n: margin for n, margin in hourly.items() if names[n] in tuned}
     return hourly | {n: (margin + sum(own.values()) / len(own)) / 2 for n, margin in own.items()}
 

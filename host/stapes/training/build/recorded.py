@@ -91,7 +91,7 @@ def finetune_words(
         if w not in starts
     ]
     # The more a word is tuned, the better it turns down other speech by itself.
-    stray = round(typed.STRAY_COST * (1 - supply.plenty) / (2 if schedule.blocks else 1))
+    stray = round(base.thresholds.stray_cost * (1 - supply.plenty) / (2 if schedule.blocks else 1))
     draft = replace(
         draft,
         base=replace(
@@ -145,7 +145,9 @@ def _with_word(
         # A few recordings show one pace, and one way to say it. Its spelling allows the others.
         longest = max(longest, typed.longest_steps(len(chain) / 2))
         rest = typed.without(word_paths[number], start.spelt) if start.spelt else []
-    words[number] = typed.tuned_rule(word, longest, draft.vocabulary.rate(word))
+    words[number] = typed.tuned_rule(
+        word, longest, draft.vocabulary.rate(word), draft.base.thresholds
+    )
     word_paths[number] = [*rest, tuple(typed.parts([tuple(chain)]))]
     return replace(draft, words=words, word_paths=word_paths)
 
@@ -153,7 +155,7 @@ def _with_word(
 def _width(draft: Draft, budget: Budget) -> int:
     """The most wide units that a block may keep."""
     blocks = draft.base.model.blocks
-    groups = [weights.group_type(b.hidden.shape[1], b.bottleneck.shape[1]).itemsize for b in blocks]
+    groups = [weights.group_bytes(block) for block in blocks]
     needed = 0
     for make in candidates(draft, budget):
         whole = rom_needed(model := make(0))

@@ -1,40 +1,21 @@
-"""A word from its sounds alone: its chains of the base network's units, and its thresholds.
-
-The constants were set on `train/`, with a base that had not heard the speakers.
-"""
+"""Makes a typed word from its phonemes alone: its chains of HMM states, and its thresholds."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
+from stapes.acoustic.thresholds import Thresholds
 from stapes.acoustic.units import NEIGHBOUR_SHIFT, STATE_UNITS, hmm_states
 from stapes.rom.graph import MAX_CHAIN_STATES, Chain, WordPath
-from stapes.rom.model import MARGINS, Word
+from stapes.rom.model import Word
 from stapes.toolchain.source import layout
 from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
 from stapes.vocabulary.pronounce import Pronounced, Reading
 
-_NAT = layout.SCORES_PER_NAT
-
-STRAY_COST, SENTENCE_STRAY_COST = 6, 4
-WORD_COST = 3  # of each word of a sentence, which keeps small ones from being made up
+# The silence that ends an utterance, in steps. A phrase may have gaps between its words.
 PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
-# The rise in margin that makes a keyword's false alarms e times rarer. Tuning makes it steeper.
-TAIL_SCALE, TUNED_TAIL_SCALE = 3 * _NAT, 1.1 * _NAT
 
 _SHORT_PHONEMES = 4
-_THRESHOLD, _TUNED_THRESHOLD = 3, 0
-# With its pauses and skips, a phrase of few phonemes is easily found in a short remark.
-_PHRASE_THRESHOLDS = (6, 8), (30, _THRESHOLD)
-_SENTENCE_THRESHOLD = -3 * _NAT
-# The margin that talk gives a word about once an hour: less for each phoneme, more for a phrase.
-_HOURLY, _HOURLY_PHONEME, _HOURLY_PHRASE = 28.3 * _NAT, -2.3 * _NAT, 3 * _NAT
-_TUNED_HOURLY = 5 * _NAT
-_SLOWEST_STEPS = 12, 3.5  # and for each phoneme
-
-# The chance that an answer is right, for each of the ROM's margins, until some are measured.
-CONFIDENCE = np.round(255 / (1 + np.exp((2 - MARGINS) / 17))).astype(np.int64)
+_SLOWEST_STEPS = 12, 3.5  # the longest that a word may last: a constant, and more for each phoneme
 
 
 def chain(way: Pronunciation) -> Chain:
@@ -91,18 +72,17 @@ def seconds(pronounced: Pronounced) -> float:
     return 0.2 + 0.07 * phonemes(pronounced)
 
 
-def rule(name: str, pronounced: Pronounced, alarms_per_hour: float) -> Word:
+def rule(name: str, pronounced: Pronounced, alarms_per_hour: float, fitted: Thresholds) -> Word:
+    """The thresholds and the longest duration of a typed word."""
     sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
-    wary = _HOURLY + _HOURLY_PHONEME * sounds + _HOURLY_PHRASE * is_phrase
-    wary -= TAIL_SCALE * math.log(alarms_per_hour)
-    threshold = round(np.interp(sounds, *_PHRASE_THRESHOLDS)) if is_phrase else _THRESHOLD
-    return Word(name, threshold, spot_threshold(wary), longest_steps(sounds))
+    spotting = spot_threshold(fitted.spotting(sounds, is_phrase, alarms_per_hour))
+    return Word(name, fitted.between_pauses(sounds, is_phrase), spotting, longest_steps(sounds))
 
 
-def tuned_rule(name: str, longest: int, alarms_per_hour: float) -> Word:
-    """For a word with recordings, but too few to measure on."""
-    wary = _TUNED_HOURLY - TUNED_TAIL_SCALE * math.log(alarms_per_hour)
-    return Word(name, _TUNED_THRESHOLD, spot_threshold(wary), min(longest, 255))
+def tuned_rule(name: str, longest: int, alarms_per_hour: float, fitted: Thresholds) -> Word:
+    """The same for a word that has recordings, but too few of them to measure on."""
+    spotting = spot_threshold(fitted.tuned_spotting(alarms_per_hour))
+    return Word(name, fitted.tuned_word, spotting, min(longest, 255))
 
 
 def spot_threshold(margin: float) -> int:
@@ -114,5 +94,6 @@ def longest_steps(sounds: float) -> int:
     return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
-def sentence_rule(name: str) -> Word:
-    return Word(name, _SENTENCE_THRESHOLD, _SENTENCE_THRESHOLD, 255)
+def sentence_rule(name: str, fitted: Thresholds) -> Word:
+    """The same for a grammar, which counts as one word."""
+    return Word(name, fitted.sentence, fitted.sentence, 255)

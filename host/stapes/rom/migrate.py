@@ -1,0 +1,35 @@
+"""Rewrites a ROM of an earlier format as one of the current format, one format at a time.
+
+Each step spells out its offsets as numbers. It describes two formats that are released and can no
+longer change, so it must not follow `layout`, which always describes the newest. A step need not
+keep the ROM's code or checksum right: the model is parsed out of the result and linked again.
+"""
+
+import struct
+from collections.abc import Callable
+
+from stapes.toolchain.source import abi, layout, portable
+
+# Every ROM of format 1 was trained for this front end.
+_FORMAT_1_FRONT_END = 0x880657C1
+
+
+def in_current_format(image: bytes) -> bytes:
+    """`image` must be whole, and of a format from 1 to the current one."""
+    (version,) = struct.unpack_from("<H", image, abi.H_FORMAT)
+    for step in range(version, layout.FORMAT_VERSION):
+        image = _STEPS[step](image)
+    return image
+
+
+def _from_format_1(image: bytes) -> bytes:
+    """Format 2 adds the front end's identity to the header, and says where the blocks start.
+
+    The longer fields take the place of the table of stages, so the data stays where it is.
+    """
+    identity = struct.pack("<2I", _FORMAT_1_FRONT_END, portable("kept").VERSION_1_FILTERBANK)
+    start = image[:44] + identity + image[44:120] + struct.pack("<I", 508)
+    return start + image[len(start) :]
+
+
+_STEPS: dict[int, Callable[[bytes], bytes]] = {1: _from_format_1}
