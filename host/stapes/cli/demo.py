@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         out.print("\nAnything else should be no match:", style="dim")
         others = [_say(chip, path, None) for path in find_sounds(_OTHERS)]
     right, refused = accepted(words), rejected(others)
-    wrong = sum(trial.wrong for trial in words)
+    wrong = sum(bool(trial.wrong) for trial in words)
     out.print(
         f"\nHeard {right.count} of {right.total} words, gave {wrong} wrong ones and no match for "
         f"the rest. Rejected {refused.count} of {refused.total} other sounds.\n",
