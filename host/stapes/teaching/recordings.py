@@ -74,7 +74,8 @@ def enroll(rom: Rom, typed: str, files: Sequence[Path], warn: Warn) -> Rom:
             raise StapesError(f"no speech was heard in {path}, which is {take.doubt}")
         if known and not replacing and take.verdict == abi.TAKE_UNLIKE:
             raise StapesError(
-                f'{path} is unlike the password of "{name}": to change it, give {UTTERANCES} sayings'
+                f'{path} is unlike the password of "{name}": '
+                f"to change it, give {UTTERANCES} sayings"
             )
         _keep(teacher, name, path, take, None, warn, True)
     if (count := len(teacher.taught.find(name).takes)) < UTTERANCES:
