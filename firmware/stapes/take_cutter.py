@@ -47,7 +47,7 @@ _REASONS = const(
 )
 
 # `refusal` is None for a good take. A `brief` sound is one that the engine takes for a click.
-Heard = namedtuple("Heard", ("levels", "refusal", "brief"))
+Heard = namedtuple("Heard", ("energies", "refusal", "brief"))
 
 
 class TakeCutter:

@@ -161,7 +161,7 @@ for name, password in ("abc", False), ("ana", True):
             while at < 32 and not heard:
                 at += recogniser.hear(uctypes.addressof(block) + 2 * at, 32 - at)
                 heard = lesson.note()
-        store.add(name, "main", password, heard.levels)
+        store.add(name, "main", password, heard.energies)
 print("done")
 """
     files = {"main.py": program.encode(), "abc": take("abc"), "ana": take(PASSWORD)}
