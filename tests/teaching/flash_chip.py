@@ -12,9 +12,9 @@ from types import SimpleNamespace as Space
 import numpy as np
 from littlefs import LittleFS, LittleFSError, UserContext
 
-from stapes import firmware
 from stapes.board.payload import FOLDER, SETTINGS_FILE, TAKES_FILE, layout
 from stapes.rom.runner import Runner
+from stapes.toolchain import source
 
 SECTOR, PAGE = layout.SECTOR_BYTES, 256
 TABLE_AT = layout.ROM_SLOT_BYTES
@@ -120,7 +120,7 @@ class Board:
         self.runner = runner = Runner(rom.linked)
         self.made = 0
         self._recogniser = Space(
-            header=firmware.portable("header").Header(rom.image),
+            header=source.portable("header").Header(rom.image),
             arena=runner.arena.data,
             hush=lambda count: runner.enter(_SILENCE[:count]),
             know=lambda words, passwords: None,
@@ -148,7 +148,7 @@ class Board:
     def _find(self, name):
         disk, memory = self.disk, memoryview(self.chip.content)
         if name in ("stapes.store", "stapes.flash", "stapes.settings"):
-            return firmware.run(name[7:], self._find, open=lambda *how: File(disk, *how))
+            return source.run(name[7:], self._find, open=lambda *how: File(disk, *how))
         # Every word of the interpreter's "binary info" that is looked at, in turn.
         info = {0x10000100: 0x7188EBF2, 0x10000104: 0, 0x10000108: 4, 0: 8, 12: 0x68F465DE, 16: 0}
         fakes = {
@@ -168,4 +168,4 @@ class Board:
                 statvfs=lambda _: (SECTOR, 0, 0, self.sectors - disk.used_block_count),
             ),
         }
-        return fakes.get(name) or firmware.find_portable(name)
+        return fakes.get(name) or source.find_portable(name)
