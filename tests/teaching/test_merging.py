@@ -3,7 +3,8 @@
 import pytest
 
 from stapes.board.merging import merged
-from stapes.rom import takes
+from stapes.rom import load, save, takes
+from stapes.teaching.stores import FileStore
 from stapes.teaching.teacher import RomTeacher
 from taught_roms import PASSWORD, take, taught, teachable
 
@@ -66,7 +67,9 @@ def changed_on_board(file, more_utterances=0, name="ana"):
     return room.rom.kept
 
 
-@pytest.mark.parametrize("change", [{}, {"more_sayings": 1}, {"more_sayings": 6}, {"name": "anna"}])
+@pytest.mark.parametrize(
+    "change", [{}, {"more_utterances": 1}, {"more_utterances": 6}, {"name": "anna"}]
+)
 def test_a_files_password_goes_when_the_file_forgets_or_replaces_it(change):
     board = changed_on_board(taught(ana=PASSWORD), **change)
     forgotten = merged(teachable(), board)
@@ -94,3 +97,9 @@ def test_a_word_on_the_board_gives_up_its_name_to_a_files_password():
     result = flashed(taught(ana=PASSWORD), board=room.rom.kept)
     assert (result.rom.words, result.rom.passwords) == (("word 1",), ("ana",))
     assert utterances(result.rom)["word 1"] == utterances(taught("abc"))["abc"]
+
+
+def test_forgetting_a_files_last_word_removes_it_from_the_board_too(tmp_path):
+    file = save(teachable().model, tmp_path / "my.rom", taught("abc").kept)
+    FileStore(file).forget(["abc"])
+    assert takes_of(flashed(file, load(file.name), board=taught("dad").kept)) == {"dad": 1}

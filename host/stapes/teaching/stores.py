@@ -123,7 +123,9 @@ class FileStore(Store):
         path = Path(self._rom.name)
         if self._rom.name in shipped() and not path.is_file():
             raise StapesError(f"{path} is a shipped ROM: name a file of your own")
-        self._rom = save(self._rom.model, path, self._rom.holding(self._taught.entries).kept)
+        # With no entries this still writes an end record, by which `flash` knows that the file's
+        # words were forgotten, and removes them from the board too.
+        self._rom = save(self._rom.model, path, takes.encode(self._taught.entries))
 
 
 class BoardStore(Store):
