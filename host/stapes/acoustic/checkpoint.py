@@ -33,25 +33,30 @@ _FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Contexts:
-    """For each half, and each neighbour."""
+    """Corrections that make an HMM state's output unit depend on the neighbouring phoneme.
 
-    units: NDArray[np.float16]  # what to add to the half's weights, and last to its bias
-    worth: NDArray[np.float16]  # the nats a step that this gains, on average
+    Both arrays are indexed by the state, and then by the neighbour.
+    """
+
+    units: NDArray[np.float16]  # what to add to the state's weights and, last, to its bias
+    worth: NDArray[np.float16]  # the mean gain from doing so, in nats for each step
 
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
+    """A pretrained TDNN, with everything that is needed to build a ROM from it."""
+
     network: Network
-    # The same in integers, with no words: its blocks, and what it needs to be taught.
+    # The quantized network, with no vocabulary: its blocks, and its settings for taught words.
     model: Model
-    # What to add to the log of each half's chance for its score against "anything else".
+    # Adding these to the HMM states' log posteriors gives their scores against the filler.
     offsets: Floats
     contexts: Contexts
     thresholds: Thresholds
     provenance: Mapping[str, object]  # the data and the recipe that made it, in any form of JSON
 
     def units(self, states: Sequence[int]) -> tuple[Floats, Floats]:
-        """The weights and the biases that score these states, as the decoder needs them."""
+        """Return the weights and the biases that score these states, as the decoder needs them."""
         weights, bias = self.network.weights["units"], self.network.weights["unit bias"].copy()
         bias[EMBEDDING] += EMBEDDING_ZERO
         bias[STATE_UNITS] += self.offsets
@@ -63,17 +68,21 @@ class Checkpoint:
         return found[:-1], found[-1]
 
     def tuned(self, network: Network, inputs: NDArray[np.uint8]) -> "Checkpoint":
-        """With a network that has learnt more. `inputs` are typical of its lessons."""
+        """Return a copy that holds a fine-tuned network, quantized again.
+
+        `inputs` must be typical of the batches that it was fine-tuned on.
+        """
         model = replace(self.model, blocks=quantize_blocks(network, inputs))
         return replace(self, network=network, model=model)
 
     def worth(self, state: int) -> float:
-        """Of scoring a half beside its neighbour, and not by itself."""
+        """Return the nats per step that a state gains from a context-dependent output unit."""
         (neighbour,), (unit,) = _parts([state])
         return float(self.contexts.worth[unit - STATE_UNITS.start, neighbour])
 
 
 def _parts(states: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Split state numbers into their phonetic contexts and their output units."""
     return np.array(states) >> NEIGHBOUR_SHIFT, np.array(states) & layout.STATE_UNIT
 
 

@@ -1,4 +1,4 @@
-"""From the trained network to the engine's integers, a block at a time.
+"""Quantizes the trained TDNN to the engine's integers, one block at a time.
 
 Each block's scales are measured on what the integer blocks before it put out, so rounding errors
 are corrected as they arise and do not add up.
@@ -16,7 +16,7 @@ from stapes.toolchain.source import layout
 
 
 def quantize_blocks(network: Network, inputs: NDArray[np.uint8]) -> tuple[Block, ...]:
-    """`inputs` is a lesson's: typical of what the network was trained on."""
+    """Quantize every block, with scales measured on `inputs`, a typical training batch."""
     measured = network.run(inputs).norms
     frames = inputs.astype(np.int64)
     blocks = []
@@ -29,7 +29,11 @@ def quantize_blocks(network: Network, inputs: NDArray[np.uint8]) -> tuple[Block,
 
 
 def quantize_units(matrix: Floats, bias: Floats) -> tuple[Integers, Integers, int]:
-    """Output units' weights and biases, and the shift that makes scores of their sums."""
+    """Quantize the output layer.
+
+    Returns the units' integer weights and biases, and the right shift that turns their sums into
+    the decoder's scores.
+    """
     matrix = matrix.T * layout.SCORES_PER_NAT / BOTTLENECK.per_unit
     shift = int(np.clip(np.log2(127 / np.abs(matrix).max()), 0, 16))
     whole = _whole(np.clip(matrix * 2**shift, -127, 127))
@@ -42,6 +46,11 @@ def _whole(values: NDArray[np.floating]) -> Integers:
 
 
 def _block(network: Network, measured: Floats, number: int, rows: Integers) -> Block:
+    """Quantize one block.
+
+    `rows` are its integer inputs, and `measured` holds the floating-point network's normalisation
+    statistics on the same batch.
+    """
     shape, weights = network.shape, network.weights
     source, target = BOTTLENECK if number else ENERGIES, BOTTLENECK
     hidden, hidden_step = nibbles(weights[f"hidden {number}"])
@@ -49,7 +58,8 @@ def _block(network: Network, measured: Floats, number: int, rows: Integers) -> B
     sum_step = hidden_step / source.per_unit
     bias = weights[f"bias {number}"] / sum_step - source.zero * hidden.sum(0)
 
-    # The busiest steps nearly use up the allowance; the engine would cut off any that went over.
+    # Choose the gain so that the hidden activations of the busiest steps nearly add up to the
+    # engine's limit. The engine would cut off any that went over it.
     busiest = np.quantile(np.maximum(rows.astype(np.float32) @ hidden + bias, 0).sum(1), 0.998)
     gain = min(0.9 * layout.MAX_ACTIVATION / max(float(busiest), 1), 1)
     hidden, bias = _within_lanes(_whole(hidden.T), _whole(bias + 0.5 / gain))
@@ -80,7 +90,7 @@ def _block(network: Network, measured: Floats, number: int, rows: Integers) -> B
 
 
 def _within_lanes(hidden: Integers, bias: Integers) -> tuple[Integers, Integers]:
-    """Shrink the rare unit that some input could drive past 16 bits."""
+    """Scale down the rare hidden unit whose sum some input could drive past 16 bits."""
     while (over := spills(hidden, bias)).any():
         hidden[over], bias[over] = _whole(0.8 * hidden[over]), _whole(0.8 * bias[over])
     return hidden, bias

@@ -1,4 +1,8 @@
-"""The time-delay network in floating point, and its slopes. Arrays are [steps, scenes, units]."""
+"""The time-delay neural network (TDNN) in floating point, with its forward and backward passes.
+
+Each block is a ReLU hidden layer and then a linear bottleneck, which is batch-normalised and
+clipped. Arrays have the shape [steps, examples, units].
+"""
 
 import threading
 from dataclasses import dataclass
@@ -17,7 +21,7 @@ Weights = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Coding:
-    """How a layer's values are held in 7 bits: value * per_unit + zero."""
+    """How a layer's values are quantized to 7 bits: integer = value * per_unit + zero."""
 
     per_unit: int
     zero: int
@@ -34,19 +38,24 @@ ENERGIES = Coding(32, 80)
 BOTTLENECK = Coding(16, 64)
 
 _EPSILON = 1e-4
-_TILE_ROWS = 192  # of a wide layer, which then stays in the processor's cache
+_TILE_ROWS = 192  # this many rows of a hidden layer stay in the processor's cache
 _BUFFERS = threading.local()
 
 
 @dataclass(frozen=True)
 class Shape:
-    context_frames: tuple[int, ...]  # for each block
+    """The sizes of a TDNN's layers."""
+
+    context_frames: tuple[int, ...]  # how many earlier frames each block sees
     hidden_units: tuple[int, ...]
     features: int = layout.MAX_OUTPUTS
 
     @property
     def memory_steps(self) -> int:
-        """The first block's earlier frames arrive with its input, so they do not count."""
+        """The number of earlier steps that an output depends on.
+
+        The first block's earlier frames arrive with its input, so they do not count.
+        """
         return sum(self.context_frames[1:])
 
     def inputs(self, block: int) -> int:
@@ -58,10 +67,13 @@ class Shape:
         return self.features if block == len(self.context_frames) - 1 else layout.BOTTLENECK_WIDTH
 
     def carries(self, block: int) -> bool:
+        """Whether a block has a residual connection, as all but the first and the last do."""
         return 0 < block < len(self.context_frames) - 1
 
 
 def initial_weights(shape: Shape, units: int, random: np.random.Generator) -> Weights:
+    """Draw random weights for an untrained network with this many output units."""
+
     def matrix(rows: int, columns: int, size: float) -> Floats:
         return random.normal(0, size / np.sqrt(rows), (rows, columns)).astype(np.float32)
 
@@ -78,13 +90,16 @@ def initial_weights(shape: Shape, units: int, random: np.random.Generator) -> We
 
 
 def nibbles(matrix: Floats) -> tuple[Floats, float]:
-    """A matrix as whole numbers from -8 to 7, and the size of one."""
+    """Quantize a matrix to 4 bits.
+
+    Returns whole numbers from -8 to 7, and the size of one quantization step.
+    """
     step = 0.36 * float(np.sqrt(np.square(matrix).mean()))
     return np.clip(np.round(matrix / step), -layout.WEIGHT_ZERO, layout.WEIGHT_ZERO - 1), step
 
 
 def rounded(weights: Weights) -> Weights:
-    """The weights that the chip will have."""
+    """Return the weights with the blocks' matrices rounded to 4 bits, as they are on the chip."""
     result = dict(weights)
     for name, matrix in weights.items():
         if name.startswith(("hidden", "bottleneck")):
@@ -94,10 +109,10 @@ def rounded(weights: Weights) -> Weights:
 
 
 class Pass:
-    """One run of the network over a lesson.
+    """One forward pass over a batch, which keeps what the backward pass needs.
 
-    Narrow layers are normalised over the lesson, to a spread of `gains` or else of 1. A run that
-    is not learnt from may be given `norms` instead.
+    Each bottleneck is normalised over the batch, to a standard deviation of `gains` or else of 1.
+    For inference, pass the stored statistics as `norms` instead; `gradients` is then not valid.
     """
 
     def __init__(
@@ -109,7 +124,8 @@ class Pass:
         gains: Floats | None = None,
     ) -> None:
         self._shape, self._weights = shape, weights
-        # For each block, the means and then the spreads of its outputs before they are normalised.
+        # For each block, the means and then the standard deviations of its outputs before they are
+        # normalised.
         self.norms = np.ones((len(shape.context_frames), 2, shape.features), np.float32)
         self._saved = []
         self._examples = inputs.shape[1]
@@ -144,13 +160,14 @@ class Pass:
         self.scores: Floats = scores.reshape(len(frames), self._examples, -1)
 
     def effects(self) -> list[Floats]:
-        """For each block, how much each wide unit moves its outputs."""
+        """Measure how much each hidden unit moves its block's outputs, as a guide to pruning."""
         return [
             hidden.std(0) * np.linalg.norm(self._weights[f"bottleneck {block}"] / spread, axis=1)
             for block, (_, hidden, _, spread, _) in enumerate(self._saved)
         ]
 
     def gradients(self, of_scores: Floats) -> Weights:
+        """Backpropagate the loss's gradient for each score, and return that for each weight."""
         shape, weights = self._shape, self._weights
         gradient = of_scores.reshape(-1, of_scores.shape[2])
         found = {
@@ -172,7 +189,7 @@ class Pass:
                 of_bottleneck += gradient[tile].T @ hidden[tile]
                 of_hidden = _buffer(-1, *hidden[tile].shape)
                 np.matmul(gradient[tile], weights[f"bottleneck {block}"].T, out=of_hidden)
-                _mute(of_hidden.ravel(), hidden[tile].ravel())
+                _rectify_backward(of_hidden.ravel(), hidden[tile].ravel())
                 of_into += rows[tile].T @ of_hidden
                 if block:
                     np.matmul(of_hidden, weights[f"hidden {block}"].T, out=of_rows[tile])
@@ -185,6 +202,7 @@ class Pass:
         return found
 
     def _unstack(self, of_rows: Floats, kept: int) -> Floats:
+        """Add up the gradients of stacked rows into those of the frames that they came from."""
         of_frames = np.zeros(
             (len(of_rows) + kept * self._examples, layout.BOTTLENECK_WIDTH), np.float32
         )
@@ -196,7 +214,7 @@ class Pass:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Trained weights, with the norms that they were trained under."""
+    """Trained weights, with the batch normalisation statistics that they were trained under."""
 
     shape: Shape
     weights: Weights
@@ -207,12 +225,12 @@ class Network:
         return rounded(self.weights)
 
     def run(self, inputs: NDArray[np.uint8]) -> Pass:
-        """With the weights that the chip will have."""
+        """Run inference with the 4-bit weights that the chip will have."""
         return Pass(self.shape, self._rounded, inputs, self.norms)
 
 
 def _column_means(rows: Floats) -> Floats:
-    """Several times faster than `mean` on a tall, thin matrix."""
+    """Average each column. This is several times faster than `mean` on a tall, thin matrix."""
     return np.full(len(rows), 1 / len(rows), np.float32) @ rows
 
 
@@ -221,7 +239,10 @@ def _tiles(rows: int) -> list[slice]:
 
 
 def _buffer(number: int, rows: int, columns: int) -> Floats:
-    """This thread's array for a purpose. Fresh ones would spend a third of the time in the OS."""
+    """Return this thread's reusable array with the given number.
+
+    Allocating a fresh array each time would spend a third of the time in the operating system.
+    """
     kept = vars(_BUFFERS)
     if len(kept.get(str(number), ())) < rows * columns:
         kept[str(number)] = np.empty(rows * columns, np.float32)
@@ -229,8 +250,8 @@ def _buffer(number: int, rows: int, columns: int) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _mute(values: Floats, gates: Floats) -> None:
-    """Zero each value whose gate is not positive."""
+def _rectify_backward(values: Floats, gates: Floats) -> None:
+    """Backpropagate through a ReLU in place, by zeroing each value whose gate is not positive."""
     for i in range(len(values)):
         values[i] *= np.float32(gates[i] > 0)
 

@@ -15,9 +15,8 @@ UNKNOWN = -1  # the label of a frame that is speech, but whose phoneme nobody kn
 EMBEDDING = slice(1, 1 + layout.EMBEDDING_UNITS)
 PASSWORD_EMBEDDING = slice(EMBEDDING.stop, EMBEDDING.stop + layout.EMBEDDING_UNITS)
 STATE_UNITS = slice(PASSWORD_EMBEDDING.stop, PASSWORD_EMBEDDING.stop + STATES)
-EMBEDDING_GAIN = (
-    4  # the engine's 4-bit embedding values step this many times for each unit of output
-)
+# A change of 1 in an output moves the engine's 4-bit embedding value by this many steps.
+EMBEDDING_GAIN = 4
 EMBEDDING_ZERO = layout.MAX_EMBEDDING / 2 / EMBEDDING_GAIN
 
 # The network's outputs describe frames this far in the past, which gives it some right context.

@@ -1,1 +1,1 @@
-"""From recordings to a calibrated ROM."""
+"""Turns typed words, grammars and recordings into a calibrated model for a ROM."""

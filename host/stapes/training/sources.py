@@ -1,4 +1,7 @@
-"""Decides which words are typed, and which files are trained on as what. Opens no sound."""
+"""Decides which words are typed, and what part each file plays in training.
+
+It works from file names and transcripts alone, and decodes no sound.
+"""
 
 import difflib
 from collections.abc import Mapping, Sequence
@@ -22,8 +25,14 @@ MAX_FILES = 200_000
 
 @dataclass(frozen=True)
 class Sources:
+    """The vocabulary and the files of one training run.
+
+    Fields that start with `held_` are held out of training, to set thresholds and to measure on.
+    `others` are sounds to reject, and `notes` tell the user about the choices that were made.
+    """
+
     vocabulary: Vocabulary
-    pronounced: dict[str, Pronounced]  # the words whose names can be read
+    pronounced: dict[str, Pronounced]  # the words whose spelling gives a pronunciation
     grammars: dict[str, Grammar]
     clips: list[Clip]
     held_clips: list[Clip]
@@ -42,9 +51,10 @@ def choose(
     noise: Sequence[Path] = (),
     seed: int = 0,
 ) -> Sources:
-    """`words` may be a list or a vocabulary file. The folders' other words are sounds to reject.
+    """Sort the user's folders into training data and held-out data.
 
-    A folder with transcripts holds sentences, unless it is the only source of words.
+    `words` may be a list or a vocabulary file. Recordings of the folders' other words become sounds
+    to reject. A folder with transcripts is read as sentences, unless `words` is empty.
     """
     if not (folders or words):
         raise StapesError('there is nothing to learn: give --words "a,b c", or a folder')
@@ -104,14 +114,14 @@ def choose(
 
 
 def require_enough(utterances: Mapping[str, int]) -> None:
-    """For words that must be learnt from their sound alone."""
+    """Refuse words that have too few utterances to be learnt from their sound alone."""
     if few := [
         f'"{word}" has {count}' for word, count in utterances.items() if count < MIN_UTTERANCES
     ]:
         raise StapesError(
-            f"too few usable takes: the folder {', '.join(few)}. A word that does not sound as its "
-            f"name would in English needs at least {MIN_UTTERANCES}, and 20 or more are better. Record "
-            "more, leave it out with --words, or use stapes teach"
+            f"too few usable recordings: the folder {', '.join(few)}. A word that does not sound "
+            f"as its name would in English needs at least {MIN_UTTERANCES}, and 20 or more are "
+            "better. Record more, leave it out with --words, or use stapes teach"
         )
 
 
@@ -141,6 +151,7 @@ def _vocabulary(datasets: list[Dataset], words: Sequence[str] | Path | Vocabular
 
 
 def _pronounced(vocabulary: Vocabulary, recorded: set[str]) -> dict[str, Pronounced]:
+    """Pronounce each word. Only a word with recordings may go without a pronunciation."""
     found = {}
     for word in vocabulary.words:
         try:
@@ -159,7 +170,7 @@ def _unrecorded(word: str, folders: set[str]) -> str:
 
 
 def _without(words: Sequence[str], place: Path, notes: list[str]) -> list[Path]:
-    """The sound files in `place`, but for those whose transcripts hold one of the words."""
+    """List the sound files in `place`, except those whose transcripts hold one of the words."""
     texts = transcripts(place) if place.is_dir() else {}
     found = require_sounds(place)
     clean = [path for path in found if not says_any(texts.get(path, ""), words)]

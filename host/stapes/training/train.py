@@ -1,4 +1,4 @@
-"""From typed words, grammars and chosen recordings to a calibrated integer model."""
+"""Builds a calibrated integer model from typed words, grammars and the chosen recordings."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -27,8 +27,10 @@ from stapes.vocabulary.sets import Vocabulary
 
 @dataclass(frozen=True)
 class Trained:
+    """A trained model, with the facts that a report on it needs."""
+
     model: Model
-    held_clips: list[Clip]  # those of the sources' that can be measured on
+    held_clips: list[Clip]  # the held-out clips that accuracy can be measured on
     talk_seconds: float  # of held-out speech, which the thresholds for spotting were set on
     seconds: dict[str, float]  # each word's typical length
     spelt: dict[str, Pronounced]  # the words that are listened for as they are written
@@ -43,7 +45,10 @@ def train(
     warn: Callable[[str], object] = print,
     base: Checkpoint | None = None,
 ) -> Trained:
-    """On one machine, the same arguments give the same model."""
+    """Build a model, fine-tuning the pretrained network if there are recordings.
+
+    On one machine, the same arguments give the same model.
+    """
     vocabulary = sources.vocabulary
     require_limits(vocabulary, budget)
     recorded = {clip.word for clip in sources.clips}
@@ -51,7 +56,8 @@ def train(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
     draft = _typed(sources, base or load_checkpoint())
-    # What cannot fit is refused before any sound is read. Tuning can thin the network; typing not.
+    # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
+    # RAM is checked here, because fine-tuning can prune the network to fit the ROM.
     if recorded:
         next(candidates(draft, budget))
     elif sources.sentences or sources.held_others:
@@ -86,7 +92,10 @@ def train(
 
 
 def _typed(sources: Sources, base: Checkpoint) -> Draft:
-    """The vocabulary by its text alone. A word that has none is left for `finetune_words`."""
+    """Draft the vocabulary from its text alone.
+
+    A word that has no pronunciation gets a placeholder, which `finetune_words` replaces.
+    """
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
     words = [
         typed.rule(word, pronounced[word], vocabulary.rate(word), base.thresholds)
@@ -117,6 +126,7 @@ def _adapted(
     progress: Progress,
     warn: Callable[[str], object],
 ) -> Checkpoint:
+    """Align the recorded sentences with their transcripts, and adapt the network to them."""
     own = []
     for path, segments in reader.sentences(list(sources.sentences)):
         words = _words(sources.sentences[path], sources.vocabulary.said)
@@ -132,17 +142,21 @@ def _adapted(
         return adapt(base, own, others, noise, count, random, advance)
 
 
-def _ways(word: str, own: Own) -> list[Sequence[Pronunciation]]:
-    """A letter by itself may be spelt out, or be a word as "a" is."""
+def _spoken_words(word: str, own: Own) -> list[Sequence[Pronunciation]]:
+    """Return the pronunciations of each spoken word that one written word stands for.
+
+    A letter by itself may be said by its name, or be a word, as "a" is.
+    """
     spoken = list(pronounce(word if len(word) > 1 else word.upper(), own).readings[0])
     return [(*spoken[0], *pronunciations(word))] if len(word) == 1 else [*spoken]
 
 
 def _words(text: str, own: Own) -> list[Sequence[Pronunciation]]:
+    """Pronounce a transcript. A word that cannot be read gets an empty list of pronunciations."""
     words = []
     for word in filter(lambda word: any(map(str.isalnum, word)), text.split()):
         try:
-            words += _ways(word, own)
+            words += _spoken_words(word, own)
         except StapesError:
             words.append(())
     return words

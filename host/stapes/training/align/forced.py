@@ -1,6 +1,6 @@
-"""Finds where in a recording each sound of its transcript is.
+"""Forced alignment: finds where in a recording each phoneme of its transcript lies.
 
-A *half* is what the base network scores: silence, or the first or second half of a phoneme.
+The pretrained network scores HMM states: one for silence, and two for each phoneme.
 """
 
 from collections.abc import Sequence
@@ -26,31 +26,35 @@ from stapes.training.align import hmm
 from stapes.training.data.segments import Segment
 from stapes.vocabulary.phonemes import Pronunciation
 
-_STAY, _PAUSE = 0.55, 0.3
+_STAY, _PAUSE = 0.55, 0.3  # the probabilities of a self-loop, and of a pause after a word
 _UNKNOWN_FRAMES = 6
-_UNKNOWN_PROBABILITY = 0.05  # of the likeliest half's
+_UNKNOWN_PROBABILITY = 0.05  # as a share of the probability of the likeliest phoneme state
 _FLOOR = -25.0
-_SILENCE_PRIOR = 2.0  # lessons hold far more of it than of any half
+_SILENCE_PRIOR = 2.0  # in nats; training batches hold far more silence than any other state
 
 
 @dataclass(frozen=True)
 class Alignment:
+    """The HMM state of each frame of a recording, and the span of each word."""
+
     states: NDArray[np.int8]  # for each frame
     words: NDArray[np.int64]  # for each word, its first frame and the one past its last
 
 
 class Sentence:
-    """Words in order, each in any of its pronunciations, with or without pauses between them."""
+    """A transcript's HMM: its words in order, in any pronunciation, with optional pauses."""
 
     def __init__(self, words: Sequence[Sequence[Pronunciation]]) -> None:
-        """A word with no pronunciation may sound like anything."""
+        """Build the HMM. A word with no pronunciation may match any speech."""
         self._count = len(words)
         states = [(SILENCE, -1)]
         arcs = []
         starts, ends = [0], [0]
-        for number, ways in enumerate(words):
+        for number, pronunciations in enumerate(words):
             lasts = []
-            for chain in [hmm_states(way) for way in ways] or [[UNKNOWN] * _UNKNOWN_FRAMES]:
+            for chain in [hmm_states(pronunciation) for pronunciation in pronunciations] or [
+                [UNKNOWN] * _UNKNOWN_FRAMES
+            ]:
                 first = len(states)
                 states += [(state, number) for state in chain]
                 arcs += [(end, first, 1 - _STAY) for end in ends]
@@ -69,7 +73,7 @@ class Sentence:
         self.model = hmm.Hmm(start, end, sources, targets, probabilities)
 
     def likelihoods(self, logs: NDArray[np.floating]) -> hmm.Probabilities:
-        """For each state, from the log-likelihood of each half at each frame."""
+        """Turn the network's log scores for each frame into likelihoods of this HMM's states."""
         probabilities = np.exp(
             np.maximum(logs - logs.max(1, keepdims=True), _FLOOR), dtype=np.float64
         )
@@ -77,12 +81,12 @@ class Sentence:
         return np.column_stack([probabilities, unknown]).take(self.states, 1)
 
     def align(self, logs: NDArray[np.floating]) -> Alignment | None:
-        """None if the recording is too short for its words."""
+        """Find the Viterbi alignment, or None if the recording is too short for its words."""
         log, path = hmm.viterbi(self.model, self.likelihoods(logs))
         if log == -np.inf:
             return None
         found = self.states[path]
-        # Where a phoneme's states meet is a matter of chance, so cut each in the middle.
+        # The boundary between a phoneme's two states is arbitrary, so put it in the middle.
         phoneme = np.where(found > SILENCE, path - (found + 1) % 2, -1)
         edges = np.flatnonzero(np.diff(phoneme, prepend=-2, append=-2))
         for start, stop in pairwise(edges):
@@ -94,7 +98,10 @@ class Sentence:
 
 
 def state_log_posteriors(network: Network, segment: Segment, is_word: bool) -> Floats:
-    """How likely each half is at each frame of a take, for aligning it."""
+    """Score each HMM state at each frame of a recording, for alignment.
+
+    The scores are log posteriors, with that of silence corrected for its prior and for loudness.
+    """
     stride, memory = layout.STEP_FRAMES, network.shape.memory_steps
     lead = stride * memory + STATE_LAG_FRAMES
     padded = np.pad(segment.energies, ((lead, 2 * stride + STATE_LAG_FRAMES), (0, 0)))
@@ -107,7 +114,10 @@ def state_log_posteriors(network: Network, segment: Segment, is_word: bool) -> F
 
 
 def silence_bias(segment: Segment, is_word: bool) -> Floats:
-    """What loudness says for silence at each frame, in nats. It is surer of a single word."""
+    """Return the evidence for silence that each frame's loudness gives, in nats.
+
+    A quiet frame counts for more in a recording of a single word than in running speech.
+    """
     quiet = np.logical_not(ndimage.binary_dilation(segment.speech, iterations=4))
     loud = np.asarray(ndimage.binary_erosion(segment.speech))
     return ((8 if is_word else 3) * quiet - 2.5 * loud).astype(np.float32)

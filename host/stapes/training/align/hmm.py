@@ -1,9 +1,9 @@
-"""Hidden Markov models: how likely a sound is, the best path through it, and learning from it.
+"""The forward, Viterbi and Baum-Welch algorithms for hidden Markov models (HMMs).
 
-A model has states, and arcs between them. What a state emits is the caller's business: every
-function takes `likelihoods`, the chance of what was observed at each step in each state, as
-[steps, states]. Arcs are a list and not a matrix, because a sentence has hundreds of states with
-two or three arcs each.
+A model has states, and arcs between them. The emission model belongs to the caller: every algorithm
+takes `likelihoods`, the probability of each step's observation in each state, as [steps, states].
+Arcs are a list and not a matrix, because a sentence has hundreds of states with two or three arcs
+each.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,8 @@ States = NDArray[np.int64]
 
 
 class Hmm(NamedTuple):
+    """An HMM's states and transitions. The last three fields have an entry for each arc."""
+
     start: Probabilities  # of each state being the first
     end: Probabilities  # 1 for each state that may be the last, and otherwise 0
     sources: States  # of each arc
@@ -25,7 +27,10 @@ class Hmm(NamedTuple):
 
 
 def from_matrix(start: ArrayLike, transitions: ArrayLike) -> Hmm:
-    """A model that goes from state i to j with the chance transitions[i][j], and ends anywhere."""
+    """Make an HMM that goes from state i to state j with the probability transitions[i][j].
+
+    A path may end in any state.
+    """
     matrix = np.asarray(transitions, np.float64)
     sources, targets = map(np.ascontiguousarray, np.nonzero(matrix))
     first = np.asarray(start, np.float64)
@@ -34,10 +39,11 @@ def from_matrix(start: ArrayLike, transitions: ArrayLike) -> Hmm:
 
 @njit(nogil=True, cache=True)
 def forward(hmm: Hmm, likelihoods: Probabilities) -> tuple[float, Probabilities]:
-    """The log of the observations' probability, and each state's chance given those so far.
+    """Run the forward algorithm.
 
-    Each step's chances are scaled to add up to 1, so a long sound does not underflow. The log is
-    minus infinity if no path fits.
+    Returns the log probability of the observations, which is minus infinity if no path fits, and
+    each state's posterior at each step given the observations so far. Each step's probabilities are
+    scaled to add up to 1, so a long recording does not underflow.
     """
     so_far = np.zeros(likelihoods.shape)
     total = 0.0
@@ -59,7 +65,7 @@ def forward(hmm: Hmm, likelihoods: Probabilities) -> tuple[float, Probabilities]
 
 @njit(nogil=True, cache=True)
 def viterbi(hmm: Hmm, likelihoods: Probabilities) -> tuple[float, States]:
-    """The log of the best path's probability, and its state at each step."""
+    """Return the log probability of the best path, and its state at each step."""
     steps, count = likelihoods.shape
     arc_logs = np.log(hmm.probabilities)
     came_from = np.zeros((steps, count), np.int32)
@@ -81,10 +87,10 @@ def viterbi(hmm: Hmm, likelihoods: Probabilities) -> tuple[float, States]:
 
 @njit(nogil=True, cache=True)
 def baum_welch(hmm: Hmm, likelihoods: Probabilities) -> tuple[Hmm, Probabilities]:
-    """One round of learning from observations that some path fits.
+    """Re-estimate the model once, from observations that some path fits.
 
-    Returns a model that makes them at least as likely, and each state's chance at each step given
-    all of them. Those are the weights with which the caller should fit what the states emit.
+    Returns a model that makes them at least as likely, and each state's posterior at each step
+    given all of them. The caller should weight the observations by those to fit its emission model.
     """
     _, occupancy = forward(hmm, likelihoods)
     uses = np.zeros(len(hmm.probabilities))

@@ -1,4 +1,4 @@
-"""Puts a network and a vocabulary together as a model that fits its budget."""
+"""Combines a network and a vocabulary into a model that fits its budget of ROM and RAM."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,18 +26,22 @@ from stapes.toolchain.source import abi, layout
 from stapes.training.build import typed
 from stapes.vocabulary.sets import Set, Vocabulary
 
-# So that a ROM still fits when a later release links it with longer code.
+# This much is left free, so that a ROM still fits when a later release links it with longer code.
 SPARE_BYTES = 512
 
-_FEWEST_TOKENS, _MOST_TOKENS = 12, 160  # past the most, a step no longer fits its 40 ms with ease
-_SPARE_LINKS = 3  # for the words that paths disagree on
+# With more tokens than the upper limit, the decoder no longer finishes a 40 ms step with ease.
+_FEWEST_TOKENS, _MOST_TOKENS = 12, 160
+_SPARE_LINKS = 3  # extra backtrace links, for the words that competing paths disagree on
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
 _TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_WORDS) + 32  # three takes and a name
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A model but for its size. Chains have the base's own numbers for units."""
+    """A model that has not yet been fitted to a budget.
+
+    Its chains of HMM states still number their output units as the checkpoint does.
+    """
 
     vocabulary: Vocabulary
     grammars: Mapping[str, Grammar]
@@ -45,10 +49,11 @@ class Draft:
     word_paths: Sequence[Sequence[WordPath]]
     pause_steps: int
     base: Checkpoint
-    stray_costs: Mapping[str, int] = field(default_factory=dict)  # where not a typed word's
+    stray_costs: Mapping[str, int] = field(default_factory=dict)  # for the fine-tuned words
 
 
 def require_limits(vocabulary: Vocabulary, budget: Budget) -> None:
+    """Refuse a budget or a vocabulary that is larger than the ROM format allows."""
     if budget.rom_bytes > MAX_ROM_BYTES or budget.ram_bytes > MAX_RAM_BYTES:
         raise StapesError(f"--rom can be at most {MAX_ROM_BYTES}, and --ram {MAX_RAM_BYTES}")
     if (count := len(vocabulary.words)) > MAX_WORDS:
@@ -59,7 +64,11 @@ def require_limits(vocabulary: Vocabulary, budget: Budget) -> None:
 
 
 def assemble(draft: Draft, budget: Budget) -> Model:
-    """Spare ROM goes to a few taught words, then to halves' neighbours, then to more words."""
+    """Make the best model that fits the budget.
+
+    Spare ROM goes first to a few taught words, then to context-dependent output units, and then to
+    more taught words.
+    """
     needs = []
     for make in candidates(draft, budget):
         needs.append(rom_needed(model := make(0)))
@@ -76,6 +85,7 @@ def assemble(draft: Draft, budget: Budget) -> Model:
 
 
 def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
+    """Make the error that says how much ROM the vocabulary needs, and what to do about it."""
     what = "the grammar needs" if draft.grammars else f"the {len(draft.words)} words need"
     fewer = "make it smaller" if draft.grammars else "use fewer (with --words)"
     return StapesError(
@@ -85,13 +95,15 @@ def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
 
 
 def rom_needed(model: Model) -> int:
+    """Count the bytes of the linked image, the table of taught words and the spare space."""
     return len(link(model).image) + model.table_bytes + SPARE_BYTES
 
 
 def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]:
-    """Those that fit the RAM, of whatever ROM: one that can be taught, and one that cannot.
+    """Yield the kinds of model that fit the RAM, whatever ROM they need.
 
-    Each is still to be told how many halves may have a unit for their neighbour.
+    One that can be taught words comes before one that cannot. Each is a function that makes the
+    model, given how many HMM states may have a context-dependent output unit.
     """
     kept = sum(block.context_frames for block in draft.base.model.blocks)
     room = budget.ram_bytes - sum(ram_map(kept, 0, 0, False).values())
@@ -124,6 +136,7 @@ def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]
 def _model(
     draft: Draft, budget: Budget, tokens: int, links: int, teaches: bool, contexts: int
 ) -> Model:
+    """Make a model in which the `contexts` states that gain most have context-dependent units."""
     vocabulary, base = draft.vocabulary, draft.base
     graphs, symbols = graphs_of(
         vocabulary, draft.grammars, typed.quick_chain, base.thresholds.word_cost
@@ -131,8 +144,8 @@ def _model(
     sets = vocabulary.numbered(draft.word_paths, draft.pause_steps, graphs)
     arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
     states = sorted({state & ~layout.STATE_SKIPPABLE for arc in arcs for state in arc.chain})
-    beside = sorted((s for s in states if s >> NEIGHBOUR_SHIFT), key=base.worth, reverse=True)
-    scored = {s: s for s in states} | {s: s & layout.STATE_UNIT for s in beside[contexts:]}
+    in_context = sorted((s for s in states if s >> NEIGHBOUR_SHIFT), key=base.worth, reverse=True)
+    scored = {s: s for s in states} | {s: s & layout.STATE_UNIT for s in in_context[contexts:]}
     units = [
         0,
         *(range(EMBEDDING.start, EMBEDDING.stop) if teaches else ()),
@@ -165,7 +178,7 @@ def _model(
 
 
 def _stray_cost(draft: Draft, group: Set) -> int:
-    """One must serve every word of a set."""
+    """Choose the cost of a step of speech that a path leaves out, which a set's words share."""
     if group.grammar:
         return draft.base.thresholds.sentence_stray_cost
     usual = draft.base.thresholds.stray_cost

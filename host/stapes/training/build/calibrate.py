@@ -1,4 +1,4 @@
-"""Sets thresholds and confidences, by playing held-out sound to the real engine."""
+"""Sets thresholds and confidences by playing held-out sound to the integer engine."""
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -25,14 +25,17 @@ _WORDS_LOST, _MOST_WORDS_LOST = 0.04, 0.1
 _OTHERS_LET_IN = 0.05
 _ENOUGH_CLIPS = 150
 
-# Any lower, and half a word would often give an event and hide the margin of the whole.
+# With a lower threshold, part of a word would often give an event and hide the margin of the whole
+# word.
 _PROBE_THRESHOLD = -3 * _NAT
 _TAIL_EVENTS = 6
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    clips: list[tuple[int, Samples]]  # sayings of the model's words, each with its word's number
+    """The sound that was kept out of training, which calibration measures on."""
+
+    clips: list[tuple[int, Samples]]  # utterances of the model's words, with their word numbers
     others: list[Samples]  # other words
     talk: list[Samples]  # running speech of real people
 
@@ -42,7 +45,7 @@ class HeldOut:
 
 
 class _Probe:
-    """The engine, listening for some of the words and giving margins in place of confidences."""
+    """Runs the engine on some of the words, and reports margins in place of confidences."""
 
     def __init__(self, model: Model, own: WordSet, words: Collection[int], mode: str) -> None:
         self.words = {word: word for word in own.leads if word in words}
@@ -56,7 +59,7 @@ class _Probe:
         self._runner = Runner(link(probe))
 
     def hear(self, samples: Samples) -> list[tuple[int, int]]:
-        """The margin and the best word of each event."""
+        """Return the margin and the best word of each event in a recording."""
         arena = self._runner.arena
         arena[:] = 0
         samples = np.pad(samples, (0, RATE), "edge")
@@ -71,13 +74,20 @@ class _Probe:
 def calibrate(
     model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str], fitted: Thresholds
 ) -> Model:
-    """Each kind of threshold stays as it is unless there is enough sound to do better."""
+    """Set the thresholds for spotting and for word mode, and the table of confidences.
+
+    Each stays as it is unless there is enough held-out sound to do better.
+    """
     words = list(model.words)
     if held.talk_seconds >= ENOUGH_TALK_SECONDS:
         for number, hourly in _hourly_margins(model, vocabulary, held, tuned, fitted).items():
             name = words[number].name
-            wary = hourly - _tail_scale(name in tuned, fitted) * np.log(vocabulary.rate(name))
-            words[number] = replace(words[number], spot_threshold=typed.spot_threshold(wary))
+            margin_at_rate = hourly - _tail_scale(name in tuned, fitted) * np.log(
+                vocabulary.rate(name)
+            )
+            words[number] = replace(
+                words[number], spot_threshold=typed.spot_threshold(margin_at_rate)
+            )
     if len(held.clips) < _ENOUGH_CLIPS:
         return replace(model, words=tuple(words))
 
@@ -91,11 +101,12 @@ def calibrate(
     widest = max(probes, key=lambda probe: len(probe.words))
     strays = [max(events)[0] for samples in held.others if (events := widest.hear(samples))]
 
-    # The sounds at hand are tamer than a home's. So go as high as costs few words, and higher
+    # The held-out sounds are easier to reject than those of a home. So raise the threshold as far
+    # as loses few words, and further still if it would accept many other sounds.
     # still if that would let many other sounds in.
     threshold = np.clip(np.quantile(right or [0], _WORDS_LOST), _LOWEST, _HIGHEST)
-    dearest = np.quantile(right or [0], _MOST_WORDS_LOST)
-    threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), dearest)))
+    ceiling = np.quantile(right or [0], _MOST_WORDS_LOST)
+    threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), ceiling)))
     for number in recorded:
         words[number] = replace(words[number], threshold=threshold)
     return replace(model, words=tuple(words), confidence=confidences(right, wrong + strays))
@@ -108,11 +119,12 @@ def _tail_scale(is_tuned: bool, fitted: Thresholds) -> float:
 def _hourly_margins(
     model: Model, vocabulary: Vocabulary, held: HeldOut, tuned: Collection[str], fitted: Thresholds
 ) -> dict[int, float]:
-    """The margin that each word reaches by mistake once an hour.
+    """Estimate the margin that each word reaches by mistake once an hour.
 
-    The rates that users want are too low to count in the speech at hand. But a margin is a log of
-    odds, so high ones thin out at a known pace, and the highest few tell where each word stands.
-    One talker's habit can sway those, so each tuned word is drawn halfway towards their mean.
+    The false alarm rates that users want are too low to count in the speech at hand. But a margin
+    is a log of odds, so its tail falls exponentially at a known rate, and the highest few margins
+    are enough to extrapolate from. One speaker's habit can sway those, so each fine-tuned word is
+    moved halfway towards the mean of the fine-tuned words.
     """
 
     def highest(word: int) -> Integers:
@@ -133,10 +145,13 @@ def _hourly_margins(
 
 
 def confidences(right: list[int], wrong: list[int]) -> Integers:
-    """The chance that an answer is right, if the ROM hears its words as often as other sounds."""
+    """Fit a ROM's table of the probability, in 255ths, that an answer with each margin is right.
+
+    It assumes that the ROM hears its own words as often as other sounds.
+    """
     from sklearn.linear_model import LogisticRegression  # typed words need not wait for it
 
-    # These keep the curve rising, and not a cliff, when there is little to measure it on.
+    # These extra points keep the curve rising smoothly when there are few margins to fit it to.
     right, wrong = [*right, 0, 8 * _NAT], [*wrong, 2 * _NAT, -8 * _NAT]
     margins = np.array(right + wrong)[:, None] / _NAT
     is_right = np.arange(len(margins)) < len(right)

@@ -1,4 +1,8 @@
-"""Where a recorded word's own units start from: its spelling if that fits, or else its sound."""
+"""Chooses the initial output units of a recorded word, before fine-tuning.
+
+They are copied from the HMM states of the word's spelling if that fits the recordings, or else from
+the states that fit the recordings best.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +24,7 @@ from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Pronounced
 
 _STEPS_PER_STATE, _FEWEST_STATES = 1.9, 4
-_FEWEST_STEPS_PER_STATE = 1.4  # in a typical take, so that a quick one still fits
+_FEWEST_STEPS_PER_STATE = 1.4  # in a typical utterance, so that a quick one still fits
 _ROUNDS = 4
 # A name fits its recordings if hardly any other run of English sounds fits them better.
 _RIVALS, _MOST_OUTRANKED = 400, 0.05
@@ -32,9 +36,11 @@ _SOUNDS = slice(STATE_UNITS.start + SILENCE + 1, STATE_UNITS.stop)
 
 @dataclass(frozen=True)
 class Start:
+    """The initial weights and biases of a word's output units, one unit for each HMM state."""
+
     units: Floats  # [features, states]
     bias: Floats
-    spelt: Pronunciation | None  # the way of saying its name that the recordings have
+    spelt: Pronunciation | None  # the pronunciation of its name that the recordings fit, if any
 
 
 def starts(
@@ -43,6 +49,10 @@ def starts(
     pronounced: Mapping[str, Pronounced],
     share_of_states: float = 1,
 ) -> dict[str, Start]:
+    """Choose each word's initial units from the features of some of its utterances.
+
+    A `share_of_states` below 1 makes the chains of states shorter.
+    """
     utterances = {
         word: [spoken_scores(base, energies) for energies in own] for word, own in sounds.items()
     }
@@ -50,7 +60,8 @@ def starts(
         word: outranked(own, sorted(pronounced[word].sounds)) if word in pronounced else (1, ())
         for word, own in utterances.items()
     }
-    # Where most names fit, one that half does is likelier a poor recording than another language.
+    # Where most names fit, one that fits loosely is more likely to be poorly recorded than to be in
+    # another language.
     english = np.mean([share <= _MOST_OUTRANKED for share, _ in fits.values()]) >= _MOSTLY
     found = {}
     for word, (share, way) in fits.items():
@@ -65,7 +76,10 @@ def starts(
 
 
 def _sounded_out(utterances: Sequence[Floats]) -> Indices:
-    """The chain of halves that suits the takes best, by aligning and choosing in turn."""
+    """Find the chain of HMM states that fits the utterances best.
+
+    It alternates between choosing the states and aligning the utterances with them.
+    """
     steps = np.median([len(scores) for scores in utterances])
     count = int(np.clip(round(steps / _STEPS_PER_STATE), _FEWEST_STATES, MAX_CHAIN_STATES))
     utterances = [_doubled(scores) for scores in utterances]
@@ -75,30 +89,35 @@ def _sounded_out(utterances: Sequence[Floats]) -> Indices:
         members = np.concatenate(paths) == np.arange(count)[:, None]
         units = _SOUNDS.start + (members @ np.concatenate(utterances)[:, _SOUNDS]).argmax(1)
         for scores, path in zip(utterances, paths, strict=True):
-            # Each state twice, since a state lasts a whole step.
+            # The steps have been doubled, so each state is repeated to last a whole step.
             best_path(scores, np.repeat(units, 2), path, 4)
             path //= 2
     return units
 
 
 def _doubled(scores: Floats) -> Floats:
-    """At twice the steps, no take is too quick for a chain."""
+    """Floor the scores and repeat each step, so that no utterance is too short for a chain."""
     return np.repeat(np.maximum(scores, _WORST_SCORE), 2, 0)
 
 
 def units_of(way: Pronunciation) -> np.ndarray:
+    """Return the context-independent output units of a pronunciation's HMM states."""
     return np.array(typed.chain(way)) & layout.STATE_UNIT
 
 
 def outranked(
     utterances: Sequence[Floats], ways: Sequence[Pronunciation]
 ) -> tuple[float, Pronunciation]:
-    """The way that fits the takes best, and the share of other sounds as long that fit better."""
-    behind = [_doubled(scores) for scores in utterances[:_UTTERANCES_TO_FIT]]
+    """Find the pronunciation that fits the utterances best, and test how well it fits.
+
+    Returns the share of other English phoneme sequences of its length that fit at least as well,
+    and the pronunciation.
+    """
+    doubled = [_doubled(scores) for scores in utterances[:_UTTERANCES_TO_FIT]]
 
     def fit(way: Pronunciation) -> float:
-        units, states = units_of(way), np.empty(max(map(len, behind)), np.int64)
-        return float(np.median([best_path(own, units, states[: len(own)], 4) for own in behind]))
+        units, states = units_of(way), np.empty(max(map(len, doubled)), np.int64)
+        return float(np.median([best_path(own, units, states[: len(own)], 4) for own in doubled]))
 
     best = max(ways, key=fit)
     sounds, limit = _english(), fit(best)
@@ -108,13 +127,13 @@ def outranked(
 
 @cache
 def _english() -> Pronunciation:
-    """Words from all over the dictionary, run together."""
+    """Return the phonemes of words from all over the dictionary, run together."""
     words = list(entries())
     return sum((pronunciations(word)[0] for word in words[:: len(words) // (2 * _RIVALS)]), ())
 
 
 def spoken_scores(base: Checkpoint, energies: LogEnergies) -> Floats:
-    """The base's scores for the decoder, at each step from a take's first speech to its last."""
+    """Return the decoder's scores from the first step with voice activity to the last."""
     network = base.network
     padded = np.pad(energies, ((layout.STEP_FRAMES * (network.shape.memory_steps + 2), 8), (0, 0)))
     scores = network.run(inputs(padded[None]).transpose(1, 0, 2)).scores[:, 0]

@@ -1,4 +1,4 @@
-"""Gives each recorded word units of its own, and tunes the network to them."""
+"""Gives each recorded word output units of its own, and fine-tunes the network for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,12 +33,15 @@ from stapes.vocabulary.lexicon import says_any
 _LONGEST_PAUSE_STEPS = 10
 _HELD_BANK_WORDS, _BANK_WORDS_A_BATCH = 200, 3
 _SEGMENTS_TO_START_FROM, _SEGMENTS_OF_EVERY_KIND = 30, 50
-# The network gives up this much of its width before a ROM gives up taught words.
+# Hidden layers are pruned as far as the first width to keep room for taught words, and as far as
+# the second in a ROM that has none.
 _NARROWEST_TEACHABLE, _NARROWEST = 256, 64
 
 
 @dataclass(frozen=True)
 class Finetuned:
+    """The draft after fine-tuning, and what was learnt about the recorded words."""
+
     draft: Draft
     seconds: dict[str, float]  # each recorded word's typical length
     unspelt: set[str]  # those whose names say nothing of their sound
@@ -55,6 +58,7 @@ def finetune_words(
     random: np.random.Generator,
     progress: Progress,
 ) -> Finetuned:
+    """Read the recordings, add their words' output units, and prune and fine-tune the network."""
     vocabulary, base = draft.vocabulary, draft.base
     segments = reader.words(sources.clips)
     counts = {word: 0 for word in vocabulary.words if word not in draft.grammars}
@@ -73,7 +77,8 @@ def finetune_words(
     firsts = {word: own[:: -(-len(own) // _SEGMENTS_TO_START_FROM)] for word, own in firsts.items()}
     supply = Supply(len(segments), len({clip.speaker for clip, _ in segments}))
     del segments
-    # Well trained states can each do more, and fewer leave more of the tokens to each word.
+    # With plenty of data each state can model more, and shorter chains leave more of the decoder's
+    # tokens to each word.
     starts = initial_units.starts(base, firsts, sources.pronounced, 1 - 0.25 * supply.plenty)
     unspelt = {word for word, start in starts.items() if not start.spelt}
     require_enough({word: counts[word] for word in unspelt})
@@ -90,7 +95,7 @@ def finetune_words(
         for w, p in sources.pronounced.items()
         if w not in starts
     ]
-    # The more a word is tuned, the better it turns down other speech by itself.
+    # The more a word is fine-tuned, the better it rejects other speech without this cost.
     stray = round(base.thresholds.stray_cost * (1 - supply.plenty) / (2 if schedule.blocks else 1))
     draft = replace(
         draft,
@@ -122,7 +127,7 @@ def finetune_words(
 def _other_words(
     words: Sequence[str], batches: int, random: np.random.Generator
 ) -> tuple[list[Samples], list[Samples]]:
-    """Of the bank: some to hold out, and as many as the lessons can use."""
+    """Split the bank of synthetic words into some to hold out and as many as training can use."""
     sounds = [sound for text, sound in word_bank().items() if not says_any(text, words)]
     bank = [sounds[index] for index in random.permutation(len(sounds))]
     used = _BANK_WORDS_A_BATCH * max(batches, 100)
@@ -137,12 +142,16 @@ def _with_word(
     frames: Indices,
     segments: int,
 ) -> Draft:
-    """With a recorded word's own chain and rule. `frames` has the length of each take."""
+    """Add a recorded word's chain of states and its thresholds to the draft.
+
+    `frames` holds the length of each of its utterances.
+    """
     words, word_paths = list(draft.words), list(draft.word_paths)
     number, rest = draft.vocabulary.words.index(word), []
     longest = int(np.quantile(frames, 0.97)) // layout.STEP_FRAMES + 3
     if segments < _SEGMENTS_OF_EVERY_KIND:
-        # A few recordings show one pace, and one way to say it. Its spelling allows the others.
+        # A few recordings show one pace and one pronunciation, so allow the others that the
+        # spelling gives.
         longest = max(longest, typed.longest_steps(len(chain) / 2))
         rest = typed.without(word_paths[number], start.spelt) if start.spelt else []
     words[number] = typed.tuned_rule(
@@ -153,7 +162,7 @@ def _with_word(
 
 
 def _width(draft: Draft, budget: Budget) -> int:
-    """The most wide units that a block may keep."""
+    """Find the most hidden units that each block can keep within the ROM budget."""
     blocks = draft.base.model.blocks
     groups = [weights.group_bytes(block) for block in blocks]
     needed = 0
@@ -168,7 +177,7 @@ def _width(draft: Draft, budget: Budget) -> int:
 
 
 def _pause_steps(data: TrainingData) -> int:
-    """Longer than the gaps inside the words, so that a phrase is one utterance."""
+    """Choose the pause for the endpoint: longer than the gaps inside the words and phrases."""
     needed = typed.PAUSE_STEPS
     for word in np.unique(data.labels):
         gaps = []
@@ -181,7 +190,7 @@ def _pause_steps(data: TrainingData) -> int:
 
 
 def _lengths(data: TrainingData) -> list[Indices]:
-    """Frames in each take of each word."""
+    """Return the number of frames in each utterance of each word."""
     pieces = data.pool.pieces[data.words]
     frames = pieces[..., 2] - pieces[..., 1]
     return [frames[data.labels == word] for word in range(data.labels.max() + 1)]

@@ -19,7 +19,11 @@ _SLOWEST_STEPS = 12, 3.5  # the longest that a word may last: a constant, and mo
 
 
 def chain(way: Pronunciation) -> Chain:
-    """Each half with the phoneme that it touches, if that is in the same word."""
+    """Return a pronunciation's HMM states, each with its phonetic context.
+
+    A phoneme's first state has the phoneme before it, and its second state the phoneme after it, if
+    that is in the same word.
+    """
     numbers = [0, *(1 + PHONEMES.index(sound) for sound in way), 0]
     return tuple(
         STATE_UNITS.start + state | numbers[at // 2 + 2 * (at % 2)] << NEIGHBOUR_SHIFT
@@ -28,16 +32,17 @@ def chain(way: Pronunciation) -> Chain:
 
 
 def quick_chain(way: Pronunciation) -> Chain:
-    """In quick speech, either half of a phoneme can go by within its neighbour's step."""
+    """Return the chain with skippable states, since quick speech can pass one within a step."""
     return tuple(unit | layout.STATE_SKIPPABLE for unit in chain(way))
 
 
 def _is_quick(reading: Reading) -> bool:
-    """Only a short word by itself is sure to give each of its halves a step."""
+    """Whether states may be skipped. Only a short word by itself surely gives each one a step."""
     return any(len(ways[0]) > _SHORT_PHONEMES for ways in reading) or len(reading) > 1
 
 
 def word_paths(pronounced: Pronounced) -> list[WordPath]:
+    """Return a path for the decoder's graph for each reading of a word or phrase."""
     return [
         tuple(
             part
@@ -49,14 +54,14 @@ def word_paths(pronounced: Pronounced) -> list[WordPath]:
 
 
 def without(ways: Sequence[WordPath], way: Pronunciation) -> list[WordPath]:
-    """All but one pronunciation of a single word. A phrase stays whole, with its pauses."""
+    """Remove one pronunciation of a single word. A phrase stays whole, with its pauses."""
     gone = chain(way), quick_chain(way)
     rest = (tuple(tuple(c for c in part if c not in gone) for part in own) for own in ways)
     return [path for path in rest if all(path)]
 
 
 def parts(chains: list[Chain]) -> Iterator[tuple[Chain, ...]]:
-    """The ways to say one word, cut into pieces if they are too long for an arc."""
+    """Cut the chains of one word's pronunciations into pieces that each fit on an arc."""
     count = math.ceil(max(map(len, chains)) / MAX_CHAIN_STATES)
     for n in range(count):
         pieces = (own[n * len(own) // count : (n + 1) * len(own) // count] for own in chains)
@@ -64,36 +69,38 @@ def parts(chains: list[Chain]) -> Iterator[tuple[Chain, ...]]:
 
 
 def phonemes(pronounced: Pronounced) -> int:
+    """Count the phonemes in the first pronunciation of a word or phrase."""
     return sum(len(ways[0]) for ways in pronounced.readings[0])
 
 
 def seconds(pronounced: Pronounced) -> float:
-    """About how long it takes to say by itself."""
+    """Estimate how long a word or phrase takes to say by itself."""
     return 0.2 + 0.07 * phonemes(pronounced)
 
 
 def rule(name: str, pronounced: Pronounced, alarms_per_hour: float, fitted: Thresholds) -> Word:
-    """The thresholds and the longest duration of a typed word."""
+    """Return the thresholds and the longest duration of a typed word."""
     sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
     spotting = spot_threshold(fitted.spotting(sounds, is_phrase, alarms_per_hour))
     return Word(name, fitted.between_pauses(sounds, is_phrase), spotting, longest_steps(sounds))
 
 
 def tuned_rule(name: str, longest: int, alarms_per_hour: float, fitted: Thresholds) -> Word:
-    """The same for a word that has recordings, but too few of them to measure on."""
+    """Return the thresholds of a fine-tuned word, which serve unless calibration replaces them."""
     spotting = spot_threshold(fitted.tuned_spotting(alarms_per_hour))
     return Word(name, fitted.tuned_word, spotting, min(longest, 255))
 
 
 def spot_threshold(margin: float) -> int:
-    """Within what a path can reach before the decoder brings all scores down."""
+    """Clamp a margin to what a path can reach before the decoder lowers all the scores."""
     return min(max(round(margin), 0), 110)
 
 
 def longest_steps(sounds: float) -> int:
+    """Return the most steps that a word with this many phonemes may last."""
     return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
 def sentence_rule(name: str, fitted: Thresholds) -> Word:
-    """The same for a grammar, which counts as one word."""
+    """Return the thresholds of a grammar, which counts as one word."""
     return Word(name, fitted.sentence, fitted.sentence, 255)

@@ -1,7 +1,7 @@
-"""Sets a piece of sound in a room: at some level and pace, through some microphone, over noise.
+"""Makes augmented examples by varying a sound's gain, pace, microphone response and noise.
 
-This works on the front end's levels, where it is cheap enough to do afresh for every lesson.
-Levels are in steps of 0.5 dB, so a power is 10 ** (level / 20).
+This works on the log filterbank energies, where it is cheap enough to do afresh for every batch.
+They are in steps of 0.5 dB, so a power is 10 ** (energy / 20).
 """
 
 import numpy as np
@@ -11,21 +11,23 @@ from numpy.typing import NDArray
 from stapes.toolchain.source import abi
 from stapes.training.data.pool import Indices, Pool
 
-# What a scene holds.
+# The kinds of example: a word alone, a word backwards, a short cut of speech, a word amid running
+# speech, running speech, noise, and a jumble of scraps of words.
 ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE, JUMBLE = range(7)
 
-# Frames before the network's first, for the engine's level follower to settle on.
+# These frames come before the network's first input, to let the engine's level follower settle.
 LEAD_FRAMES = 40
 # The network answers up to this many frames after a word's end.
 TAIL_FRAMES = 10
 
 _BANDS: int = abi.BANDS
 _NOTHING = -1000.0
-_APART = np.arange(64) / 20
-# What the quieter of two sounds adds to the louder: on average, and by chance in one band.
-_MEAN_GAIN = (20 * np.log10(1 + 10**-_APART)).astype(np.float32)
-_RANDOM_GAIN = (5 * 10 ** (-_APART / 2) / (1 + 10**-_APART)).astype(np.float32)
-_DICE = np.random.default_rng(0).standard_normal(1 << 14).astype(np.float32)
+_DIFFERENCES = np.arange(64) / 20
+# What the quieter of two sounds adds to the louder in one band, by the difference between them: the
+# mean, and the standard deviation that their random phases cause.
+_MEAN_GAIN = (20 * np.log10(1 + 10**-_DIFFERENCES)).astype(np.float32)
+_RANDOM_GAIN = (5 * 10 ** (-_DIFFERENCES / 2) / (1 + 10**-_DIFFERENCES)).astype(np.float32)
+_NORMALS = np.random.default_rng(0).standard_normal(1 << 14).astype(np.float32)
 
 Frames = NDArray[np.floating]
 Flags = NDArray[np.bool_]
@@ -34,7 +36,7 @@ Random = np.random.Generator
 
 @njit(nogil=True, cache=True)
 def _response(gain: float, random: Random) -> Frames:
-    """A gain for each band: some microphone's response."""
+    """Draw a random microphone's frequency response, as a gain for each band."""
     place = np.linspace(0, np.pi, _BANDS)
     tone = np.full(_BANDS, gain)
     for ripple in range(1, 6):
@@ -50,9 +52,12 @@ def _loudness(pool: Pool, start: int, stop: int) -> float:
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _lay(example: Frames, pool: Pool, places: Frames, tone: Frames, random: Random) -> None:
-    """Add the pool's sound at `places`, a fractional frame for each of the scene's; -1 is none."""
-    die = random.integers(0, len(_DICE))
+def _mix(example: Frames, pool: Pool, places: Frames, tone: Frames, random: Random) -> None:
+    """Mix the pool's sound into an example, with a gain of `tone` in each band.
+
+    `places` gives a fractional frame of the pool for each frame of the example, or -1 for none.
+    """
+    cursor = random.integers(0, len(_NORMALS))
     for frame in range(len(example)):
         if places[frame] < 0:
             continue
@@ -60,22 +65,22 @@ def _lay(example: Frames, pool: Pool, places: Frames, tone: Frames, random: Rand
         part = np.float32(places[frame] - at)
         before, after = pool.energies[at], pool.energies[at + (part > 0)]
         for band in range(_BANDS):
-            level = before[band] * (1 - part) + after[band] * part
-            if level > 0:
-                level += tone[band]
-                apart = int(abs(level - example[frame, band]))
-                level = max(level, example[frame, band])
+            energy = before[band] * (1 - part) + after[band] * part
+            if energy > 0:
+                energy += tone[band]
+                apart = int(abs(energy - example[frame, band]))
+                energy = max(energy, example[frame, band])
                 if apart < len(_MEAN_GAIN):
-                    die = (die + 1) & (len(_DICE) - 1)
-                    level += _MEAN_GAIN[apart] + _RANDOM_GAIN[apart] * _DICE[die]
-                example[frame, band] = level
+                    cursor = (cursor + 1) & (len(_NORMALS) - 1)
+                    energy += _MEAN_GAIN[apart] + _RANDOM_GAIN[apart] * _NORMALS[cursor]
+                example[frame, band] = energy
 
 
 @njit(nogil=True, cache=True)
-def _speak(
+def _mix_speech(
     example: Frames, speech: Flags, pool: Pool, places: Frames, gain: float, random: Random
 ) -> None:
-    _lay(example, pool, places, _response(gain, random), random)
+    _mix(example, pool, places, _response(gain, random), random)
     for frame in range(len(example)):
         speech[frame] |= places[frame] >= 0 and pool.speech[int(places[frame] + 0.5)]
 
@@ -87,7 +92,7 @@ def _within(places: Frames, first: int, end: int) -> Frames:
 
 @njit(nogil=True, cache=True)
 def _continue_room(places: Frames, piece: Indices, random: Random) -> None:
-    """Fill what lies beyond a clip's ends with frames from its longer margin."""
+    """Extend a clip's background noise past its ends, with frames from its longer margin."""
     first, start, stop, end = piece
     low, high = (first, start - 3) if start - first > end - stop - 5 else (stop + 8, end)
     if high - low >= 4:
@@ -102,9 +107,9 @@ def _add_noise(
 ) -> None:
     first, _, _, end = piece
     places = first + (random.integers(0, end - first) + np.arange(len(example))) % (end - first)
-    # A click in a silent recording is not made deafening so as to fill the scene.
+    # Limit the gain, so that a click in a silent recording does not become deafening.
     heard = max(20 * np.log10(pool.power[places].mean() + 1e-3), _loudness(pool, first, end) - 12)
-    _lay(example, pool, places.astype(np.float64), _response(loudness - heard, random), random)
+    _mix(example, pool, places.astype(np.float64), _response(loudness - heard, random), random)
 
 
 @njit(nogil=True, cache=True)
@@ -117,7 +122,7 @@ def _jumble(
     loudness: float,
     random: Random,
 ) -> None:
-    """Fill the span with overlapping scraps of words: the users' own voices, saying nothing."""
+    """Fill the span with overlapping scraps of words, which have the users' voices but no word."""
     tone = _response(loudness, random)
     at, high = span
     while at < high:
@@ -126,7 +131,7 @@ def _jumble(
         scrap = np.arange(count) + random.integers(start, stop - count + 1)
         places = np.full(len(example), -1.0)
         places[at : at + count] = scrap if random.random() < 0.6 else scrap[::-1]
-        _lay(example, pool, places, tone - np.float32(_loudness(pool, start, stop)), random)
+        _mix(example, pool, places, tone - np.float32(_loudness(pool, start, stop)), random)
         speech[at : at + count] = True
         at += max(count - 1, 1)
 
@@ -141,7 +146,10 @@ def _compose(
     room: int,
     random: Random,
 ) -> tuple[int, int]:
-    """Fill one scene from its main piece, a piece of talk, one of noise, and some words."""
+    """Fill one example, and return the span of frames that its word takes.
+
+    `pieces` holds the main piece, a piece of running speech, one of noise, and then some words.
+    """
     frames = len(example)
     first, start, stop, end = pool.pieces[pieces[0]]
     loudness = random.uniform(70, 160)  # from -55 to -10 dBFS
@@ -163,13 +171,13 @@ def _compose(
         low = max(low, 0) if random.random() < 0.7 else 0
         _jumble(example, speech, pool, pieces[3:], (low, high), loudness, random)
     elif kind != NOISE:
-        _speak(example, speech, pool, places, gain, random)
+        _mix_speech(example, speech, pool, places, gain, random)
     if kind == AMID_TALK:
         first, start, stop, end = pool.pieces[pieces[1]]
         around = _within(start + np.arange(frames) - onset, first, end)
         around[max(low - random.integers(0, 6), 0) : high + random.integers(0, 6)] = -1
         gain = loudness - _loudness(pool, first, end) + random.normal(0, 6)
-        _speak(example, speech, pool, around, gain, random)
+        _mix_speech(example, speech, pool, around, gain, random)
     if kind == NOISE or random.random() < 0.57:
         below = 0 if kind == NOISE else random.triangular(4, 24, 80)
         _add_noise(example, pool, pool.pieces[pieces[2]], loudness - below, random)
@@ -192,7 +200,11 @@ def _compose(
 def compose(
     pool: Pool, kinds: Indices, pieces: Indices, frames: int, room: int, random: Random
 ) -> tuple[NDArray[np.uint8], Flags, Indices]:
-    """Scenes' levels, their speech, and where each one's word is: within the last `room` frames."""
+    """Make an augmented example of each of `kinds`.
+
+    Returns their log filterbank energies, their voice activity, and the span of each one's word,
+    which lies within the last `room` frames if it fits there.
+    """
     energies = np.empty((len(kinds), frames, _BANDS), np.uint8)
     speech = np.zeros((len(kinds), frames), np.bool_)
     spans = np.empty((len(kinds), 2), np.int64)
@@ -201,7 +213,7 @@ def compose(
         spans[number] = _compose(
             example, speech[number], pool, kinds[number], pieces[number], room, random
         )
-        _finish(example, energies[number], random)
+        _add_floor(example, energies[number], random)
     return energies, speech, spans
 
 
@@ -214,20 +226,23 @@ def render(
     noise_levels: Frames,
     random: Random,
 ) -> NDArray[np.uint8]:
-    """Scenes whose frames the caller has placed, each with a piece of noise unless that is -1."""
+    """Make augmented examples from frames of the pool that the caller has placed.
+
+    Each is mixed with its piece of `noise`, unless that is -1.
+    """
     energies = np.empty((*places.shape, _BANDS), np.uint8)
     for number in range(len(places)):
         example = np.full(energies.shape[1:], _NOTHING, np.float32)
-        _lay(example, pool, places[number], responses[number], random)
+        _mix(example, pool, places[number], responses[number], random)
         if noise[number] >= 0:
             _add_noise(example, pool, pool.pieces[noise[number]], noise_levels[number], random)
-        _finish(example, energies[number], random)
+        _add_floor(example, energies[number], random)
     return energies
 
 
 @njit(nogil=True, cache=True)
 def responses(count: int, random: Random) -> Frames:
-    """The responses of some microphones."""
+    """Draw the frequency responses of `count` random microphones."""
     found = np.empty((count, _BANDS), np.float32)
     for number in range(count):
         found[number] = _response(0.0, random)
@@ -235,13 +250,13 @@ def responses(count: int, random: Random) -> Frames:
 
 
 @njit(nogil=True, cache=True)
-def _finish(example: Frames, energies: NDArray[np.uint8], random: Random) -> None:
-    """Add the filters' own rounding, which is all there is in a digital silence."""
+def _add_floor(example: Frames, energies: NDArray[np.uint8], random: Random) -> None:
+    """Add the filterbank's rounding noise, which is all that digital silence has, and quantize."""
     floor = random.uniform(-30, 36)
-    die = random.integers(0, len(_DICE))
+    cursor = random.integers(0, len(_NORMALS))
     unsteady = random.uniform(0, 4)
     for frame in range(len(example)):
         for band in range(_BANDS):
-            die = (die + 1) & (len(_DICE) - 1)
-            level = max(example[frame, band], floor - band + unsteady * _DICE[die])
-            energies[frame, band] = min(max(level + 0.5, 0), 255)
+            cursor = (cursor + 1) & (len(_NORMALS) - 1)
+            energy = max(example[frame, band], floor - band + unsteady * _NORMALS[cursor])
+            energies[frame, band] = min(max(energy + 0.5, 0), 255)

@@ -1,4 +1,4 @@
-"""Recordings whose sounds are known frame by frame, and scenes made from any stretch of them."""
+"""Recordings with an HMM state for each frame, and augmented examples of any stretch of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,37 +19,43 @@ STEPS = 28
 _LEAD_FRAMES = 24
 _WARP_KNOTS = 6
 
+# A row of this type says how to make one augmented example.
 EXAMPLE_PLAN = np.dtype(
     [
         ("recording", int),
         ("variant", int),
-        # Frames of the recording as it was made: those to stage, and those that may be heard.
+        # These count frames of the original recording. The example is placed around the stretch
+        # from start to stop, and anything outside the stretch from first to end is silenced.
         ("start", int),
         ("stop", int),
         ("first", int),
         ("end", int),
         ("pace", float),
-        ("noisy", float),  # the chance of noise
-        ("shift", int),  # frames by which to stage something later, at the same gain
+        ("noisy", float),  # the probability that noise is added
+        ("shift", int),  # frames by which to move the stretch later, at the same gain
     ]
 )
 
 
 @dataclass(frozen=True)
 class LabelledBatch:
-    inputs: NDArray[np.uint8]  # [steps and the network's memory, scenes, inputs]
-    states: NDArray[np.int8]  # [steps, scenes, the step's frames]
-    speech: NDArray[np.bool_]  # [steps, scenes]
+    """A batch of network inputs, with their target HMM states and voice activity."""
+
+    inputs: NDArray[np.uint8]  # [steps and the network's memory, examples, inputs]
+    states: NDArray[np.int8]  # [steps, examples, the step's frames]
+    speech: NDArray[np.bool_]  # [steps, examples]
 
 
 class LabelledSpeech:
+    """Holds aligned recordings and noise, and makes batches of augmented examples from them."""
+
     def __init__(
         self,
         recordings: Sequence[Sequence[Segment]],
         states: Sequence[NDArray[np.int8]],
         noise: Sequence[Sequence[Segment]],
     ) -> None:
-        """`states` label the first take of each recording."""
+        """Each recording is a list of variants, and `states` labels the frames of the first."""
         builder = PoolBuilder()
         self._segments = builder.add_whole(recordings)
         self._noise = builder.add_whole(noise).ravel()
@@ -62,7 +68,7 @@ class LabelledSpeech:
     def draw_batch(
         self, planned: np.ndarray, responses: Floats, memory_steps: int, random: np.random.Generator
     ) -> LabelledBatch:
-        """A scene for each row of `planned`, through a microphone with one of `responses`."""
+        """Make an example for each row of `planned`, with that row of microphone `responses`."""
         count, stride = len(planned), layout.STEP_FRAMES
         seen, room = STEPS + memory_steps, stride * STEPS
         frames = _LEAD_FRAMES + stride * seen

@@ -1,4 +1,4 @@
-"""All the takes in a few flat arrays, which compiled code can index."""
+"""Keeps the features of all the recordings in a few flat arrays, which compiled code can index."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +13,13 @@ Indices = NDArray[np.int64]
 
 
 class Pool(NamedTuple):
+    """The frames of every segment, end to end, and the pieces that examples are made from."""
+
     energies: NDArray[np.uint8]  # [frames, bands]
     power: NDArray[np.float32]
     speech: NDArray[np.bool_]
-    # A row for each piece: its first frame, its speech's first, past its speech, past its last.
+    # A row for each piece: its first frame, the first frame of its speech, the frame after its
+    # speech, and the frame after its last.
     pieces: Indices
 
 
@@ -35,13 +38,15 @@ class TrainingData:
 
 
 class PoolBuilder:
+    """Collects segments into a pool, and numbers their pieces."""
+
     def __init__(self) -> None:
         self._segments: list[Segment] = []
         self._pieces: list[tuple[int, int, int, int]] = []
         self._frames = 0
 
     def add_whole(self, recordings: Sequence[Sequence[Segment]]) -> Indices:
-        """A piece for each take."""
+        """Add each segment as one piece, and return their numbers as [recordings, variants]."""
         rows = []
         for segments in recordings:
             rows.append([])
@@ -52,7 +57,10 @@ class PoolBuilder:
         return np.array(rows, np.int64)
 
     def add_stretches(self, recordings: Sequence[Sequence[Segment]], frames: int) -> Indices:
-        """A piece for every `frames` of each take, with the rest of the take around it."""
+        """Add a piece for about every `frames` of each segment, with the rest of it as margins.
+
+        Returns their numbers as [stretches, variants].
+        """
         rows = []
         for segments in recordings:
             count = max(len(segments[0].energies) // frames, 1)

@@ -1,4 +1,7 @@
-"""Reads the recordings and turns them into material. A file that will not do is left out."""
+"""Reads recordings and turns them into training data.
+
+A file that cannot be used is left out, with a warning.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -42,13 +45,13 @@ _WORTH_WORKERS, _MOST_WORKERS = 700, 6  # each takes seconds to start, and 250 M
 _SHORTEST = 6 * FRAME
 _WORD_SEGMENTS = 80_000  # in all, shared between the clips
 _MOST_VARIANTS = 20
-_ANY_WORD_EVERY = 8  # of the bank
+_ANY_WORD_EVERY = 8  # one word in this many of the synthetic bank is used
 _TALK_VARIANTS = 2
 _STRETCH_FRAMES = 25
 _ENOUGH_TALK_FRAMES = 600 * RATE // FRAME
 _SENTENCE_WORDS, _SENTENCE_FRAMES = 8, 200
 _SYNTHETIC_NOISES = 250
-_HELD_PART_EVERY = 7  # of a long file
+_HELD_PART_EVERY = 7  # one part in this many of a long file is held out
 _MOST_HELD_SAMPLES = 2 * 3600 * RATE
 
 
@@ -63,11 +66,16 @@ class Others:
 
 
 class Reader:
+    """Decodes files and computes their features, in parallel when there are many."""
+
     def __init__(self, random: Random, progress: Progress, warn: Callable[[str], object]) -> None:
         self._random, self._progress, self._warn = random, progress, warn
 
     def words(self, clips: Sequence[Clip]) -> list[tuple[Clip, list[Segment]]]:
-        """Each saying. Where variants are few, a rare word has its sayings several times over."""
+        """Return the variants of each utterance in the clips.
+
+        Where each utterance gets few variants, those of a rare word are used several times over.
+        """
         count = int(np.clip(_WORD_SEGMENTS / len(clips), 2, _MOST_VARIANTS))
         sizes = Counter(clip.word for clip in clips)
         most = min(_MOST_VARIANTS // count, 4)
@@ -80,28 +88,35 @@ class Reader:
         return [(clip, segments) for clip, own in made for segments in own]
 
     def held_words(self, clips: Sequence[Clip]) -> dict[Clip, list[Samples]]:
+        """Return the samples of each utterance in each held-out clip."""
         return dict(self._each("reading held-out words", clips, lambda clip, _: _utterances(clip)))
 
     def sentences(self, paths: Sequence[Path]) -> list[tuple[Path, list[Segment]]]:
+        """Return each recording of a sentence at several speeds."""
+
         def work(path: Path, random: Random) -> list[Segment]:
             return voice_segments(_whole(path, MAX_SENTENCE_SECONDS), False, random)
 
         return list(self._each("reading the sentences", paths, work))
 
     def any_words(self) -> list[list[Segment]]:
+        """Return a sample of the synthetic word bank, each word at several speeds."""
         sounds = list(synthetic.word_bank().values())[::_ANY_WORD_EVERY]
         return self._all(
             "making other words", sounds, lambda word, r: voice_segments(word, True, r)
         )
 
     def noises(self, paths: Sequence[Path]) -> list[list[Segment]]:
-        def racket(_: int, random: Random) -> list[Segment]:
+        """Return synthetic noise, and then the user's noise in parts of a few seconds."""
+
+        def synthetic_noise(_: int, random: Random) -> list[Segment]:
             return noise_segments(synthetic.noise(random), 2, random)
 
-        rooms = self._all("making noise", range(_SYNTHETIC_NOISES), racket)
+        rooms = self._all("making noise", range(_SYNTHETIC_NOISES), synthetic_noise)
         return rooms + [part for own in self._all("reading noise", paths, _noise) for part in own]
 
     def others(self, paths: Sequence[Path], held: Sequence[Path]) -> Others:
+        """Read the sounds to reject, and sort them into single words and running speech."""
         found, room = Others(), _MOST_HELD_SAMPLES
         files = [(path, True) for path in held] + [(path, False) for path in paths]
         for _, one in self._each("reading other sounds", files, lambda f, r: _other(*f, r)):
@@ -121,6 +136,11 @@ class Reader:
         noise: Sequence[Path],
         bank: Sequence[Samples],
     ) -> TrainingData:
+        """Pool everything that fine-tuning draws on.
+
+        If there is too little running speech, synthetic words are joined to make up the rest.
+        """
+
         def sentence(sounds: list[Samples], random: Random) -> list[Segment]:
             joined = np.concatenate([sound[FRAME:-FRAME] for sound in sounds])
             return talk_segments(joined, _TALK_VARIANTS, random)
@@ -152,7 +172,10 @@ class Reader:
     def _each(
         self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]
     ) -> Iterator[tuple[Item, Result]]:
-        """Each item has its own random numbers, so the number of workers is no matter."""
+        """Yield each item with the result of `work` on it, and warn of those that fail.
+
+        Each item has its own random numbers, so the number of workers does not change the result.
+        """
         seed = int(self._random.integers(2**63))
 
         if not items:
@@ -179,7 +202,7 @@ def _attempt(
 
 
 def _parts(path: Path, seconds: int) -> Iterator[Samples]:
-    """A file in parts of at most `seconds`, without any that is silent or too short to use."""
+    """Yield a file in parts of at most `seconds`, except any that is silent or too short to use."""
     blocks = stream(path)
     while part := list(islice(blocks, seconds)):
         samples = np.concatenate(part)

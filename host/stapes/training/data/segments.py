@@ -1,4 +1,4 @@
-"""A recording as training keeps it: the front end's levels, and where in them the speech is."""
+"""Turns a recording into log filterbank energies, and finds its voice activity by loudness."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ Flags = NDArray[np.bool_]
 
 FRAME = abi.FRAME_SAMPLES
 
-# Each makes another voice of a person. The last has a child's pitch and formants.
+# Speed perturbation makes several voices of one person. The last has a child's pitch and formants.
 SPEEDS = (1, 0.85, 0.925, 1.075, 1.175, 1.3)
 
 MAX_WORD_FRAMES = 150
@@ -27,17 +27,20 @@ _GAP_FRAMES, _LOUD_GAP_FRAMES = 8, 30
 
 @dataclass(frozen=True)
 class Segment:
+    """The features of one variant of a recording, and which of its frames are speech."""
+
     energies: LogEnergies
     power: NDArray[np.float32]  # of each frame's samples
     speech: Flags
 
 
 def loudness(frames: LogEnergies) -> NDArray[np.float64]:
+    """Return each frame's total energy over all bands, in steps of 0.5 dB."""
     return 20 * np.log10((10 ** (frames / 20)).sum(1))
 
 
 def speech_frames(frames: LogEnergies) -> Flags:
-    """Frames that stand out from the quietest and are within 30 dB of the loudest."""
+    """Mark the frames that stand out from the quietest and are within 30 dB of the loudest."""
     loud = loudness(frames)
     peak = ndimage.median_filter(loud, 5, mode="constant").max()
     floor = np.sort(loud)[len(loud) // 10]
@@ -45,7 +48,7 @@ def speech_frames(frames: LogEnergies) -> Flags:
 
 
 def word_frames(frames: LogEnergies) -> slice:
-    """The loudest stretch of sound, and whatever is near enough to be part of the same word."""
+    """Find the loudest stretch of sound, with whatever is near enough to be the same word."""
     smooth = ndimage.median_filter(loudness(frames), 5, mode="constant")
     edges = np.flatnonzero(np.diff(speech_frames(frames), prepend=False, append=False))
     parts = list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
@@ -58,26 +61,27 @@ def word_frames(frames: LogEnergies) -> slice:
 
 
 def word_segments(samples: Samples, count: int, random: np.random.Generator) -> list[Segment]:
-    """A recording of one word, cut close, and then variants of it."""
+    """Trim a recording of one word, and return it followed by `count` - 1 augmented variants."""
     return _variants(*_cut_close(_full_scale(samples)), count, random)
 
 
 def talk_segments(samples: Samples, count: int, random: np.random.Generator) -> list[Segment]:
-    """A recording of running speech, and then variants of it."""
+    """Return a recording of running speech, followed by `count` - 1 augmented variants."""
     return _variants(_full_scale(samples), None, count, random)
 
 
 def noise_segments(samples: Samples, count: int, random: np.random.Generator) -> list[Segment]:
-    """A recording with no speech in it, and then variants of it."""
+    """Return a recording with no speech in it, followed by `count` - 1 augmented variants."""
     return _variants(_full_scale(samples), np.zeros(len(samples) // FRAME, bool), count, random)
 
 
 def voice_segments(
     samples: Samples, is_word: bool, random: np.random.Generator, harm: float = 0.1
 ) -> list[Segment]:
-    """A recording of a word or of running speech, at each of SPEEDS.
+    """Return a recording of a word or of running speech at each of SPEEDS.
 
-    What lies round a word is kept: breaths and clicks, which are not speech.
+    A word keeps wide margins, because the breaths and clicks in them are examples of what is not
+    speech.
     """
     samples = _full_scale(samples)
     samples, speech = _cut_close(samples, _WIDE_MARGIN_FRAMES) if is_word else (samples, None)
@@ -108,7 +112,10 @@ def _variants(
 
 
 def _segment(samples: Samples, speech: Flags | None, stretch: float) -> Segment:
-    """`speech` is that of the sound before it was stretched, or None to find it by loudness."""
+    """Compute the features of a sound that has been stretched in time by `stretch`.
+
+    `speech` is its voice activity from before the stretch, or None to find that by loudness.
+    """
     frames = log_energies(samples)
     speech = speech_frames(frames) if speech is None else speech
     power = np.square(samples[: len(frames) * FRAME].reshape(-1, FRAME), dtype=np.float32)

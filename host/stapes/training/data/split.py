@@ -8,7 +8,7 @@ import numpy as np
 
 from stapes.sound.dataset import Clip
 
-# With fewer, a speaker is too much to lose, and too little to measure on.
+# With fewer speakers, one is too much for training to lose, and too little to measure on.
 MIN_SPEAKERS = 8
 
 _CLIP_SHARE = 0.1
@@ -20,13 +20,19 @@ _FEWEST_GROUPS = 7
 
 @dataclass(frozen=True)
 class Split:
+    """The clips that are held out, and whether their speakers are new to the model."""
+
     held: frozenset[Clip]
     strangers: int = 0  # speakers in `held`, if training hears none of them
-    note: str = ""  # why not, otherwise
+    note: str = ""  # tells the user why no speakers could be held out
 
 
 def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Split:
-    """Those that the data set lists; or else some speakers; or else, of plenty, some takes."""
+    """Choose the clips to hold out.
+
+    They are those that the data set lists, or else all those of some speakers, or else, if there
+    are plenty, some clips of each word.
+    """
     words = {clip.word for clip in clips}
     speakers = {clip.speaker for clip in clips}
 
@@ -39,15 +45,16 @@ def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Sp
         return Split(held, len(voices) * apart)
 
     share = min(_CLIP_SHARE, _MOST_CLIPS / len(clips))
-    # A clip with no speaker could be anyone's, so one is enough to spoil the claim.
+    # A clip with no speaker could be anyone's, so with even one we cannot claim that the held-out
+    # speakers are new.
     if None in speakers:
         example = next(clip.path for clip in clips if clip.speaker is None)
         note = f"Speakers are unknown: {example} is neither WORD/SPEAKER/* nor SPEAKER_TAKE"
     elif len(speakers) < MIN_SPEAKERS:
         note = f"Speakers: {len(speakers)}, and it takes {MIN_SPEAKERS} to hold some out"
     else:
-        ways = _draws([str(clip.speaker) for clip in clips], share, 20, seed)
-        helds = [frozenset(clips[index] for index in chosen) for chosen in ways]
+        draws = _draws([str(clip.speaker) for clip in clips], share, 20, seed)
+        helds = [frozenset(clips[index] for index in chosen) for chosen in draws]
         if able := [held for held in helds if words == {c.word for c in clips if c not in held}]:
             held = max(able, key=lambda held: len({clip.word for clip in held}))
             return Split(held, len({clip.speaker for clip in held}))
@@ -56,16 +63,20 @@ def split_clips(clips: Sequence[Clip], listed: frozenset[Path], seed: int) -> Sp
     if len(clips) < _PLENTY * len(words):
         return Split(frozenset(), 0, f"{note}.")
     random = np.random.default_rng(seed)
-    segments = []
+    held_clips = []
     for word in sorted(words):
         own = [clip for clip in clips if clip.word == word]
-        segments += [own[i] for i in random.permutation(len(own))[: round(share * len(own))]]
+        held_clips += [own[i] for i in random.permutation(len(own))[: round(share * len(own))]]
     listed_words = ", ".join(sorted(words))
-    return Split(frozenset(segments), 0, f"{note}. Takes of {listed_words} will set the threshold.")
+    note = f"{note}. Some recordings of {listed_words} will set the threshold."
+    return Split(frozenset(held_clips), 0, note)
 
 
 def split_others(paths: Sequence[Path], seed: int) -> set[Path]:
-    """Whole folders where there are enough, since a folder is usually one speaker or one word."""
+    """Choose the other sounds to hold out.
+
+    Whole folders are chosen where there are enough, since a folder is usually one speaker or word.
+    """
     by_folder = len({path.parent for path in paths}) >= _FEWEST_GROUPS
     groups = [str(path.parent if by_folder else path) for path in paths]
     if len(set(groups)) < _FEWEST_GROUPS:

@@ -1,4 +1,7 @@
-"""Draws each lesson's scenes, and comes back to the sounds that were mistaken for words."""
+"""Draws batches of augmented examples for fine-tuning on recorded words.
+
+Sounds that were mistaken for words are drawn more often, which is hard negative mining.
+"""
 
 from dataclasses import dataclass
 
@@ -17,15 +20,19 @@ _EASY, _HARD = 0.04, 0.5  # bounds on a recording's weight in the draw
 
 @dataclass(frozen=True)
 class WordBatch:
-    inputs: NDArray[np.uint8]  # [steps and the network's memory, scenes, inputs]
+    """A batch of network inputs, each with its word's number or NO_WORD, and its voice activity."""
+
+    inputs: NDArray[np.uint8]  # [steps and the network's memory, examples, inputs]
     labels: Indices
-    speech: NDArray[np.bool_]  # [steps, scenes]
-    windows: Indices  # [scenes, 2]: the steps in which each scene's word must be heard
-    sources: Indices  # [scenes, 2]: the share and the recording that each was drawn from
+    speech: NDArray[np.bool_]  # [steps, examples]
+    windows: Indices  # [examples, 2]: the steps in which each example's word must be heard
+    sources: Indices  # [examples, 2]: the share and the recording that each was drawn from
 
 
 @dataclass
 class _Share:
+    """One part of the data mix: a kind of example, its proportion and its recordings."""
+
     kind: int
     part: float
     pieces: Indices
@@ -44,8 +51,10 @@ class _Share:
 
 
 class WordBatches:
+    """Samples batches from a fixed mix of the words, other words, running speech and noise."""
+
     def __init__(self, data: TrainingData, steps: int, memory_steps: int) -> None:
-        self._material = data
+        self._data = data
         self._steps = steps
         self._memory_steps = memory_steps
         # A handful of recordings cannot stand for everything else that people say.
@@ -79,20 +88,20 @@ class WordBatches:
             labels.append(np.full(taken, NO_WORD) if share.labels is None else share.labels[rows])
             sources.append(np.column_stack([np.full(taken, number), rows]))
         kind, main = np.concatenate(kinds), np.concatenate(pieces)
-        talk = random.choice(self._material.talk.ravel(), count)
+        talk = random.choice(self._data.talk.ravel(), count)
         noise = np.where(
-            kind == augment.NOISE, main, random.choice(self._material.noise.ravel(), count)
+            kind == augment.NOISE, main, random.choice(self._data.noise.ravel(), count)
         )
 
         chosen = np.column_stack(
-            [main, talk, noise, random.choice(self._material.words.ravel(), (count, 8))]
+            [main, talk, noise, random.choice(self._data.words.ravel(), (count, 8))]
         )
 
         stride = layout.STEP_FRAMES
         seen, room = self._steps + self._memory_steps, stride * self._steps
         frames = augment.LEAD_FRAMES + stride * seen
         energies, speech, spans = augment.compose(
-            self._material.pool, kind, chosen, frames, room, random
+            self._data.pool, kind, chosen, frames, room, random
         )
         inputs = features.inputs(energies)[:, -seen:].transpose(1, 0, 2)
         # The network is asked about the step before, so that it has heard a little of what follows.
@@ -107,7 +116,7 @@ class WordBatches:
         )
 
     def note(self, batch: WordBatch, errors: NDArray[np.float32]) -> None:
-        """Take in how wrong the network was about each scene, from 0 to 1."""
+        """Reweight the negative examples by the network's probability of error on each."""
         for number, share in enumerate(self._shares):
             if share.labels is None:
                 drawn = batch.sources[:, 0] == number

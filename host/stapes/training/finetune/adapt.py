@@ -1,4 +1,4 @@
-"""Adapts the base network to recordings of sentences, which it aligns with their transcripts."""
+"""Adapts the pretrained network to recorded sentences, which are aligned with their transcripts."""
 
 from collections.abc import Callable, Sequence
 
@@ -28,16 +28,21 @@ _FRAMES_A_BATCH = 60
 
 
 def aligned(base: Checkpoint, segment: Segment, sentence: Sentence) -> Alignment | None:
+    """Force-align a recording with its transcript, or return None if it is too short for it."""
     return sentence.align(state_log_posteriors(base.network, segment, is_word=False))
 
 
 def batches_for(alignments: Sequence[Alignment]) -> int:
+    """Choose how many batches to train on, from the length of the recordings."""
     frames = sum(len(alignment.states) for alignment in alignments)
     return int(np.clip(frames / _FRAMES_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES))
 
 
 class _Sampler:
-    """Most scenes are the user's. For the rest, the network must answer as it used to."""
+    """Draws three quarters of each batch from the user's recordings.
+
+    On the other examples, the loss holds the network to the pretrained network's outputs.
+    """
 
     def __init__(self, base: Checkpoint, spoken: LabelledSpeech, own: int) -> None:
         self._teacher = base.network
@@ -85,7 +90,10 @@ def adapt(
     random: np.random.Generator,
     advance: Callable[[], object],
 ) -> Checkpoint:
-    """`others` is any other speech, which keeps the network from forgetting it."""
+    """Fine-tune a checkpoint on the aligned recordings in `own`.
+
+    `others` is any other speech, which is mixed in so that the network does not forget it.
+    """
     states = [alignment.states for _, alignment in own]
     states += [-segments[0].speech.astype(np.int8) for segments in others]
     sampler = _Sampler(

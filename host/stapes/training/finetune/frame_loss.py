@@ -11,9 +11,10 @@ _EMBEDDING_ANCHOR = 0.02
 
 
 def state_gradients(scores: Floats, states: NDArray[np.int8]) -> tuple[Floats, float]:
-    """The slopes and the mean of a loss that makes each score the log of its half's chance.
+    """Return the gradients and the mean of the cross-entropy loss on the HMM states.
 
-    The chip has no time for a softmax, so the scores must add up to 1 by themselves.
+    The chip has no time for a softmax, so an extra term makes the scores self-normalising: each is
+    a log posterior as it stands. A frame labelled UNKNOWN may be any state but silence.
     """
     highest = scores.max(2, keepdims=True)
     probabilities = np.exp(scores - highest)
@@ -34,7 +35,10 @@ def state_gradients(scores: Floats, states: NDArray[np.int8]) -> tuple[Floats, f
 def anchor_gradients(
     scores: Floats, before: Floats, speech: NDArray[np.bool_], weight: float
 ) -> Floats:
-    """The slopes that hold the sketches, and with `weight` the halves, to what they were."""
+    """Return the gradients that hold the outputs to their values `before` fine-tuning.
+
+    They act on the embedding and, scaled by `weight`, on the posteriors of the HMM states.
+    """
     gradients = np.zeros_like(scores)
     drift = np.clip(scores[..., EMBEDDING] - before[..., EMBEDDING], -1, 1)
     gradients[..., EMBEDDING] = _EMBEDDING_ANCHOR * drift * speech[..., None]
@@ -44,5 +48,5 @@ def anchor_gradients(
 
 
 def voice_activity_gradients(scores: Floats, speech: NDArray[np.bool_]) -> Floats:
-    """The slopes for the unit that tells speech from other sound."""
+    """Return the gradients of the logistic loss on the unit that detects voice activity."""
     return _SPEECH_WEIGHT * (0.5 + 0.5 * np.tanh(scores / 2) - speech)

@@ -1,4 +1,4 @@
-"""The training loop."""
+"""The training loop, and the fine-tuning of a trained network with it."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,23 +13,28 @@ from threadpoolctl import threadpool_limits
 from stapes.acoustic.tdnn import Floats, Network, Pass, Shape, Weights, rounded
 from stapes.training.finetune.optimiser import Optimiser
 
-# Always two halves, each with its own random numbers, so the result is the same on any core count.
+# A batch always has two shards, each with its own random numbers, so the result is the same on any
+# number of cores.
 _SHARDS = 2
 _TYPICAL_DRAWS = 8
-_ROUNDED_FROM = 0.8  # of the way through
+_ROUNDED_FROM = 0.8  # the share of training after which the forward pass uses 4-bit weights
 
 
 @dataclass(frozen=True)
 class Loss:
+    """What a loss function says about one shard of a batch."""
+
     gradients: Floats  # of the loss, for each score
-    review: Callable[[], object]  # called between lessons, in order
+    review: Callable[[], object]  # gives the sampler feedback; called in order between batches
 
 
 class Sampler(Protocol):
+    """A source of training examples, and of the loss on them."""
+
     def draw(
         self, random: np.random.Generator
     ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
-        """Half a lesson's inputs, and what marks the network's scores for them."""
+        """Return the inputs of one shard, and a function from their scores to the loss."""
         ...
 
 
@@ -44,7 +49,11 @@ def fit(
     gains: Floats | None = None,
     blocks_rate: float = 1,
 ) -> None:
-    """Train `weights` on `count` lessons. With `gains`, they are a trained network's."""
+    """Train `weights` in place on `count` batches.
+
+    Pass `gains` when the weights are already trained. There is then no weight decay, and the
+    forward pass uses 4-bit weights from the start.
+    """
     decay = min(4.5 / np.sqrt(count), 0.15) if gains is None else 0
     optimiser = Optimiser(weights, decay, blocks_rate)
     randoms = random.spawn(_SHARDS)
@@ -69,14 +78,17 @@ def fit(
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast to fine-tune, and how much of the result to keep."""
+
     batches: int
-    rate: float  # of the output units
-    blocks: float = 1  # beside that
-    kept: float = 1  # the share of the change that is kept
-    free: tuple[int, ...] = ()  # output units that keep all of theirs
+    rate: float  # the peak learning rate of the output units
+    blocks: float = 1  # the blocks' learning rate, as a multiple of `rate`
+    kept: float = 1  # the share of the change in the weights that is kept at the end
+    free: tuple[int, ...] = ()  # output units that keep the whole of their change
 
 
 def typical_inputs(sampler: Sampler, random: np.random.Generator) -> NDArray[np.uint8]:
+    """Draw enough inputs to measure normalisation statistics and quantization scales on."""
     return np.hstack([sampler.draw(random)[0] for _ in range(_TYPICAL_DRAWS)])
 
 
@@ -87,9 +99,10 @@ def finetune(
     random: np.random.Generator,
     advance: Callable[[], object],
 ) -> Network:
-    """Go on training a network, on lessons that may be quite unlike its first."""
+    """Go on training a network, on data that may be quite unlike what it was pretrained on."""
     shape, inputs = network.shape, typical_inputs(sampler, random)
-    # Normalised over the new lessons, each layer must at first put out what it did before.
+    # Batch normalisation will use the new data's statistics, so choose gains and shifts that make
+    # each layer at first put out what it did before.
     means, spreads = network.run(inputs).norms.transpose(1, 0, 2)
     gains, moves = (
         spreads / network.norms[:, 1],

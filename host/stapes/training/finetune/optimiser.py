@@ -1,4 +1,4 @@
-"""Muon for the blocks' matrices and Adam for the rest."""
+"""The optimiser, which uses Muon for the blocks' matrices and Adam for the other weights."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _MOMENTUM = 0.95
 
 
 def _orthogonal(matrix: Floats) -> Floats:
-    """The matrix with every singular value set to 1."""
+    """Return the matrix with every singular value set to 1."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonal(matrix.T).T
     values, vectors = np.linalg.eigh(matrix @ matrix.T)
@@ -17,7 +17,7 @@ def _orthogonal(matrix: Floats) -> Floats:
 
 class Optimiser:
     def __init__(self, weights: Weights, decay: float, blocks_rate: float) -> None:
-        """`blocks_rate` is how fast the blocks learn, beside the output units."""
+        """`blocks_rate` is the blocks' learning rate, as a multiple of the output units'."""
         self._decay, self._blocks_rate = decay, blocks_rate
         self._weights = weights
         self._mean = {name: np.zeros_like(value) for name, value in weights.items()}
@@ -25,6 +25,7 @@ class Optimiser:
         self._count = 0
 
     def step(self, gradients: Weights, units_rate: float) -> None:
+        """Update the weights in place, with `units_rate` as the output units' learning rate."""
         self._count += 1
         for name, value in self._weights.items():
             rate = units_rate * (1 if name.startswith("unit") else self._blocks_rate)

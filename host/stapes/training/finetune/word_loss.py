@@ -1,7 +1,7 @@
-"""How wrong the network's scores are for a lesson, and which way each should move.
+"""The loss on whole words, and its gradient for each of the network's scores.
 
-A word's score is that of its best path, as in the decoder; "anything else" scores 0. The loss is
-a softmax over those, so no alignment is needed.
+A word's score is that of its best path, as in the decoder, and the filler scores 0. The loss is the
+cross-entropy of a softmax over those scores, so no alignment is needed.
 """
 
 from collections.abc import Sequence
@@ -24,10 +24,10 @@ _SLACK_STEPS = 6
 
 @njit(nogil=True, cache=True)
 def best_path(scores: Floats, units: Indices, states: Indices, slack: int) -> float:
-    """The best score along a chain through [steps, units].
+    """Return the Viterbi score of a chain of `units`, through `scores` of [steps, units].
 
-    The path starts within `slack` steps of the first and ends within as many of the last.
-    Fills `states` with the path: the state at each step, or -1.
+    The path starts within `slack` steps of the first and ends within as many of the last. `states`
+    is filled with its backtrace: the state at each step, or -1 outside the path.
     """
     path = np.full(len(units), -np.inf, np.float32)
     moved = np.empty((len(scores), len(units)), np.bool_)
@@ -57,7 +57,10 @@ def _word_loss(
     windows: Indices,
     gradients: Floats,
 ) -> Floats:
-    """Word w's units are units[chains[w]:chains[w + 1]]. Returns each scene's chance of error."""
+    """Add the loss's gradients to `gradients`, and return each example's probability of error.
+
+    The units of word w are units[chains[w]:chains[w + 1]].
+    """
     steps, count, _ = scores.shape
     words = len(chains) - 1
     errors = np.empty(count, np.float32)
@@ -95,9 +98,10 @@ def _word_loss(
 def word_gradients(
     scores: Floats, chains: Sequence[Sequence[int]], batch: WordBatch, own: slice
 ) -> tuple[Floats, NDArray[np.float32]]:
-    """The loss's slope for each score, and each scene's chance of error.
+    """Return the loss's gradient for each score, and each example's probability of error.
 
-    `chains` has each word's units. Those that are not the lessons' `own` are only rivals.
+    `chains` has each word's units. Only those in `own` are trained; the others belong to typed
+    words, which take part only as rivals.
     """
     gradients = np.zeros_like(scores)
     edges = np.cumsum([0, *map(len, chains)])

@@ -1,4 +1,4 @@
-"""Tunes the base network to some recorded words, without letting it forget the rest of speech."""
+"""Fine-tunes the pretrained network on recorded words, without letting it forget other speech."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,29 +19,32 @@ OWN_UNITS = slice(STATE_UNITS.stop, None)
 _EXAMPLES = 64
 _RATE = 0.01
 _ENOUGH_VOICES = 8
-_ANCHOR = 0.03  # how much it matters that phonemes score as they did
+_ANCHOR = 0.03  # the weight of the loss that holds phoneme posteriors to their pretrained values
 
 
 def batches_for(utterances: int) -> int:
+    """Choose how many batches to train on, from the number of recorded utterances."""
     return round(float(np.clip(500 * (utterances / 300) ** 0.75, 500, 7000)))
 
 
 @dataclass(frozen=True)
 class Supply:
-    """How much there is to learn from, and so how far the network may go from the base."""
+    """How much data there is, and so how far the network may move from the pretrained one."""
 
     utterances: int
     voices: int
 
     @property
     def plenty(self) -> float:
-        """From 0, for twenty takes each of a few words or less, to 1 for a corpus."""
+        """The amount of data on a log scale, from 0 at 300 utterances to 1 at 9,000."""
         return float(np.clip(np.log(self.utterances / 300) / np.log(30), 0, 1))
 
     def schedule(self, batches: int, mostly_spelt: bool) -> Schedule:
-        """A few voices would only narrow the network, where it knows the words already.
+        """Choose which layers to fine-tune, and how much of the change to keep.
 
-        Where it does not, it must go most of the way.
+        Where the network knows most of the words from their spelling, it would only overfit a few
+        voices, so its blocks stay frozen. Where it does not know them, it must keep most of the
+        change.
         """
         if mostly_spelt and self.voices < _ENOUGH_VOICES and not self.plenty:
             return Schedule(batches, _RATE, blocks=0, kept=0.15 + 0.05 * self.voices)
@@ -49,15 +52,17 @@ class Supply:
         return Schedule(batches, _RATE, kept=least + (1 - least) * self.plenty)
 
     def allowance(self, is_spelt: bool) -> float:
-        """Nats a step for a word, which scores lower from other mouths than in the takes learnt.
+        """Return a bonus for a word's states, in nats for each step.
 
-        A household's own words get none: it would let in all else that the household says.
+        A word scores lower from new speakers than in its training recordings. A household's own
+        words, which have few voices and no spelling that fits, get no bonus, because it would let
+        in everything else that the household says.
         """
         return (0.2 if is_spelt else 0.1 * (self.voices >= _ENOUGH_VOICES)) * (1 - self.plenty)
 
 
 def with_units(base: Checkpoint, units: Sequence[Floats], bias: Sequence[Floats]) -> Network:
-    """The base's network, and more output units after its own."""
+    """Return a copy of the checkpoint's network, with more output units after its own."""
     weights = {name: value.copy() for name, value in base.network.weights.items()}
     weights["units"] = np.hstack([weights["units"], *units], dtype=np.float32)
     weights["unit bias"] = np.hstack([weights["unit bias"], *bias], dtype=np.float32)
@@ -65,7 +70,7 @@ def with_units(base: Checkpoint, units: Sequence[Floats], bias: Sequence[Floats]
 
 
 def pruned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
-    """With only the `width` wide units of each block that do the most."""
+    """Return the network with only the `width` hidden units of each block that matter most."""
     weights, shape = dict(network.weights), network.shape
     if width >= max(shape.hidden_units):
         return network
@@ -77,7 +82,8 @@ def pruned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
         weights[f"bottleneck {block}"] = weights[f"bottleneck {block}"][kept]
     shape = replace(shape, hidden_units=tuple(min(own, width) for own in shape.hidden_units))
     norms = network.norms.copy()
-    for block in range(len(norms)):  # what is left of each block makes up for the mean of the rest
+    # Correct each block's stored mean for what the removed units used to add to it.
+    for block in range(len(norms)):
         norms[block, 0] += (
             Network(shape, weights, norms).run(inputs).norms[block, 0] - run.norms[block, 0]
         )
@@ -85,7 +91,10 @@ def pruned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
 
 
 class Tuning:
-    """`chains` has the units of each word that the lessons hold, and then of any typed ones."""
+    """The sampler for fine-tuning on recorded words.
+
+    `chains` has the output units of each recorded word, and then those of any typed words.
+    """
 
     def __init__(
         self, base: Checkpoint, batches: WordBatches, chains: Sequence[Sequence[int]]
