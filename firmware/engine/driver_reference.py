@@ -1,4 +1,8 @@
-"""What a PC runs in the driver's place. None of this is linked into a ROM."""
+"""The reference implementation of `driver`, which a PC runs in its place.
+
+It also has the taps, through which training reads the engine's intermediate results. None of this
+module is linked into a ROM.
+"""
 
 import micropython
 
@@ -8,12 +12,12 @@ from .layout import *
 
 
 def dispatch(stage: int, arena: int, rom: int, value: int) -> int:
-    """Calls a stage by its number. The host writes the body from the S_ names."""
+    """Call a stage by its number. The host generates the body from the S_ constants."""
     raise NotImplementedError
 
 
 @micropython.viper
-def hear(arena: int, sample: int) -> int:
+def add_sample(arena: int, sample: int) -> int:
     """Add a sample to the chunk, and return the first stage to run."""
     byte = ptr8(arena)
     ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
@@ -23,7 +27,10 @@ def hear(arena: int, sample: int) -> int:
 
 @micropython.viper
 def run_until(last: int, step: int, arena: int, rom: int) -> int:
-    """Run stages from `step` on, and stop before stage `last` or when they are done."""
+    """Run stages until the next one is `last` or S_DONE, and return which of the two it was.
+
+    `step` is the first stage and its value, packed in the way that a stage returns them.
+    """
     stage = step & ((1 << STAGE_BITS) - 1)
     while stage != S_DONE and stage != last:
         step = dispatch(stage, arena, rom, step >> STAGE_BITS)
@@ -33,7 +40,7 @@ def run_until(last: int, step: int, arena: int, rom: int) -> int:
 
 @micropython.viper
 def entry(arena: int, rom: int, samples: int, count: int) -> int:
-    """The twin of the ROM's entry point."""
+    """Process samples as the ROM's entry point does, and return how many were used."""
     event = ptr8(arena)[A_EVENT]
     ptr8(arena)[A_EVENT] = EVENT_NONE
     if event != EVENT_NONE:
@@ -41,7 +48,7 @@ def entry(arena: int, rom: int, samples: int, count: int) -> int:
         if ptr8(arena)[A_EVENT] != EVENT_NONE:
             return 0
     for i in range(count):
-        step = hear(arena, ptr16(samples)[i])
+        step = add_sample(arena, ptr16(samples)[i])
         if step != S_DONE:
             run_until(S_DONE, step, arena, rom)
             if ptr8(arena)[A_EVENT] != EVENT_NONE:
@@ -51,6 +58,7 @@ def entry(arena: int, rom: int, samples: int, count: int) -> int:
 
 @micropython.viper
 def copy(source: int, target: int, count: int) -> int:
+    """Copy `count` bytes, and return the address that follows the last one written."""
     for i in range(count):
         ptr8(target)[i] = ptr8(source)[i]
     return target + count
@@ -58,9 +66,9 @@ def copy(source: int, target: int, count: int) -> int:
 
 @micropython.viper
 def tap_energies(arena: int, rom: int, samples: int, count: int, energies: int) -> int:
-    """Run the front end as far as each frame's levels, and copy them out."""
+    """Run the filterbank on samples, and copy out each frame's log filterbank energies."""
     for i in range(count):
-        step = hear(arena, ptr16(samples)[i])
+        step = add_sample(arena, ptr16(samples)[i])
         if step != S_DONE and run_until(S_FOLLOW_LEVEL, step, arena, rom) == S_FOLLOW_LEVEL:
             energies = copy(arena + A_NEW, energies, BANDS)
             run_until(S_DONE, S_NEXT_FRAME, arena, rom)
@@ -69,7 +77,7 @@ def tap_energies(arena: int, rom: int, samples: int, count: int, energies: int) 
 
 @micropython.viper
 def tap_inputs(arena: int, rom: int, energies: int, frames: int, inputs: int) -> int:
-    """Run the rest of the front end on levels, and copy out the network's input at each step."""
+    """Run the level follower on log filterbank energies, and copy out each step's TDNN input."""
     for frame in range(frames):
         copy(energies + BANDS * frame, arena + A_NEW, BANDS)
         if run_until(S_ENERGY_GATE, S_FOLLOW_LEVEL, arena, rom) == S_ENERGY_GATE:
@@ -81,7 +89,7 @@ def tap_inputs(arena: int, rom: int, energies: int, frames: int, inputs: int) ->
 
 @micropython.viper
 def tap_matches(arena: int, rom: int, count: int, inputs: int) -> int:
-    """Match the utterance with the first templates, and copy out the match network's inputs."""
+    """Align the utterance with `count` templates, and copy out each match network input."""
     ptr16(arena + A_PATHS + Q_CURSOR)[0] = 0
     for _ in range(count):
         ptr8(arena)[A_PATHS + Q_QUOTA] = 1

@@ -1,4 +1,4 @@
-"""Runs a linked image with the PC's build of the engine."""
+"""Runs a linked ROM image with the build of the engine for this PC."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,10 @@ from stapes.toolchain.source import layout
 
 
 class Runner:
-    """One arena and one ROM. The engine checks no bounds: the image must come from `link`."""
+    """Holds one ROM image and one arena, and calls the engine on them.
+
+    The engine checks no bounds, so the image must come from `link` and never straight from a file.
+    """
 
     def __init__(self, linked: Linked, table: bytes = EMPTY_TABLE) -> None:
         self.arena = np.zeros(linked.arena_bytes, np.uint8)
@@ -21,7 +24,7 @@ class Runner:
         self.put_table(table)
 
     def put_table(self, table: bytes) -> None:
-        """Replace the records of taught words. Reset before the next call."""
+        """Replace the table of templates. The arena must be reset before the next call."""
         self._memory[TEMPLATES_AT:][: len(table)] = np.frombuffer(table, np.uint8)
 
     def enter(self, samples: NDArray[np.int16]) -> int:
@@ -29,11 +32,11 @@ class Runner:
         return self._entry(*self._addresses, samples.ctypes.data, len(samples))
 
     def match_inputs(self, templates: int) -> NDArray[np.uint8]:
-        """What the match network is given for the utterance in the arena, and each template."""
+        """Return the match network's input for the arena's utterance against each template."""
         inputs = np.empty((templates, layout.MATCHER_INPUTS), np.uint8)
         compiled().tap_matches(*self._addresses, templates, inputs.ctypes.data)
         return inputs
 
     def password_score(self) -> int:
-        """That of what has been said so far, in a mode that follows passwords."""
+        """Return the score of the utterance so far. The engine must be in a password mode."""
         return compiled().speaker_score(*self._addresses, 0) >> layout.STAGE_BITS

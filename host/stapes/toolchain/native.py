@@ -1,7 +1,7 @@
-"""The firmware's source, as machine code for this PC.
+"""Compiles the engine's source to machine code for this PC, and loads it.
 
-Numba compiles it once, and the object file is kept in the cache folder. Later runs only load that,
-since importing numba takes longer than hearing half an hour of sound.
+Numba compiles it once, and the object file is kept in the cache folder. Later runs only load that
+file, because importing numba takes longer than recognising half an hour of sound.
 """
 
 import ctypes
@@ -14,7 +14,7 @@ import llvmlite.binding as llvm
 from stapes.storage import cached
 from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, fingerprint, joined
 
-# What the host calls, each with its number of arguments.
+# These are the engine's functions that the host calls, each with its number of arguments.
 _EXPORTS = {"entry": 4, "tap_energies": 5, "tap_inputs": 5, "tap_matches": 4, "speaker_score": 3}
 _MOST_ARGUMENTS = 5
 _SYMBOL = "stapes_engine"
@@ -22,7 +22,7 @@ _SYMBOL = "stapes_engine"
 
 @cache
 def compiled() -> SimpleNamespace:
-    """The engine's functions. They take addresses, as they do on the chip."""
+    """Return the engine's exported functions. They take addresses, as they do on the chip."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
@@ -35,10 +35,10 @@ def compiled() -> SimpleNamespace:
     loader.finalize_object()
     form = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * (3 + _MOST_ARGUMENTS))
     function = form(loader.get_function_address(_SYMBOL))
-    vars(function)["loader"] = loader  # which owns the code, and must outlive every caller
+    vars(function)["loader"] = loader  # the loader owns the code, so it must outlive every caller
 
     def call(*arguments: int) -> int:
-        # Numba's functions first take a place for the result, and one for an exception.
+        # A numba function's first two arguments point at its result and at any exception.
         result = (ctypes.c_int64 * 2)()
         function(result, ctypes.byref(result, 8), *arguments)
         return result[0]
@@ -51,7 +51,7 @@ def compiled() -> SimpleNamespace:
 
 
 def _translated() -> llvm.ModuleRef:
-    """The engine in LLVM's language, behind one function that takes an export's number."""
+    """Translate the engine to LLVM IR, behind one function that takes an export's number."""
     if sys.stderr.isatty():
         print("Compiling the engine for this PC. That is done once.", file=sys.stderr)
     import numba
@@ -74,6 +74,7 @@ def _translated() -> llvm.ModuleRef:
 
 
 def _switch(name: str, arguments: list[str], cases: dict[int, str]) -> str:
+    """Return the source of a function that makes the call in `cases` that its `number` selects."""
     lines = [f"    if number == {number}: return {call}" for number, call in cases.items()]
     head = ["@micropython.viper", f"def {name}(number, {', '.join(arguments)}):"]
     return "\n".join([*head, *lines, "    return 0\n"])
