@@ -1,4 +1,8 @@
-"""Links `kernels.c` into a ROM in the assembler's place, and counts both in the same emulator."""
+"""Compares the cycles of the assembler kernels with those of the same arithmetic in C.
+
+It links the compiled `kernels.c` into a ROM in place of the assembler, and runs both ROMs in the
+same emulator.
+"""
 
 import subprocess
 import tempfile
@@ -27,7 +31,10 @@ _STANDING_ALONE = ("-mthumb", "-ffreestanding", "-ffunction-sections", "-fno-str
 
 
 def compiled(paired: bool) -> dict[str, bytes]:
-    """With `paired`, the C makes two products in a multiply too."""
+    """Compile `kernels.c`, and return each stage's machine code.
+
+    With `paired`, the C gets two products from each multiplication, as the assembler does.
+    """
     names = [f"-D{name}={value}" for name, value in vars(layout).items() if isinstance(value, int)]
     source, code = Path(__file__).with_name("kernels.c"), {}
     with tempfile.TemporaryDirectory() as folder:
@@ -41,7 +48,7 @@ def compiled(paired: bool) -> dict[str, bytes]:
 
 
 def run(model: Model, replaced: Mapping[str, bytes]) -> tuple[dict[str, int], bytes]:
-    """Each kind of kernel's cycles for a second of speech, and the arena after it."""
+    """Return each kind of kernel's cycles for a second of speech, and the arena afterwards."""
     linked, samples = link(model, replaced), read(SPEECH)
     core = GuardedCore(linked.image, linked.arena_bytes)
     counter = CycleCounter(core, linked.image)
@@ -54,7 +61,7 @@ def run(model: Model, replaced: Mapping[str, bytes]) -> tuple[dict[str, int], by
 
 
 def compare(model: Model) -> dict[str, dict[str, int]]:
-    """The cycles of the assembler and of both kinds of C, which must leave the same arena."""
+    """Count the cycles of the assembler and both kinds of C, which must leave the same arena."""
     runs = {"assembler": run(model, {})}
     runs |= {name: run(model, compiled(name == "paired")) for name in ("plain", "paired")}
     if len({arena for _, arena in runs.values()}) > 1:

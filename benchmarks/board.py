@@ -1,4 +1,4 @@
-"""Accuracy through each modelled microphone, and all that an emulated board uses."""
+"""Measures accuracy through each modelled microphone, and the resources an emulated board uses."""
 
 from pathlib import Path
 

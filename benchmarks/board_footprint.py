@@ -1,4 +1,4 @@
-"""All the flash, RAM and cycles that listening takes on an emulated board, MicroPython included."""
+"""Measures the flash, RAM and cycles of listening on an emulated board, MicroPython included."""
 
 import itertools
 from collections import Counter
@@ -15,7 +15,7 @@ from stapes.sound.files import RATE, find_sounds, read
 
 SRAM_BYTES = 264 * 1024
 _SECONDS = 10
-_PROBE_NANOS = 20_011  # a prime, so that it keeps step with no timer
+_PROBE_NANOS = 20_011  # a prime, so that the sampling does not lock to any timer's period
 _LOOP = b"import stapes\nfor word in stapes.Listener():\n    pass\n"
 _ASLEEP_PROBE_NANOS = 500
 _AT_A_CLOCK = """
@@ -37,7 +37,7 @@ def _talk(board: EmulatedBoard) -> None:
 
 
 def keeps_up(rom: Rom, name: str, mhz: int) -> bool:
-    """Whether five seconds of words are all heard, and no later than a step after they came."""
+    """Whether the board hears five seconds of speech at this clock, at most one step late."""
     board = start_board(rom, name, files={MAIN_FILE: (_AT_A_CLOCK % mhz).encode()})
     _talk(board)
     if not board.run_until(lambda: b"END" in board.usb.received, 12):
@@ -47,7 +47,10 @@ def keeps_up(rom: Rom, name: str, mhz: int) -> bool:
 
 
 def cycles(board: EmulatedBoard, seconds: float = _SECONDS) -> tuple[float, float]:
-    """Cycles a second in the ROM and elsewhere, by sampling the program counter during speech."""
+    """Estimate the cycles a second inside and outside the ROM, while words are being played.
+
+    It samples the program counter at regular intervals.
+    """
     chip = board.chip
     start = board.profile.model.files_address - layout.ROM_BELOW_FILES
     rom = range(start, start + layout.ROM_SLOT_BYTES)
@@ -67,7 +70,7 @@ def cycles(board: EmulatedBoard, seconds: float = _SECONDS) -> tuple[float, floa
 
 
 def interpreter_words(board: EmulatedBoard) -> int:
-    """How many words of MicroPython's own code run from flash in one step of a running board."""
+    """Count the 32-bit words of MicroPython's own code that run from flash during one step."""
     chip = board.chip
     words: set[int] = set()
 
@@ -97,6 +100,7 @@ def heap_bytes(repl: Repl, program: str) -> int:
 
 
 def measure(rom: Rom, name: str) -> dict[str, str]:
+    """Return one board's column of the table of flash, RAM and cycles."""
     repl = Repl(start_board(rom, name).open_usb())
     listening, serving = (heap_bytes(repl, program) for program in (LISTENER, VOICE_MODULE))
     repl.enter()

@@ -1,4 +1,4 @@
-"""Closed-set accuracy through each modelled microphone and the firmware's own capture code."""
+"""Measures closed-set accuracy through each modelled microphone and the firmware's capture code."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ def closed_set(rom: Rom, clips: Iterable[tuple[str, Samples]]) -> float:
 
 
 def through(part: str, clips: Clips, quieter_db: float = 0) -> Iterable[tuple[str, Samples]]:
-    """Each clip with a second of the microphone's own noise before it and after it."""
+    """Yield each clip as the microphone captures it, with a second of its noise on each side."""
     profile = load_profile(f"pico-{part}")
     for seed, (word, samples) in enumerate(clips):
         sound = np.pad(samples * 10 ** (-quieter_db / 20), (SETTLE_SAMPLES + RATE, RATE))

@@ -1,7 +1,7 @@
-"""Listens on an emulated board beside a program that allocates, collects and writes files.
+"""Listens on an emulated board beside a program that allocates, collects garbage and writes files.
 
-The microphone's every word or code is logged and heard again on the PC. One dropped or repeated
-sample would change the events' times or the arena's last state.
+Every I2S word or ADC code that the microphone gives is logged, and then heard again on the PC. One
+dropped or repeated sample would change the events' times or the arena's last state.
 """
 
 import argparse
@@ -73,7 +73,7 @@ def soak(
     seconds: float,
     pin_level: bool = False,
 ) -> tuple[dict, list[str]]:
-    """What the program reports, and everything that is wrong with it."""
+    """Run the program on an emulated board, and return its report and a list of the faults."""
     profile = load_profile(board)
     program = PROGRAM % {"ms": seconds * 1000, "locked_ms": min(seconds * 500, 4000)}
     emulated = EmulatedBoard(profile, pin_level=pin_level)

@@ -1,4 +1,4 @@
-"""The `commands` ROM in word mode, beside a DS-CNN and PocketSphinx."""
+"""Measures the `commands` ROM in word mode, and compares it with a DS-CNN and PocketSphinx."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -33,6 +33,10 @@ def trials(
     labelled: bool = True,
     kind: type[PcChip] = PcChip,
 ) -> list[Trial]:
+    """Play each clip to the ROM, after passing it through `change`.
+
+    If the clips are `labelled`, each one's folder names the word that it holds.
+    """
     chip = kind(rom)
     return [
         Trial(
@@ -46,6 +50,7 @@ def trials(
 
 
 def conditions(noises: list[Samples]) -> dict[str, Callable[[Samples], Samples]]:
+    """Return a function that degrades a clip for each row of the accuracy table."""
     return {
         "plain": np.copy,
         "in noise at 10 dB": Mixer(noises).in_room,
@@ -58,7 +63,10 @@ def conditions(noises: list[Samples]) -> dict[str, Callable[[Samples], Samples]]
 
 
 def delays_ms(rom: Rom, clips: Clips) -> list[float]:
-    """From each accepted word's end to its answer, with a second of silence after the clip."""
+    """Measure the delay from each accepted word's end to its answer.
+
+    Each clip is followed by a second of silence.
+    """
     return [
         1000 * (trial.surest.time - word_span(clips[trial.path]).stop / RATE)
         for trial in trials(rom, clips, lambda clip: np.pad(clip, (0, RATE), "edge"))
@@ -67,7 +75,10 @@ def delays_ms(rom: Rom, clips: Clips) -> list[float]:
 
 
 def _multiply_adds(model: Model) -> int:
-    """In a second, if no unit were skipped: the filters', the network's and every output unit's."""
+    """Count a second's multiply-adds in the filterbank, the TDNN and all the output units.
+
+    The count assumes that no unit is skipped.
+    """
     weights = sum(block.hidden.size + block.bottleneck.size for block in model.blocks)
     return 2 * layout.POLES * RATE + round((weights + model.unit_weights.size) / STEP_SECONDS)
 

@@ -1,4 +1,4 @@
-"""Where the `commands` ROM's cycles go, what resting costs in accuracy, and the C baseline."""
+"""Measures the `commands` ROM's cycles, the energy gate's cost in accuracy, and the C baseline."""
 
 import subprocess
 from pathlib import Path
@@ -31,8 +31,8 @@ _PARTS = {
 _STEP = layout.STEP_FRAMES * abi.FRAME_SAMPLES
 
 
-class Sleepless(PcChip):
-    """Is told at each step that the sound has just changed."""
+class UngatedChip(PcChip):
+    """A chip whose energy gate never closes, as if the sound changed at every step."""
 
     def feed(self, samples: Samples) -> list[Event]:
         events = []
@@ -52,7 +52,8 @@ def _millions(*columns: dict[str, int]) -> str:
     return rows({name: [f"{count / 1e6:.2f}" for count in own] for name, own in parts.items()})
 
 
-def _resting(corpus: Path) -> str:
+def _energy_gate_accuracy(corpus: Path) -> str:
+    """Tabulate accuracy in a quiet room, with the energy gate and without it."""
     rom, clips, table = load("commands"), sounds(corpus / "commands" / "dev"), {}
     room, random = pink_noise(60 * RATE, QUIET_ROOM_RMS), np.random.default_rng(0)
     for name, gain in {"as recorded": 1, "20 dB quieter": 0.1}.items():
@@ -60,7 +61,7 @@ def _resting(corpus: Path) -> str:
         for path, clip in clips.items():
             sound = np.pad(gain * (clip - clip.mean()), (RATE + int(random.integers(RATE)), RATE))
             examples[path] = whole(sound / 1 + room[random.integers(50 * RATE) :][: len(sound)])
-        both = [trials(rom, examples, kind=kind) for kind in (PcChip, Sleepless)]
+        both = [trials(rom, examples, kind=kind) for kind in (PcChip, UngatedChip)]
         table[name] = [*map(metrics.closed_set, both), *map(metrics.accepted, both)]
     return rows(table)
 
@@ -87,5 +88,5 @@ def figures(corpus: Path) -> dict[str, object]:
         "kernels": rows(kernels),
         "command": " ".join([baseline.COMPILER, *baseline.OPTIONS]),
         "version": version,
-        "resting": _resting(corpus),
+        "resting": _energy_gate_accuracy(corpus),
     }

@@ -1,7 +1,8 @@
 # pyright: reportMissingImports=false
-"""A depthwise-separable CNN of the MLPerf Tiny keyword shape, trained on the clips that Stapes is.
+"""A depthwise-separable CNN (DS-CNN), trained on the same clips as Stapes for comparison.
 
-It needs PyTorch, from the optional `peers` group.
+It has the shape of MLPerf Tiny's keyword spotter. It needs PyTorch, from the optional `peers`
+group.
 """
 
 import copy
@@ -22,7 +23,7 @@ from stapes.training.sources import choose
 EPOCHS, CHECKS = 60, 6
 
 _CHANNELS, _BLOCKS = 64, 4
-_PLACES = 25 * 5  # of each layer, after the first one's stride of 2
+_PLACES = 25 * 5  # positions in each layer's feature map, after the first layer's stride of 2
 _BATCH, _RATE, _DECAY, _DROPOUT = 64, 0.01, 0.03, 0.2
 
 
@@ -30,25 +31,29 @@ _BATCH, _RATE, _DECAY, _DROPOUT = 64, 0.01, 0.03, 0.2
 class DsCnn:
     words: list[str]
     network: nn.Sequential  # with its weights rounded to 8 bits
-    held_out: list[float]  # closed-set on held-out speakers of train/, as training went on
+    held_out: list[float]  # closed-set accuracy on held-out speakers of train/, during training
 
     def best(self, clips: Sequence[Samples]) -> list[str]:
+        """Return the highest-scoring word for each clip."""
         inputs = np.array([mel.second(clip) for clip in clips])
         return [self.words[n] for n in _choices(self.network, inputs)]
 
     @property
     def int8_bytes(self) -> int:
-        """Its weights, and a 32-bit bias and scale for each channel. No code, and no front end."""
+        """The size of the weights, with a 32-bit bias and scale for each channel.
+
+        It counts no code and no front end.
+        """
         return sum(own.numel() + 8 * len(own) for own in _kernels(self.network))
 
     @property
     def activation_bytes(self) -> int:
-        """One layer's 8-bit input and output."""
+        """The RAM that one layer's 8-bit input and output need."""
         return 2 * _PLACES * _CHANNELS
 
     @property
     def multiply_adds(self) -> int:
-        """For one window of a second."""
+        """The multiply-adds needed to classify one window of a second."""
         *convolutions, last = (own.numel() for own in _kernels(self.network))
         return _PLACES * sum(convolutions) + last
 

@@ -1,4 +1,4 @@
-"""Connected speech under grammars, beside PocketSphinx."""
+"""Measures connected speech under grammars, and compares it with PocketSphinx."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -32,21 +32,28 @@ Hearing = Callable[[Samples], str]
 
 
 def made(grammar: Path | str, folders: Sequence[Path] = (), ram: int = RSC164.ram_bytes) -> Model:
+    """Build a grammar's model, adapted to the transcribed recordings in `folders` if any."""
     sources = choose(folders, Vocabulary.of_grammar(str(grammar), "sentence"))
     return train(sources, Budget(RSC164.rom_bytes, ram)).model
 
 
 def hearing(model: Model) -> Hearing:
+    """Return a function that transcribes a clip with this model."""
     chip = PcChip(Rom("grammar", model))
     return lambda clip: " ".join(event.word for event in chip.listen([clip]) if event.word)
 
 
 def systems(grammar: Path | str, adapted: Model | None = None) -> dict[str, Hearing]:
-    """The last two are the best of the models with more RAM, and PocketSphinx."""
+    """Return the recognisers to compare under a grammar, by name.
+
+    The last two are the best of our models with more RAM, and PocketSphinx.
+    """
     models = {"typed": made(grammar)} | ({"adapted": adapted} if adapted else {})
-    wide = made(grammar, ram=_LARGER_RAM)
-    wide = replace(adapted or wide, tokens=wide.tokens, links=wide.links, budget=wide.budget)
-    models[f"{list(models)[-1]}, `--ram {_LARGER_RAM}`"] = wide
+    larger = made(grammar, ram=_LARGER_RAM)
+    larger = replace(
+        adapted or larger, tokens=larger.tokens, links=larger.links, budget=larger.budget
+    )
+    models[f"{list(models)[-1]}, `--ram {_LARGER_RAM}`"] = larger
     found = {name: hearing(model) for name, model in models.items()}
     return found | {"PocketSphinx": peers.SphinxGrammar(read_grammar(grammar)).hear}
 
@@ -58,6 +65,7 @@ def _shown(rate: Rate) -> str:
 def timer_sentences(
     grammar: Grammar, voices: Sequence[str], count: int
 ) -> list[tuple[Samples, dict]]:
+    """Synthesise random sentences of the grammar, and return each with its slots."""
     found = []
     for number, sentence in enumerate(grammar.samples(count, seed=1)):
         voice = voices[number % len(voices)]
@@ -67,6 +75,7 @@ def timer_sentences(
 
 
 def connected(corpus: Path) -> dict[str, object]:
+    """Measure word error rates on the digit strings of connected/dev, and on all of it."""
     folder = corpus / "connected" / "dev"
     clips, said, digits = sounds(folder), transcripts(folder), read_grammar("digits")
     strings = [path for path in clips if digits.parse(said[path]) is not None]

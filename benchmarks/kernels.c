@@ -1,7 +1,7 @@
-/* The filter and network stages in plain C: the same integers as firmware/engine gives.
+/* The filterbank and TDNN stages in plain C. They give the same integers as firmware/engine.
  *
- * The layout's names are passed with -D. With PAIRED, one multiply makes two products, as it does
- * in the assembler. The driver passes (arena, rom, value) through the fourth argument.
+ * The layout's constants are passed with -D. With PAIRED, one multiplication makes two products,
+ * as it does in the assembler. The driver passes (arena, rom, value) through the fourth argument.
  */
 #include <stdint.h>
 
@@ -53,7 +53,8 @@ STAGE(filterbank) {
     return ++arena[A_CHUNKS] == FRAME_CHUNKS ? S_LOG_ENERGIES : S_DONE;
 }
 
-/* Eight 16-bit sums, to which a word of nibbles times a value is added. */
+/* There are eight 16-bit sums. Each gains a value times its own 4-bit weight from a 32-bit word.
+ * With PAIRED, two sums share each 32-bit lane. */
 #ifdef PAIRED
 typedef uint32_t __attribute__((may_alias)) Lane;
 #define LANES 4

@@ -1,4 +1,4 @@
-"""The DS-CNN's front end, and Stapes's augmentation carried over to its 40 bands."""
+"""The DS-CNN's MFCC front end, and Stapes's augmentation carried over to its 40 mel bands."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,12 +29,15 @@ _HANN = (signal.get_window("hann", _WINDOW) / np.sqrt(_WINDOW * _FFT * 3 / 16)).
 _FROM_STAPES_BANDS = np.array(
     [np.interp(_EDGES_HZ[1:-1], CENTRES_HZ, one) for one in np.eye(len(CENTRES_HZ))], np.float32
 )
-_VARIANTS = 5  # as `stapes train` makes of so many clips
+_VARIANTS = 5  # as many as `stapes train` makes of each clip in a corpus of this size
 _SYNTHETIC_NOISES = 250
 
 
 def powers(samples: Samples) -> Floats:
-    """[frames, bands]. A frame's bands add up to its mean square."""
+    """Return the mel filterbank powers as [frames, bands].
+
+    A frame's bands add up to the mean square of its samples.
+    """
     frames = sliding_window_view(samples - np.float32(samples.mean()), _WINDOW)[::_HOP]
     return np.square(np.abs(np.asarray(fft.rfft(frames * _HANN, _FFT)))) @ _FILTERS
 
@@ -44,24 +47,28 @@ def cepstra(bands: Floats) -> Floats:
 
 
 def second(samples: Samples) -> Floats:
-    """The network's input for a clip, which is cut or padded to a second."""
+    """Return the network's input for a clip, which is cut or padded to a second."""
     return cepstra(powers(np.pad(samples[:RATE], (0, max(RATE - len(samples), 0)))))
 
 
 class Examples:
-    """`vary` on the sound; then a pace, a level, a microphone and noise, drawn as `scenes` does."""
+    """Draws augmented examples in the way that Stapes's own training does.
+
+    Each clip is first varied as a waveform. Every example then gets a random pace, gain, microphone
+    response and noise, as in `stapes.training.data.augment`.
+    """
 
     def __init__(
         self, clips: Sequence[Clip], noise: Sequence[Path], random: np.random.Generator
     ) -> None:
         self._random = random
-        self._takes = np.zeros((len(clips), _VARIANTS, 2 * FRAMES, _BANDS), np.float32)
-        for takes, clip in zip(self._takes, clips, strict=True):
+        self._variants = np.zeros((len(clips), _VARIANTS, 2 * FRAMES, _BANDS), np.float32)
+        for clip_variants, clip in zip(self._variants, clips, strict=True):
             sound = read(clip.path)[:RATE]
-            for number, take in enumerate(takes):
+            for number, variant in enumerate(clip_variants):
                 own = powers(vary(sound, random)[0] if number else sound)
                 loud = own.sum(1) > own.sum(1).max() / 1000
-                take[FRAMES - len(own) // 2 :][: len(own)] = own / own.sum(1)[loud].mean()
+                variant[FRAMES - len(own) // 2 :][: len(own)] = own / own.sum(1)[loud].mean()
         rooms = [synthetic.noise(random) for _ in range(_SYNTHETIC_NOISES)] + list(map(read, noise))
         self._noise = np.concatenate([powers(room) for room in rooms])
 
@@ -70,7 +77,7 @@ class Examples:
         pace = np.exp(random.normal(0, 0.08, (count, 1)))
         places = FRAMES + random.uniform(-4, 6, (count, 1)) + pace * np.arange(-24, 25)
         variants = random.integers(_VARIANTS, size=(count, 1))
-        speech = self._takes[chosen[:, None], variants, np.clip(places, 0, 97).astype(int)]
+        speech = self._variants[chosen[:, None], variants, np.clip(places, 0, 97).astype(int)]
         starts = random.integers(len(self._noise) - FRAMES, size=(count, 1))
         noise = self._noise[starts + np.arange(FRAMES)]
         noise = noise / (noise.sum(2, keepdims=True).mean(1, keepdims=True) + 1)

@@ -1,4 +1,4 @@
-"""Trains ten of the commands, and plays it words that are nearly those."""
+"""Trains a ROM on ten of the commands, and measures how it rejects words that sound like them."""
 
 import shutil
 import tempfile
@@ -17,14 +17,14 @@ from stapes.rom import load
 from stapes.sound.files import Samples, read
 from stapes.vocabulary.lexicon import one_sound_apart, phonemes, says_any
 
-# Each of the other five is a sound or two from one of these.
+# Each of the other five commands differs from one of these by a phoneme or two.
 TRAINED = ["yes", "no", "down", "left", "right", "stop", "cat", "happy", "zero", "five"]
 _BATCHES = 4000
 _NEIGHBOURS = 12  # for each word
 
 
 def neighbours(word: str) -> list[str]:
-    """Words of the dictionary that are one sound from `word`, evenly picked, none twice."""
+    """Pick dictionary words that differ from `word` by one phoneme, with no homophones."""
     target = phonemes(word)
     found = {
         tuple(sounds): other
@@ -37,7 +37,7 @@ def neighbours(word: str) -> list[str]:
 def figures(corpus: Path) -> dict[str, object]:
     folders = [corpus / "commands" / "train" / word for word in TRAINED]
     with tempfile.TemporaryDirectory() as ten:
-        # The other five must be unseen, and not even sounds to reject.
+        # Training must not hear the other five commands, even as sounds to reject.
         for folder in folders:
             shutil.copytree(folder, Path(ten, folder.name))
         build(corpus, [Path(ten)], TRAINED, path := Path(ten, "ten.rom"), _BATCHES)
@@ -48,8 +48,8 @@ def figures(corpus: Path) -> dict[str, object]:
     five = {path: clip for path, clip in dev.items() if path not in own}
     near = sorted({other for word in TRAINED for other in neighbours(word)})
 
-    def synthetic(words: list[str], takes: int) -> dict[Path, Samples]:
-        clips = write_utterances(cache_folder() / "unheard", words, UNHEARD_VOICES, takes)
+    def synthetic(words: list[str], repeats: int) -> dict[Path, Samples]:
+        clips = write_utterances(cache_folder() / "unheard", words, UNHEARD_VOICES, repeats)
         return {clip.path: read(clip.path) for clip in clips}
 
     return {

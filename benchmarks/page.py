@@ -1,6 +1,7 @@
 """Runs the benchmarks, and writes docs/figures.md: `python -m benchmarks.page CORPUS [SECTION...]`.
 
-A section is a module with `figures(corpus)`, and a text in pages/ with a place for each figure.
+Each section is a module with a function `figures(corpus)`, and a template in pages/ with a
+placeholder for each figure.
 """
 
 import argparse
@@ -22,7 +23,7 @@ SECTIONS = (
     *("cycles", "board", "speed"),
 )
 
-_TIMED = "speed"  # it runs when the others have finished
+_TIMED = "speed"  # this section measures time, so it runs when the others have finished
 
 
 def template(name: str) -> str:
@@ -35,7 +36,7 @@ def measure(name: str, corpus: Path) -> Mapping[str, object]:
 
 
 def with_section(page: str, name: str, figures: Mapping[str, object]) -> str:
-    """The page with one section written anew, and the rest as they were."""
+    """Return the page with one section written anew, and the rest as they were."""
     texts = [*re.split(r"^(?=## )", page, flags=re.M)[1:], template(name).format_map(figures)]
     found = {text.partition("\n")[0]: text.strip() for text in texts}
     headings = (template(section).partition("\n")[0] for section in SECTIONS)

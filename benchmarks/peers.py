@@ -1,6 +1,8 @@
-"""Other recognisers. The spotters are set to report every weak detection with its score.
+"""Wraps the other recognisers that Stapes is compared with.
 
-They are in the optional `peers` group, so each is imported only when it is made.
+The keyword spotters are set to report even weak detections, with their scores, so that a threshold
+can be chosen afterwards. They are in the optional `peers` group, so each is imported only when it
+is constructed.
 """
 
 import json
@@ -21,7 +23,7 @@ Detection = tuple[str, float, float]  # the word, the second at which it ended, 
 
 
 def _peaks(found: Sequence[Detection]) -> list[Detection]:
-    """Detections of a word that are less than a second apart are one, with the best score."""
+    """Merge detections of a word that are less than a second apart, keeping the best score."""
     kept: list[Detection] = []
     last = ("", 0.0)
     for word, time, score in sorted(found):
@@ -48,12 +50,13 @@ class MicroWakeWord:
         found = []
         for at in range(0, len(samples), RATE // 10):
             for frame in self._features.process_streaming(samples[at : at + RATE // 10].tobytes()):
-                if (chance := self._model.process_streaming_prob(frame)) and chance > 0.01:
-                    found.append(("alexa", at / RATE, chance))
+                probability = self._model.process_streaming_prob(frame)
+                if probability and probability > 0.01:
+                    found.append(("alexa", at / RATE, probability))
         return _peaks(found)
 
     def footprint(self) -> tuple[int, int]:
-        """The model's bytes, and those of the tensor arena that its file quotes."""
+        """Return the size of the model, and that of the tensor arena that its manifest quotes."""
         model = Path(self._model.tflite_model)
         arena = json.loads(model.with_suffix(".json").read_text())["micro"]["tensor_arena_size"]
         return model.stat().st_size, arena
@@ -86,8 +89,8 @@ def versions() -> dict[str, str]:
 
 
 def _sphinx_footprint(model: str, make: Callable[[], object]) -> tuple[int, int]:
-    """The acoustic model's bytes, and what a decoder adds to a process's resident memory."""
-    # In a new process, which has no freed memory to hide the growth in.
+    """Return the acoustic model's size, and the resident memory that a decoder adds."""
+    # Measure in a new process, which has no freed memory to hide the growth in.
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         resident = fresh.submit(_growth_bytes, make).result()
     return sum(file.stat().st_size for file in Path(model).iterdir()), resident
@@ -101,7 +104,7 @@ def _growth_bytes(make: Callable[[], object]) -> int:
 
 
 class SphinxGrammar:
-    """PocketSphinx, under the same grammar and pronunciations as a ROM."""
+    """Runs PocketSphinx under the same grammar and pronunciations as a ROM."""
 
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar

@@ -1,4 +1,4 @@
-"""How long the commands take on this PC, and how that grows with the data."""
+"""Measures how long the commands take on this PC, and how that grows with the data."""
 
 import os
 import subprocess
@@ -19,8 +19,8 @@ _RUNS = 5
 
 
 def run(*arguments: object) -> tuple[float, float]:
-    """The seconds from start to finish, and the most megabytes that the main process held."""
-    # Children are counted from their parent's size, so a small one stands between.
+    """Run `stapes`, and return its seconds and its main process's peak megabytes."""
+    # A child process's peak memory starts at its parent's size, so a small process launches it.
     watcher = (
         "import resource, subprocess, sys, time\nstart = time.monotonic()\n"
         "subprocess.run(sys.argv[1:], check=True, capture_output=True)\n"
@@ -33,7 +33,7 @@ def run(*arguments: object) -> tuple[float, float]:
 
 
 def _again(*arguments: object) -> float:
-    """The median of some runs after the first."""
+    """Return the median seconds of several runs, after one that warms the caches."""
     return float(np.median([run(*arguments)[0] for _ in range(1 + _RUNS)][1:]))
 
 

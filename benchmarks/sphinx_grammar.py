@@ -13,17 +13,20 @@ def _strong(way: Pronunciation) -> str:
 
 
 def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
-    """Returns the arguments for `pocketsphinx.Decoder`. `grammar.parse` takes what it hears."""
+    """Write a grammar and a dictionary, and return the arguments for `pocketsphinx.Decoder`.
+
+    What the decoder hears can be passed to `grammar.parse`.
+    """
     end = len(grammar.places)
     fsg = ["FSG_BEGIN grammar", f"NUM_STATES {end + 1}", "START_STATE 0", f"FINAL_STATE {end}"]
     for at, (moves, ending) in enumerate(grammar.places):
-        # A ROM has a cost for each word where PocketSphinx needs chances that add up to 1.
+        # A ROM has a cost for each word, but PocketSphinx needs probabilities that add up to 1.
         odds = {word: math.exp(-move.cost / layout.SCORES_PER_NAT) for word, move in moves.items()}
         total = sum(odds.values())
         fsg += [f"TRANSITION {at} {moves[w].to} {odds[w] / total:.8f} {w}" for w in moves]
         fsg += [f"TRANSITION {at} {end} 1.0"] * (ending is not None)
     fsg.append("FSG_END")
-    # Its model has no weak vowels.
+    # PocketSphinx's acoustic model has no reduced vowels.
     dictionary = [
         f"{word}{f'({number})' * (number > 1)} {way}"
         for word, ways in grammar.words.items()
@@ -31,5 +34,5 @@ def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
     ]
     for name, lines in ("fsg", fsg), ("dict", dictionary):
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
-    # Its second pass makes more errors under a grammar.
+    # PocketSphinx's second pass makes more errors under a grammar, so it is turned off.
     return {"fsg": str(folder / "fsg"), "dict": str(folder / "dict"), "bestpath": False}

@@ -1,4 +1,4 @@
-"""Keyword spotting and the `computer` ROM, beside microWakeWord and PocketSphinx."""
+"""Measures keyword spotting and the `computer` ROM, beside microWakeWord and PocketSphinx."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -33,6 +33,8 @@ class Example:
 
 
 class Bench:
+    """Holds the dev/ recordings that spotting is measured on."""
+
     def __init__(self, corpus: Path) -> None:
         self.commands = sounds(corpus / "commands" / "dev")
         self.phrases = sounds(corpus / "phrases" / "dev")
@@ -41,12 +43,13 @@ class Bench:
         self.said = transcripts(corpus / "reading" / "dev")
 
     def mixer(self) -> Mixer:
-        """A new one each time, so that no measurement depends on those before it."""
+        """Make a new mixer, so that no measurement depends on those before it."""
         return Mixer(list(self.noise.values()), list(self.reading.values()))
 
     def examples(
         self, clips: dict[Path, Samples], word: str, noisy: bool, cut: bool = False
     ) -> list[Example]:
+        """Set each clip of `word` in running speech. With `cut`, trim it to the word first."""
         found, mixer = [], self.mixer()
         for path, clip in clips.items():
             if path.parent.name == word:
@@ -59,7 +62,10 @@ class Bench:
         return found
 
     def false_alarms(self, rom: Rom, sensitivity: int = 0) -> Counter[str]:
-        """In all of reading/dev and noise/dev. A keyword that the transcript holds is none."""
+        """Count each keyword's false alarms in all of reading/dev and noise/dev.
+
+        A keyword that the transcript holds is not a false alarm.
+        """
         trials = (
             Trial(path, None, tuple(hear(rom, sound, sensitivity)), len(sound) / RATE)
             for path, sound in {**self.reading, **self.noise}.items()
@@ -74,7 +80,7 @@ def hear(rom: Rom, samples: Samples, sensitivity: int = 0) -> list[Event]:
 
 
 def hits(rom: Rom, example: Example, word: str, sensitivity: int = 0) -> list[float]:
-    """How long after the keyword's end it was given, each time that it was."""
+    """Return the delay after the keyword's end of each detection within a second of it."""
     events = hear(rom, example.samples, sensitivity)
     return [
         e.time - example.end for e in events if e.word == word and -1 < e.time - example.end < 1
@@ -82,7 +88,7 @@ def hits(rom: Rom, example: Example, word: str, sensitivity: int = 0) -> list[fl
 
 
 def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[object]:
-    """A wake word is measured in noise, and a command without."""
+    """Make a keyword's row. A wake word is measured in noise, and a command without."""
     is_phrase = word in PHRASES
     clips = bench.phrases if is_phrase else bench.commands
     found, cut = (
@@ -100,13 +106,15 @@ def _keyword(bench: Bench, rom: Rom, word: str, alarms: Counter[str]) -> list[ob
 
 
 def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
-    """Each at its keenest setting that gives at most one false alarm for the phrase."""
+    """Compare miss rates, each at the most sensitive setting with at most one false alarm."""
     examples = {word: bench.examples(bench.phrases, word, noisy=True) for word in PHRASES}
-    keenest: dict[str, int] = dict.fromkeys(PHRASES, -abi.MAX_SENSITIVITY)
+    sensitivities: dict[str, int] = dict.fromkeys(PHRASES, -abi.MAX_SENSITIVITY)
     for level in range(-abi.MAX_SENSITIVITY, abi.MAX_SENSITIVITY + 1, 2):
         counts = bench.false_alarms(rom, level)
-        keenest |= {word: level for word in PHRASES if counts[word] <= 1}
-    ours = {w: Share.of(not hits(rom, s, w, keenest[w]) for s in examples[w]) for w in PHRASES}
+        sensitivities |= {word: level for word in PHRASES if counts[word] <= 1}
+    ours = {
+        w: Share.of(not hits(rom, s, w, sensitivities[w]) for s in examples[w]) for w in PHRASES
+    }
     table: dict[str, list] = {"Stapes": [*ours.values(), rom.rom_bytes, rom.arena_bytes]}
     verdicts = []
     for peer in (peers.MicroWakeWord(), peers.PocketSphinx(PHRASES)):
@@ -133,7 +141,10 @@ def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
 
 
 def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Share]:
-    """A wake word, a pause, and every third command clip."""
+    """Measure how often a wake word, a pause and a command give exactly those two words.
+
+    Every third command clip is used.
+    """
     rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
     trim = tight if cut else np.copy
     wakes = [trim(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]

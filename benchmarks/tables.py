@@ -1,4 +1,4 @@
-"""How the page shows figures."""
+"""Formats the tables, comparisons and plots of docs/figures.md."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def rows(table: Mapping[str, Iterable[object]]) -> str:
-    """Of Markdown. A share, or a number that is not whole, is shown as a percentage."""
+    """Format the rows of a Markdown table. A Share or a float is shown as a percentage."""
     return "\n".join(f"| {name} | {' | '.join(map(_cell, own))} |" for name, own in table.items())
 
 
@@ -28,7 +28,10 @@ def _cell(value: object) -> str:
 
 
 def verdict(lead: float, peer: str) -> str:
-    """`lead` is a difference of two shares, and positive if Stapes does better."""
+    """Put a comparison into words.
+
+    `lead` is a difference of two shares, and is positive if Stapes does better.
+    """
     if abs(lead) < 0.0005:
         return f"Stapes is level with {peer}"
     if lead > 0:
@@ -37,6 +40,6 @@ def verdict(lead: float, peer: str) -> str:
 
 
 def save(figure: Figure, name: str) -> None:
-    """The same figures give the same file."""
+    """Save a plot in docs/, in such a way that the same figures give the same file."""
     with matplotlib.rc_context({"svg.hashsalt": name, "svg.fonttype": "none"}):
         figure.savefig(DOCS / name, metadata={"Date": None, "Creator": None})

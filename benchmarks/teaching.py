@@ -1,7 +1,7 @@
-"""Taught words and passwords on the corpus's dev/ speakers.
+"""Measures taught words and passwords on the corpus's dev/ speakers.
 
 Each speaker's first two takes are taught as a board would teach them, so a refused take is not
-kept, and counts as an error. A password is three clips joined, and three sayings enroll it.
+kept, and counts as an error. A password is three clips joined, and three utterances enroll it.
 """
 
 from collections import defaultdict
@@ -42,7 +42,7 @@ Voice = dict[str, list[Samples]]  # one speaker's takes of each word, in order
 
 @dataclass
 class Tally:
-    """Shares, by name, in the order in which they were first counted."""
+    """Collects true or false outcomes by name, in the order in which they were first counted."""
 
     counts: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
 
@@ -58,6 +58,7 @@ class Tally:
 
 
 def voices(corpus: Path, name: str) -> list[Voice]:
+    """Read the takes of each dev/ speaker of one data set."""
     clips = sorted(scan(corpus / name / "dev").clips, key=lambda c: (len(c.path.name), c.path))
     speakers: dict[str | None, Voice] = {who: {} for who in sorted({str(c.speaker) for c in clips})}
     for clip in clips:
@@ -68,16 +69,16 @@ def voices(corpus: Path, name: str) -> list[Voice]:
 def learn(
     rom: Rom, taught_takes: Mapping[str, Sequence[Samples]], password: bool = False
 ) -> tuple[Rom, list[tuple[str, str]]]:
-    """The taught ROM, and each refused take's word and reason."""
-    room, refused = RomTeacher(rom), []
+    """Teach the takes, and return the ROM with the word and the reason of each refused take."""
+    teacher, refused = RomTeacher(rom), []
     for word, takes in taught_takes.items():
         for samples in takes:
-            take = room.hear(word, samples, password=password)
+            take = teacher.hear(word, samples, password=password)
             if take.reason:
                 refused.append((word, take.reason))
             else:
-                room.keep(word, take, password=password)
-    return room.rom, refused
+                teacher.keep(word, take, password=password)
+    return teacher.rom, refused
 
 
 def first_takes(voice: Voice) -> Voice:
@@ -85,6 +86,7 @@ def first_takes(voice: Voice) -> Voice:
 
 
 def trials(rom: Rom, voice: Voice, mixer: Mixer | None = None) -> Iterator[Trial]:
+    """Play the takes that were not taught, with noise at 15 dB if there is a mixer."""
     chip = PcChip(rom)
     for word, takes in voice.items():
         for clip in takes[_TAUGHT_TAKES:]:
@@ -93,7 +95,10 @@ def trials(rom: Rom, voice: Voice, mixer: Mixer | None = None) -> Iterator[Trial
 
 
 def count_words(tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixer | None) -> None:
-    """One speaker's words: all taught, and then a seeded half."""
+    """Tally one speaker's results with all their words taught, and then with a random half.
+
+    `met` holds the words that the network heard in training.
+    """
 
     def add(name: str, outcomes: Iterable[tuple[str | None, bool]]) -> None:
         for word, outcome in outcomes:
@@ -127,7 +132,7 @@ def count_words(tally: Tally, rom: Rom, voice: Voice, met: set[str], mixer: Mixe
 def count_passwords(
     tally: Tally, rom: Rom, people: Sequence[Voice], noises: Sequence[Samples], count: int
 ) -> float:
-    """Each person's passwords, one to a ROM. Returns the equal error rate."""
+    """Tally `count` passwords for each person, one to a ROM, and return the equal error rate."""
     assert rom.model.teaching
     words = [word for word in people[0] if all(word in voice for voice in people)]
     random = np.random.default_rng(0)
@@ -173,7 +178,10 @@ def count_passwords(
 
 
 def answer_seconds(rom: Rom, clips: Iterable[Samples]) -> list[float]:
-    """From each word's end to its answer, when a frame must wait for those before it."""
+    """Measure the delay from each word's end to its answer, from the emulator's cycle counts.
+
+    Work on a frame cannot start until that on the frames before it has finished.
+    """
     chip = EmulatorChip(rom)
     counter = CycleCounter(chip.core, rom.image)
     waits = []

@@ -1,6 +1,7 @@
-"""Typed words and few recordings.
+"""Measures typed words, and words that are fine-tuned on a few recordings.
 
-The fifteen words and the three phrases are measured with the base that has heard neither.
+The fifteen words and the three phrases are measured with a checkpoint that was pretrained without
+any of them.
 """
 
 import shutil
@@ -37,7 +38,7 @@ from stapes.training.train import train
 LAMP = ("lights on", "lights off", "night light")
 
 _DRAWS = 3
-_CURVE = {5: 1, 20: _DRAWS}  # clips a word, and draws of them
+_CURVE = {5: 1, 20: _DRAWS}  # for each number of clips a word, how many random draws are averaged
 
 
 def copy_clips(clips: Sequence[Clip], top: Path) -> None:
@@ -47,7 +48,7 @@ def copy_clips(clips: Sequence[Clip], top: Path) -> None:
 
 
 def from_many(recorded: Mapping[str, Sequence[Clip]], count: int, draw: int) -> list[Clip]:
-    """So many clips of each word, each from a different person."""
+    """Draw `count` clips of each word, each from a different person."""
     random, chosen = np.random.default_rng(draw), []
     for clips in recorded.values():
         each = list({clip.speaker: clip for clip in clips}.values())
@@ -56,7 +57,7 @@ def from_many(recorded: Mapping[str, Sequence[Clip]], count: int, draw: int) -> 
 
 
 def from_two(recorded: Mapping[str, Sequence[Clip]], draw: int) -> list[Clip]:
-    """Up to five of each word, from two of the people who recorded most."""
+    """Pick up to five clips of each word, from two of the people who recorded most."""
     most = Counter(clip.speaker for clips in recorded.values() for clip in clips)
     two = [speaker for speaker, _ in most.most_common(2 * draw + 2)[-2:]]
     own = ([clip for clip in clips if clip.speaker in two] for clips in recorded.values())
@@ -69,7 +70,10 @@ def made(
     base: Checkpoint | None = None,
     named: bool = True,
 ) -> Rom:
-    """As `stapes train` would. Unless `named`, the folders' names say nothing of the words."""
+    """Build a ROM as `stapes train` would.
+
+    Unless `named`, the folders get names that say nothing of how the words sound.
+    """
     folders = {word: word if named else f"词{number:02}" for number, word in enumerate(words)}
     with tempfile.TemporaryDirectory() as top:
         copy_clips([replace(clip, word=folders[clip.word]) for clip in clips], Path(top))
@@ -80,13 +84,14 @@ def made(
 
 
 def childlike(clip: Samples) -> Samples:
-    """Pitch and formants a quarter higher."""
+    """Raise the pitch and the formants by a quarter."""
     return whole(resample_poly(clip / 1, 4, 5))
 
 
 def fifteen(corpus: Path, base: Checkpoint) -> dict[str, object]:
+    """Measure the fifteen commands when typed, and with more and more recordings."""
     recorded = scan(corpus / "commands" / "train").words
-    dev, takes = (sounds(corpus / part / "dev") for part in ("commands", "takes"))
+    dev, other_words = (sounds(corpus / part / "dev") for part in ("commands", "takes"))
     words, table = list(recorded), {}
 
     def measure(name: str, draws: Sequence[Sequence[Clip]], named: bool = True) -> float:
@@ -95,7 +100,7 @@ def fifteen(corpus: Path, base: Checkpoint) -> dict[str, object]:
             rom = made(words, clips, base, named)
             heard = trials(rom, dev)
             shares = metrics.closed_set(heard), metrics.accepted(heard)
-            shares += (metrics.rejected(trials(rom, takes, labelled=False)),)
+            shares += (metrics.rejected(trials(rom, other_words, labelled=False)),)
             shares += (metrics.closed_set(trials(rom, dev, childlike)),)
             found.append([share.rate for share in shares])
         table[name] = [len(draws), *np.mean(found, 0).tolist()]
@@ -127,7 +132,11 @@ def plot(curves: dict[str, dict[int, float]], sphinx: float) -> None:
 
 
 def phrases(corpus: Path, base: Checkpoint) -> str:
-    """At the default thresholds, and at those that give one false alarm an hour on this sound."""
+    """Tabulate the miss rates of the typed wake phrases.
+
+    They are measured at the default thresholds, and at those that give one false alarm an hour on
+    this sound.
+    """
     bench, rom = Bench(corpus), made(PHRASES, base=base)
     talk = {**bench.reading, **bench.noise}
     allowed = round(sum(map(len, talk.values())) / RATE / 3600)
@@ -154,7 +163,11 @@ def phrases(corpus: Path, base: Checkpoint) -> str:
 
 
 def other_microphone(clip: Samples) -> Samples:
-    """No bass, a peak of 6 dB at 3 kHz and nothing above 6, 12 dB quieter, and hiss 35 dB down."""
+    """Simulate a different microphone.
+
+    It has no bass, a peak of 6 dB at 3 kHz and nothing above 6 kHz. It is 12 dB quieter, and its
+    hiss is 35 dB below the signal.
+    """
     hertz = np.fft.rfftfreq(len(clip), 1 / RATE) + 1
     gains = (1 + np.exp(-np.square((hertz - 3000) / 700))) / np.hypot(1, np.square(250 / hertz))
     wave = np.fft.irfft(np.fft.rfft(clip) * gains / np.hypot(1, (hertz / 6000) ** 6), len(clip)) / 4
@@ -162,7 +175,11 @@ def other_microphone(clip: Samples) -> Samples:
 
 
 def family(corpus: Path) -> list[float]:
-    """The share that is accepted, and that of the same people's other words that is rejected."""
+    """Train on three people's own words, and test on the same people with another microphone.
+
+    Returns the share of those words that is accepted, and the share of their other words that is
+    rejected.
+    """
     recorded, found = scan(corpus / "arabic" / "dev").words, []
     people = sorted({str(clip.speaker) for clips in recorded.values() for clip in clips})
     for draw in range(_DRAWS):
@@ -184,6 +201,7 @@ def family(corpus: Path) -> list[float]:
 
 
 def lamp(corpus: Path) -> dict[str, object]:
+    """Measure the lamp's typed phrases on reverberant synthetic speech, and its false alarms."""
     rom, random = made(LAMP), np.random.default_rng(0)
 
     def in_room(clip: Samples) -> Samples:

@@ -1,4 +1,4 @@
-"""Records what each shipped ROM costs. A test fails if any count grows past its record."""
+"""Records each shipped ROM's cycle counts. A test fails if any count grows past its record."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ def counts(used: Measured) -> dict[str, int]:
         "quiet room": used.quiet_cycles_per_second,
         "worst frame": used.worst_frame_cycles,
         "worst step": used.worst_step_cycles,
-    } | {draw_batch: used.stage_cycles[draw_batch] for draw_batch in ("filterbank", "tdnn_hidden")}
+    } | {stage: used.stage_cycles[stage] for stage in ("filterbank", "tdnn_hidden")}
 
 
 if __name__ == "__main__":

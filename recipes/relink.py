@@ -1,4 +1,4 @@
-"""Links each shipped ROM's weights with today's code."""
+"""Links each shipped ROM's weights again with the current engine code."""
 
 from stapes.paths import DATA
 from stapes.rom import load, save, shipped

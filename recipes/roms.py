@@ -1,4 +1,7 @@
-"""The shipped ROMs. Each is `stapes train` on the corpus, with synthetic sayings of its words."""
+"""Builds the shipped ROMs by running `stapes train` on the corpus.
+
+A ROM of words is also trained on synthetic utterances of those words.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -27,14 +30,14 @@ def build(
     output: Path,
     batches: int | None = None,
 ) -> None:
-    """Train on `folders`, with the rest of the corpus's train/ to reject."""
+    """Train on `folders`, with the rest of the corpus's train/ as sounds to reject."""
     sources = choose(
         folders,
         words,
         [corpus / part / "train" for part in OTHERS],
         [corpus / "noise" / "train"],
     )
-    # Every other word that the trainer knows is synthetic. Without these, a network would learn
+    # The trainer's bank of other words is synthetic. Without these, a network would learn
     # to reject synthetic voices in place of learning to reject those words.
     utterances = write_utterances(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
@@ -43,7 +46,7 @@ def build(
 
 
 def build_shipped(corpus: Path) -> None:
-    """One network serves both: `commands` is `computer` without its wake word."""
+    """Build `computer` and `commands`, which is the same network without the wake word."""
     folders = [corpus / "commands" / "train", corpus / "phrases" / "train"]
     vocabulary = Path(__file__).with_name("computer.toml")
     build(corpus, folders, vocabulary, DATA / "computer.rom", _BATCHES)
@@ -51,6 +54,7 @@ def build_shipped(corpus: Path) -> None:
 
 
 def without_wake_word(model: Model) -> Model:
+    """Keep only a model's set of commands, and listen for them in word mode."""
     commands = model.sets[1]
     numbers = {word: number for number, word in enumerate(commands.leads)}
     graph = narrowed(commands.graph, numbers)
@@ -60,6 +64,7 @@ def without_wake_word(model: Model) -> Model:
 
 
 def build_digits(corpus: Path) -> None:
+    """Build `digits`, whose network is adapted to the corpus's connected speech."""
     digits = Vocabulary.of_grammar("digits", "sentence")
     sources = choose([corpus / "connected" / "train"], digits, noise=[corpus / "noise" / "train"])
     train_and_report(sources, DATA / "digits.rom")

@@ -1,4 +1,4 @@
-"""The synthetic speech that ships: the trainer's bank of other words, and the demo's clips."""
+"""Makes the synthetic speech that ships: the trainer's bank of other words, and the demo."""
 
 import shutil
 import sys
@@ -26,7 +26,7 @@ _DEMO_OTHERS = ("banana", "good morning", "kettle", "nobody left the window open
 
 
 def bank_words(corpus: Path) -> list[str]:
-    """The commonest words of read speech, and a word for every short syllable of English.
+    """List the commonest words of read speech, and a word for every short syllable of English.
 
     Whatever short command a user picks, its near misses are among these.
     """
@@ -54,7 +54,7 @@ def write_opus(path: Path, samples: Samples, bits_per_second: int) -> None:
 
 
 def build_bank(corpus: Path) -> None:
-    """One long recording of the bank's words, and a table of how long each lasts."""
+    """Write one long recording of the bank's words, and a table of how long each lasts."""
     random = np.random.default_rng(0)
     words = bank_words(corpus)
     sounds = [say(word, str(random.choice(TRAINING_VOICES)), random) for word in words]
@@ -64,7 +64,10 @@ def build_bank(corpus: Path) -> None:
 
 
 def build_demo(rom: Rom) -> None:
-    """The demo's clips: the first attempt of each voice that nothing is trained on, unpicked."""
+    """Write the demo's clips, in voices that nothing is trained on.
+
+    Each clip is the voice's first attempt, so none is picked for being easy to recognise.
+    """
     shutil.rmtree(DATA / "demo", ignore_errors=True)
     for word in rom.words:
         random = np.random.default_rng(list(word.encode()))
@@ -87,15 +90,18 @@ def _paused(text: str, voice: str, random: np.random.Generator) -> Samples:
 
 
 def write_utterances(
-    folder: Path, words: Sequence[str], voices: Sequence[str], takes: int
+    folder: Path, words: Sequence[str], voices: Sequence[str], repeats: int
 ) -> list[Clip]:
-    """Each word `takes` times in each voice, coded as the bank is. Files that exist are kept."""
+    """Synthesise each word `repeats` times in each voice, compressed as the bank is.
+
+    Files that already exist are kept.
+    """
     clips = []
     for word in words:
-        for take, voice in enumerate(list(voices) * takes):
-            clips.append(Clip(folder / word / f"{voice}_{take}.opus", word, voice))
+        for number, voice in enumerate(list(voices) * repeats):
+            clips.append(Clip(folder / word / f"{voice}_{number}.opus", word, voice))
             if not clips[-1].path.exists():
-                random = np.random.default_rng([take, *word.encode()])
+                random = np.random.default_rng([number, *word.encode()])
                 write_opus(clips[-1].path, _paused(word, voice, random), _BANK_BITS_PER_SECOND)
     return clips
 

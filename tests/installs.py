@@ -39,14 +39,14 @@ def install(folder, python, lowest):
     return folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "stapes"
 
 
-def recordings(folder, part, takes):
+def recordings(folder, part, count):
     """Real speech if the corpus is at hand, and otherwise the sample project's synthetic speech."""
     corpus = os.environ.get("STAPES_CORPUS")
     source = Path(corpus, "commands", part) if corpus else CHECKOUT / "examples/ci/recordings"
     for word in WORDS:
         (folder / word).mkdir(parents=True)
         files = sorted((source / word).iterdir())
-        for file in files[:: max(len(files) // takes, 1)][:takes]:
+        for file in files[:: max(len(files) // count, 1)][:count]:
             shutil.copy(file, folder / word)
     return folder
 

@@ -40,12 +40,12 @@ def stapes(monkeypatch, capsys, tmp_path):
 @pytest.fixture
 def recordings(tmp_path):
     """Accepted: 4 of 4 "go" and 1 of 4 "lights on". One of 4 other sounds gives two words."""
-    for take in range(4):
-        record(tmp_path / f"words/go/{take}.wav", GO)
-    for take, answers in enumerate([[LIGHTS], [ODD], [NO_MATCH], []]):
-        record(tmp_path / f"words/Lights_On/{take}.wav", *answers)
-    for take, answers in enumerate([[GO, GO], [NO_MATCH], [], []]):
-        record(tmp_path / f"other/deep/{take}.wav", *answers)
+    for number in range(4):
+        record(tmp_path / f"words/go/{number}.wav", GO)
+    for number, answers in enumerate([[LIGHTS], [ODD], [NO_MATCH], []]):
+        record(tmp_path / f"words/Lights_On/{number}.wav", *answers)
+    for number, answers in enumerate([[GO, GO], [NO_MATCH], [], []]):
+        record(tmp_path / f"other/deep/{number}.wav", *answers)
 
 
 def test_listen_prints_a_json_line_for_each_event_and_none_for_silence(stapes):
@@ -226,8 +226,8 @@ def test_names_stay_text_in_the_report(stapes):
 
 
 def test_the_report_stays_small_and_plays_the_moment_of_a_false_word(stapes):
-    for take in range(MOST_CLIPS + 5):
-        record(Path(f"words/go/{take}.wav"), LIGHTS)
+    for number in range(MOST_CLIPS + 5):
+        record(Path(f"words/go/{number}.wav"), LIGHTS)
     record(Path("other/long.wav"), GO, NO_MATCH, after_s=60)
     stapes("eval rom words --other other --report a.html")
     sounds = Page("a.html").embedded("audio/wav")

@@ -1,4 +1,4 @@
-"""What runs while nobody speaks."""
+"""The energy gate, which stops the network from running while nobody speaks."""
 
 import numpy as np
 import pytest

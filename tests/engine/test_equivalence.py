@@ -66,7 +66,7 @@ def test_pc_equals_emulator_after_every_block(sound):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_kernels_agree_with_their_references_on_random_networks(seed):
-    # The odd seeds drive the wide units far past their allowance.
+    # The odd seeds drive the hidden units far past the limit on their total activation.
     model = random_model(seed, gain_q16=65536 if seed % 2 else 4000)
     samples = np.concatenate([bursts(), speech()[:RATE]])
     assert_same(Rom("random", model), samples, np.random.default_rng(seed))

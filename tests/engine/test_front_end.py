@@ -16,7 +16,7 @@ def tone(pitch_hz, size):
     )
 
 
-def ideal_levels(samples):
+def ideal_log_energies(samples):
     """The same filters in floating point."""
     steps = np.diff(samples.astype(float), prepend=samples[0])
     bands = fftconvolve(steps[None], np.diff(filterbank.impulse_responses(), axis=0), axes=1)
@@ -35,10 +35,10 @@ def test_a_tone_is_loudest_in_its_band_and_far_down_four_bands_away(band):
 
 
 @pytest.mark.parametrize("gain", [2, 0.1, 0.01])
-def test_levels_are_those_of_floating_point_filters_at_any_loudness(gain):
+def test_log_energies_are_those_of_floating_point_filters_at_any_loudness(gain):
     samples = read(find_sounds(DATA / "demo-other")[-1]) * gain
     samples = np.clip(np.round(samples), -32768, 32767).astype(np.int16)
-    ideal = ideal_levels(samples)
+    ideal = ideal_log_energies(samples)
     audible = (ideal > ideal.max(1, keepdims=True) - 50) & (ideal > 60)
     assert audible.sum() > 200
     assert np.quantile(np.abs(log_energies(samples) - ideal)[audible], 0.95) < 2.5
@@ -52,7 +52,7 @@ def test_the_worst_signal_for_a_resonator_does_not_overflow(pole):
     steps = np.sign(response[::-1]) * 255
     samples = np.cumsum(np.tile(steps, 3))
     samples = np.clip(samples - samples.mean(), -32768, 32767).astype(np.int16)
-    ideal = ideal_levels(samples)
+    ideal = ideal_log_energies(samples)
     loudest = ideal.argmax(1)[:, None]
     assert np.abs(np.take_along_axis(log_energies(samples) - ideal, loudest, 1)).max() < 2
 

@@ -28,7 +28,7 @@ class Both:
         self.linked, self.records = link(model), b""
 
     def hear(self, samples, mode, taught_word=0):
-        """Each event's three bytes, but for levels."""
+        """Return the three bytes of each event, except those that carry log filterbank energies."""
         table = self.records + EMPTY_TABLE
         pc = Runner(self.linked, table)
         core = GuardedCore(self.linked.image, len(pc.arena), table)
@@ -101,7 +101,7 @@ def test_a_taught_word_leads_where_its_set_says():
 
 
 @pytest.mark.parametrize(
-    ("samples", "pupil", "verdict"),
+    ("samples", "taught_word", "verdict"),
     [
         (play(f".abc{PAUSE}"), 0, abi.TAKE_GOOD),
         (play(f".bdb{PAUSE}"), 1, abi.TAKE_GOOD),

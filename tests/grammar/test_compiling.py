@@ -104,12 +104,12 @@ def test_what_no_chip_could_follow_is_refused(read, cause):
 
 
 def test_no_slip_of_the_keyboard_gives_anything_but_a_grammar_or_a_message(read):
-    chance, outcomes = random.Random(0), set()
+    generator, outcomes = random.Random(0), set()
     for _ in range(400):
-        at, typed = chance.randrange(len(GOOD)), chance.choice(["", *'\n[]()<>{}"=|*+/;0#'])
+        at, typed = generator.randrange(len(GOOD)), generator.choice(["", *'\n[]()<>{}"=|*+/;0#'])
         try:
             outcomes.add(
-                bool(read(GOOD[:at] + typed + GOOD[at + chance.randrange(3) :]).samples(2))
+                bool(read(GOOD[:at] + typed + GOOD[at + generator.randrange(3) :]).samples(2))
             )
         except StapesError:
             outcomes.add(StapesError)

@@ -94,14 +94,14 @@ def test_a_time_is_on_the_24_hour_clock(said, hour, minute):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_range_has_its_numbers_and_no_others(seed):
-    chance = random.Random(seed)
+    generator = random.Random(seed)
     top = 10 ** (seed % 6 + 1)
-    low, high = sorted(chance.randrange(top) for _ in range(2))
+    low, high = sorted(generator.randrange(top) for _ in range(2))
     ranged = grammar(f"<{low}-{high}>")
     near = [max(end + step, 0) for end in (low, high) for step in (-1, 0, 1)]
-    rounded = [chance.randrange(top) // size * size for size in (1, 10, 100, 1000) * 10]
+    rounded = [generator.randrange(top) // size * size for size in (1, 10, 100, 1000) * 10]
     for number in near + rounded:
-        said = cardinal(number, chance.choice(["", "and "]))
+        said = cardinal(number, generator.choice(["", "and "]))
         assert ranged.parse(said) == ({"number": number} if low <= number <= high else None)
 
 

@@ -16,22 +16,26 @@ from sung import sung_rom
 WORDS = ["up", "down", "two"]
 
 
-def random_tree(chance, depth, tags=True):
-    kind = chance.choice(
+def random_tree(generator, depth, tags=True):
+    kind = generator.choice(
         ["then", "then", "or", "or", "maybe", "more", "set", "keep"][: 6 + 2 * tags]
     )
     if not depth:
-        return ("number", chance.choice("xy")) if tags and chance.random() < 0.2 else word(chance)
+        return (
+            ("number", generator.choice("xy"))
+            if tags and generator.random() < 0.2
+            else word(generator)
+        )
     if kind == "keep":
-        return kind, chance.choice("xy"), random_tree(chance, depth - 1, False)
-    first, second = (random_tree(chance, depth - 1, tags) for _ in range(2))
+        return kind, generator.choice("xy"), random_tree(generator, depth - 1, False)
+    first, second = (random_tree(generator, depth - 1, tags) for _ in range(2))
     if kind == "set":
-        return kind, (chance.choice("xy"), chance.choice([0, 7, "on", 99999])), first
-    return (kind, ("then", word(chance), first)) if kind == "more" else (kind, first, second)
+        return kind, (generator.choice("xy"), generator.choice([0, 7, "on", 99999])), first
+    return (kind, ("then", word(generator), first)) if kind == "more" else (kind, first, second)
 
 
-def word(chance):
-    return "word", chance.choice(WORDS)
+def word(generator):
+    return "word", generator.choice(WORDS)
 
 
 def written(tree):
@@ -74,10 +78,10 @@ def parses(tree, words, at):
 
 
 def test_the_automaton_has_the_sentences_of_the_grammar_and_the_slots_of_the_first_parse():
-    chance, compared = random.Random(0), 0
+    generator, compared = random.Random(0), 0
     sentences = [words for size in range(1, 6) for words in itertools.product(WORDS, repeat=size)]
     for _ in range(200):
-        tree = random_tree(chance, 3)
+        tree = random_tree(generator, 3)
         try:
             grammar = Grammar(f"public <a> = {written(tree)};")
         except GrammarError as error:

@@ -36,7 +36,7 @@ def state(board):
 CHANGES = {
     "a new word": lambda store: store.add("bdb", "main", False, log_energies("bdb")),
     "a further take": lambda store: store.add("abc", "main", False, log_energies("aabc")),
-    "a saying": lambda store: store.add("ben", "", True, log_energies("dcba")),
+    "an utterance": lambda store: store.add("ben", "", True, log_energies("dcba")),
     "rename": lambda store: store.rename("abc", "größer"),
     "forget": lambda store: store.forget(["cba"]),
     "forget all": lambda store: store.forget(["abc", "cba", "dad", "ana"]),
@@ -165,7 +165,7 @@ def test_no_cut_leaves_a_new_password_with_a_pin_that_a_word_could_drive(rom):
     before = bytes(board.chip.content)
     board.chip.writes.clear()
     with board.store() as store:
-        CHANGES["a saying"](store)
+        CHANGES["an utterance"](store)
     found = set()
     for content in cuts(before, board.chip.writes):
         restarted = Board(rom, content)

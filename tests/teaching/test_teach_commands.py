@@ -41,7 +41,7 @@ def test_teaching_again_adds_new_takes_and_no_duplicates(stapes, words, tmp_path
     assert heard(load("my.rom"), "bdb") == ["once"]
 
 
-def test_a_further_take_makes_another_way_of_saying_a_word_known():
+def test_a_further_take_makes_another_pronunciation_of_a_word_known():
     room = RomTeacher(taught("abc"))
     assert heard(room.rom, "adc") == [None]
     room.keep("abc", room.hear("abc", take("adc")))
@@ -222,7 +222,7 @@ def test_a_new_password_replaces_the_old_and_one_stray_utterance_does_not(stapes
     assert [line["speaker"] for line in lines] == ["ana", None]
 
 
-def test_a_password_is_kept_as_levels_and_is_never_heard_as_a_word(stapes, door, words):
+def test_a_password_is_kept_as_log_energies_and_is_never_heard_as_a_word(stapes, door, words):
     stapes("teach", words, "-o", door)
     rom = load(door)
     assert "ana" not in heard(rom, "abcdda") and rom.passwords == ("ana", "ben")

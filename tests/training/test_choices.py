@@ -17,13 +17,15 @@ def touch(folder, names):
     return folder
 
 
-@pytest.mark.parametrize("form", ["{word}/p{speaker}_{take}.wav", "{word}/p{speaker}/{take}.wav"])
+@pytest.mark.parametrize(
+    "form", ["{word}/p{speaker}_{number}.wav", "{word}/p{speaker}/{number}.wav"]
+)
 def test_no_speaker_is_on_both_sides_of_the_split(tmp_path, form):
     names = [
-        form.format(word=word, speaker=speaker, take=take)
+        form.format(word=word, speaker=speaker, number=number)
         for word in ("go", "stop")
         for speaker in range(20)
-        for take in range(2)
+        for number in range(2)
     ]
     sources = choose([touch(tmp_path, names)])
     held = {clip.speaker for clip in sources.held_clips}
@@ -36,7 +38,7 @@ def test_no_speaker_is_on_both_sides_of_the_split(tmp_path, form):
     ("form", "note"), [("{}.wav", "Speakers are unknown"), ("ann_{}.wav", "Speakers: 1")]
 )
 def test_without_enough_known_speakers_nothing_is_claimed_of_strangers(tmp_path, form, note):
-    names = [f"{word}/{form.format(take)}" for word in ("go", "stop") for take in range(10)]
+    names = [f"{word}/{form.format(number)}" for word in ("go", "stop") for number in range(10)]
     sources = choose([touch(tmp_path, names)])
     assert sources.strangers == 0
     assert note in sources.notes[0]
@@ -44,8 +46,8 @@ def test_without_enough_known_speakers_nothing_is_claimed_of_strangers(tmp_path,
 
 
 def test_a_word_with_unknown_speakers_leaves_the_others_split_by_speaker(tmp_path):
-    names = [f"go/p{speaker}_{take}.wav" for speaker in range(10) for take in range(3)]
-    sources = choose([touch(tmp_path, names + [f"stop/{take}.wav" for take in range(100)])])
+    names = [f"go/p{speaker}_{number}.wav" for speaker in range(10) for number in range(3)]
+    sources = choose([touch(tmp_path, names + [f"stop/{number}.wav" for number in range(100)])])
     assert [clip.word for clip in sources.held_clips] == ["go"] * 3 + ["stop"] * 10
     assert len({clip.speaker for clip in sources.held_clips[:3]}) == sources.strangers == 1
 

@@ -8,8 +8,8 @@ from stapes.training.data.utterances import utterances
 
 
 def spoken_frames(samples):
-    (take,) = word_segments(samples, 1, np.random.default_rng(0))
-    return take.speech.sum(), len(take.energies)
+    (segment,) = word_segments(samples, 1, np.random.default_rng(0))
+    return segment.speech.sum(), len(segment.energies)
 
 
 @pytest.mark.parametrize("word", ["zero", "stop"])
@@ -27,12 +27,14 @@ def test_a_word_is_found_whatever_lies_round_it(word):
 
 
 def test_variants_differ_and_their_speech_stretches_with_them():
-    takes = word_segments(read(find_sounds(CLEAR_WORDS / "zero")[0]), 12, np.random.default_rng(0))
-    assert len({take.energies.tobytes() for take in takes}) == 12
+    variants = word_segments(
+        read(find_sounds(CLEAR_WORDS / "zero")[0]), 12, np.random.default_rng(0)
+    )
+    assert len({segment.energies.tobytes() for segment in variants}) == 12
     assert (
-        np.ptp([take.speech.mean() for take in takes])
+        np.ptp([segment.speech.mean() for segment in variants])
         < 0.06
-        < np.ptp([len(t.energies) for t in takes])
+        < np.ptp([len(t.energies) for t in variants])
     )
 
 
@@ -43,7 +45,7 @@ def repeated(parts, gaps_s):
 
 
 @pytest.mark.parametrize("gaps_s", [[0.3] * 8, [0.35, 0.9, 0.5, 2, 0.4, 0.7, 0.55, 1], [1] * 2])
-def test_a_word_said_many_times_gives_a_utterance_for_each(gaps_s):
+def test_a_word_said_many_times_gives_an_utterance_for_each(gaps_s):
     word = tight(read(find_sounds(CLEAR_WORDS / "zero")[0]))
     found = utterances(repeated([word] * 8, gaps_s))
     assert len(found) == len(gaps_s)

@@ -1,4 +1,4 @@
-"""`stapes train` from end to end, with few lessons so as to be quick."""
+"""`stapes train` from end to end, with few batches so as to be quick."""
 
 import contextlib
 import io
@@ -38,13 +38,15 @@ def less_synthetic_sound():
         yield
 
 
-def record(folder, takes, seed):
+def record(folder, count, seed):
     random = np.random.default_rng(seed)
     for name, word in WORDS.items():
         (folder / name).mkdir(parents=True)
         clips = [read(path) for path in find_sounds(CLEAR_WORDS / word)]
-        for take in range(takes):
-            (folder / name / f"{take}.wav").write_bytes(wav_bytes(vary(clips[take % 2], random)[0]))
+        for number in range(count):
+            (folder / name / f"{number}.wav").write_bytes(
+                wav_bytes(vary(clips[number % 2], random)[0])
+            )
     return folder
 
 
@@ -159,7 +161,7 @@ def test_the_budget_that_a_refusal_names_is_just_enough(tmp_path, option):
     EmulatorChip(load(tmp_path / "a.rom"))
 
 
-def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_takes(tmp_path):
+def test_recorded_and_typed_words_share_a_rom_and_one_long_file_is_many_utterances(tmp_path):
     (folder := tmp_path / "words" / "灯").mkdir(parents=True)
     clips = [read(path) for path in find_sounds(CLEAR_WORDS / "happy")]
     (folder / "all.wav").write_bytes(wav_bytes(np.concatenate(clips * 3)))
