@@ -111,7 +111,7 @@ def test_a_board_of_passwords_listens_for_them_and_opens_a_lock(pinned):
 
 
 @pytest.mark.parametrize(
-    ("sayings", "speaker"), [(("dcb", PASSWORD), None), ((PASSWORD, "dcb"), "ana")]
+    ("utterances", "speaker"), [(("dcb", PASSWORD), None), ((PASSWORD, "dcb"), "ana")]
 )
 def test_the_pc_and_a_board_both_verify_the_first_utterance(pinned, utterances, speaker):
     rom, sound = taught(ana=PASSWORD), play(("." * 25).join(utterances))

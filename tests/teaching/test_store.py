@@ -123,10 +123,10 @@ def test_damaged_templates_are_reported_and_made_again(rom):
 
 def test_takes_of_a_later_format_are_refused_and_left_alone(rom):
     board = Board(rom)
-    head = bytearray(rom.kept[:14] + b"abcmain")
-    head[4] = 2
+    head = bytearray(rom.kept[:18] + b"abcmain")
+    head[4] = 3
     board.write(TAKES_FILE, head + zlib.crc32(head).to_bytes(4, "little"))
-    with pytest.raises(StapesError, match=r"format 2.*upgrade"):
+    with pytest.raises(StapesError, match=r"format 3.*upgrade"):
         board.store()
 
 
@@ -181,6 +181,6 @@ def test_further_takes_of_words_cost_a_password_none_of_its_utterances():
     assert used == {"abc": 1, "cba": 1, "ana": 3}
 
     kept = portable("kept")
-    many = [kept.new_take(bytes([number])) for number in range(5)]
+    many = [kept.new_take(bytes([number]), 0) for number in range(5)]
     entries = [kept.Entry(str(number), "", number == 0, many) for number in range(61)]
     assert [len(entry.takes) for entry in portable("taught").trimmed(entries)] == [5] + [4] * 60
