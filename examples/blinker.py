@@ -1,4 +1,4 @@
-"""With asyncio: the LED blinks, "go" makes it faster and "stop" slower. Save it as main.py."""
+"""Blinks the LED with asyncio: "go" speeds it up and "stop" slows it. Save it as main.py."""
 
 import asyncio
 

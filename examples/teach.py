@@ -1,4 +1,7 @@
-"""Learns two words at the first start, and then works the LED with them. Flash the teach ROM."""
+"""Learns your words for on and off at the first start, and then switches the LED with them.
+
+Flash the `teach` ROM, and save this file as main.py.
+"""
 
 from machine import Pin
 

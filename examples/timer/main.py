@@ -35,7 +35,7 @@ class Countdown:
             self.state = "paused"
         elif action == "resume" and self.state == "paused":
             self.state = "counting"
-        # That is all that "how long is left" asks for.
+        # Every command prints the time left, which also answers "how long is left".
         minutes, seconds = divmod(self.left_ms // 1000, 60)
         print(f"{self.state}, {minutes}:{seconds:02} left")
 

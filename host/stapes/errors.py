@@ -1,5 +1,8 @@
-"""The error that users are meant to read."""
+"""The exception for errors that users are meant to read."""
 
 
 class StapesError(Exception):
-    """Says what was found and what to do about it. The command line prints it, untraced."""
+    """An error whose message says what was found and what to do about it.
+
+    The command line prints the message without a traceback.
+    """

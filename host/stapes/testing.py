@@ -1,7 +1,7 @@
-"""The pytest fixtures `stapes_chip` and `stapes_board`. Installing Stapes is enough to have them.
+"""The pytest fixtures `stapes_chip` and `stapes_board`, which are installed with Stapes.
 
-pytest imports this module in every run, in any project, so the rest of Stapes waits until a test
-asks for one.
+Pytest imports this module in every run of every project, so the rest of Stapes is imported only
+when a test asks for one of the fixtures.
 """
 
 from __future__ import annotations
@@ -23,24 +23,24 @@ if TYPE_CHECKING:
 
 
 class ChipUnderTest:
-    """A chip that is reset for each sound."""
+    """A chip with helpers for tests. It is reset before each sound that it is given."""
 
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
 
     def events(self, sound: str | Path | Samples) -> list[Event]:
-        """Every decision on a sound file, or on int16 samples at 16 kHz."""
+        """Return every event for a sound file, or for int16 samples at 16 kHz."""
         from stapes.sound.files import stream
 
         blocks = stream(Path(sound)) if isinstance(sound, str | Path) else [sound]
         return list(self.chip.listen(blocks))
 
     def words(self, sound: str | Path | Samples) -> list[str]:
-        """The words that are heard in it. A sentence is one of them."""
+        """Return the words recognised in the sound. Under a grammar, each item is a sentence."""
         return [event.word for event in self.events(sound) if event.word is not None]
 
     def slots(self, sound: str | Path | Samples) -> list[dict]:
-        """Those of each sentence that is heard in it."""
+        """Return the slots of each sentence that is recognised in the sound."""
         from stapes.report.sentences import slots_heard
 
         return slots_heard(self.events(sound))
@@ -52,7 +52,7 @@ class ChipUnderTest:
         transcripts: str | Path | None = None,
         **limits: float,
     ) -> Evaluation:
-        """Do what `stapes eval` does, and fail the test wherever that would fail a build."""
+        """Evaluate the ROM as `stapes eval` does, and fail the test if that command would fail."""
         __tracebackhide__ = True
         from stapes.report.limits import Limits
         from stapes.report.plan import Plan
@@ -87,7 +87,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def stapes_chip(request: pytest.FixtureRequest) -> Iterator[Callable[..., ChipUnderTest]]:
-    """Call it with a ROM file or a shipped ROM's name, to have a chip until the test ends."""
+    """Provide a function that opens a chip from a ROM file or the name of a shipped ROM.
+
+    The chip stays open until the test ends.
+    """
     from stapes.board.connect import BOARD, connect
     from stapes.chip import open_chip
     from stapes.chip.wire.chip import BoardChip
@@ -113,9 +116,9 @@ def stapes_chip(request: pytest.FixtureRequest) -> Iterator[Callable[..., ChipUn
 
 @pytest.fixture
 def stapes_board() -> Callable[..., EmulatedBoard]:
-    """Call it as `stapes.board.emulated.start_board`, to have a whole emulated Pico.
+    """Provide `stapes.board.emulated.start_board`, which starts a whole emulated Pico.
 
-    Where MicroPython's image is missing and cannot be downloaded, the test fails.
+    The test fails if MicroPython's image is missing and cannot be downloaded.
     """
     from stapes.board.emulated import start_board
 

@@ -216,7 +216,7 @@ def test_strictness_moves_the_limit_and_sensitivity_does_not(stapes, door, tmp_p
 def test_a_new_password_replaces_the_old_and_one_stray_utterance_does_not(stapes, door, tmp_path):
     files = [record(tmp_path / f"{n}.wav", take("bd.bd.ca", 8000 - 999 * n)) for n in range(3)]
     stapes("enroll", "ana", files[0], "-o", door, status=1)
-    assert "give 3 sayings" in stapes.err
+    assert "give 3 utterances" in stapes.err
     stapes("enroll", "Ana", *files, "-o", door)
     lines = stapes("verify", door, files[0], "ana/0.wav", "--json")
     assert [line["speaker"] for line in lines] == ["ana", None]

@@ -1,9 +1,10 @@
-// An Arduino lights its LED when a Stapes voice module hears "go", and darkens it on "stop".
+// An Arduino lights its LED when a Stapes voice module hears "go", and turns it off on "stop".
 //
 //   Pico GP0 (TX)  ->  Arduino pin 10
 //   Pico GND       ->  Arduino GND
 //
-// THE PICO DOES NOT TAKE 5 V on any GPIO. This sketch only listens, so leave pin 11 unconnected.
+// THE PICO DOES NOT TOLERATE 5 V on any GPIO. This sketch only listens, so leave pin 11
+// unconnected.
 // To send commands from a 5 V board, go through a divider: pin 11, 1k, GP1, 2k, GND.
 
 #include <SoftwareSerial.h>

@@ -1,1 +1,1 @@
-"""A whole board: its wiring, flashing it, emulating it, recording with it and diagnosing it."""
+"""Works with a whole board: its wiring, flashing, emulation, recording and diagnosis."""

@@ -1,4 +1,4 @@
-"""Cuts one saying of a word out of a microphone's sound, and checks it."""
+"""Finds the endpoints of one utterance in a microphone's sound, and checks its quality."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,18 +17,20 @@ _WORD_FRAMES = 3 * RATE // FRAME
 _PAUSE_FRAMES = 12
 _MARGIN_FRAMES = 6
 _SPEECH_ABOVE_ROOM_DB = 8
-_SPEECH_RANGE_DB = 30  # what is further below the word's peak is breath or echo
+_SPEECH_RANGE_DB = 30  # Sound further than this below the word's peak is breath or echo.
 _MAX_CLIPPED = 16
 
 
 @dataclass(frozen=True)
 class Recorded:
+    """One take, and what is wrong with it, if anything."""
+
     samples: Samples
-    fault: str | None  # starts with its name, then a colon and what to do
+    fault: str | None  # the fault's name, then a colon and what to do about it
 
 
 class Booth:
-    """Listens to the room for a moment, and then gives one take after another."""
+    """Measures the room's noise for a moment, and then records one take after another."""
 
     def __init__(self, blocks: Iterator[Block]) -> None:
         self._blocks = blocks
@@ -38,7 +40,7 @@ class Booth:
         self._room_db = float(frame_levels(heard).min())
 
     def take(self) -> Recorded:
-        """From now until a pause after speech."""
+        """Record from now until a pause follows speech, and return the trimmed take."""
         samples = np.zeros(0, np.int16)
         levels = np.zeros(0)
         clipped = 0
@@ -54,7 +56,7 @@ class Booth:
                 self._room_db + _SPEECH_ABOVE_ROOM_DB, levels.max(initial=-200) - _SPEECH_RANGE_DB
             )
             speech = np.flatnonzero(levels > threshold)
-            if len(speech) < 2:  # one frame is a click
+            if len(speech) < 2:  # A single loud frame is only a click.
                 if len(levels) >= _WAIT_FRAMES:
                     return Recorded(samples, "too quiet: heard nothing. Come closer, or speak up")
                 continue

@@ -1,4 +1,4 @@
-"""The firmware's own conditioning code, run on the PC."""
+"""Runs the firmware's own signal conditioning on the PC."""
 
 from functools import cache
 from typing import Any
@@ -22,7 +22,10 @@ def _compiled() -> dict[str, Any]:
 
 
 def capture(profile: Profile, raw: NDArray[np.int32]) -> Samples:
-    """What the recogniser is given, from the microphone's words or codes since its start."""
+    """Return the samples that a board would give its recogniser.
+
+    `raw` holds the microphone's I2S words or ADC codes from the moment that it started.
+    """
     state = np.zeros(_names.STATE_WORDS, np.int32)
     state[_names.S_SHIFT] = _names.MAX_GAIN_STEPS - profile.gain_steps
     if profile.part.is_i2s:

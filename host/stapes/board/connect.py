@@ -1,4 +1,4 @@
-"""Reaches the voice module of a real board or an emulated one, by the name of its port."""
+"""Connects to the voice module of a real or an emulated board, given the name of its port."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,19 +14,21 @@ from stapes.rom import Rom
 if TYPE_CHECKING:
     from stapes.board.emulated import EmulatedBoard
 
-BOARD = "board"  # as a place to run a ROM
+BOARD = "board"  # the value of --on that runs a ROM on a board
 EMULATOR = "emulator"
 SEARCH = "auto"
 
 
 @dataclass
 class Connection:
+    """An open voice module, together with the board behind it if that board is emulated."""
+
     module: VoiceModule
     emulated: "EmulatedBoard | None" = None
     _silent_since: float | None = None
 
     def sound_has_ended(self) -> bool:
-        """Whether an emulated board has played its sound, and had time to answer."""
+        """Return whether an emulated board has played all its sound and had time to answer."""
         if self.emulated is None or self.emulated.microphone.room.playing:
             return False
         self._silent_since = self._silent_since or self.emulated.seconds
@@ -42,9 +44,11 @@ def connect(
     board: str | None = None,
     sound: Path | None = None,
 ) -> Connection:
-    """`port` is a device, a URL, EMULATOR, or None to search. Close the connection's module.
+    """Connect to a board's voice module.
 
-    An emulated board holds `rom`, is wired as `board`, and has the file `sound` played to it.
+    The caller must close the connection's `module`. `port` is a device, a URL, EMULATOR, or None to
+    search USB. An emulated board holds `rom`, is wired as `board`, and has the file `sound` played
+    to it.
     """
     if port == EMULATOR:
         from stapes.board.emulated import start_board  # slow to import
@@ -60,7 +64,7 @@ def connect(
 
 
 def open_usb(port: str | None, choose: Choose | None = None, rom: Rom | str = "teach") -> Port:
-    """The port alone, for its REPL."""
+    """Open a board's port without talking to the voice module, in order to use its REPL."""
     if port == EMULATOR:
         from stapes.board.emulated import start_board  # slow to import
 

@@ -1,4 +1,4 @@
-"""A board's files and the slots of its ROM and table, reached through the REPL."""
+"""Reads and writes a board's files, and its flash slots for the ROM and templates, by the REPL."""
 
 import base64
 import hashlib
@@ -11,7 +11,8 @@ from stapes.errors import StapesError
 _CHUNK_BYTES = 4096
 _PARTIAL = f"{FOLDER}/partial"
 
-# Also runs on CircuitPython and on old releases of MicroPython. It leaves a mounted card alone.
+# This code must also run on CircuitPython and on old releases of MicroPython. It does not descend
+# into other mounted file systems, such as an SD card.
 _WALK = """
 import os
 def walk(folder):
@@ -50,7 +51,7 @@ def list_files(repl: Repl, folder: str = "/") -> list[str]:
 
 
 class Disk:
-    """Each write is whole or not at all, and is read back."""
+    """A board's storage. Every write is read back, and a file is replaced whole or not at all."""
 
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
@@ -65,7 +66,7 @@ class Disk:
         return found == hashlib.sha256(content).digest()
 
     def read(self, path: str) -> bytes:
-        """Nothing, for a file that is not there."""
+        """Return a file's content, which is empty if the file does not exist."""
         return self._repl.read_file(path) if self.exists(path) else b""
 
     def free_sectors(self) -> int:
@@ -85,7 +86,10 @@ class Disk:
         self._repl.run(f"os.rename({_PARTIAL!r}, {path!r})")
 
     def write_slot(self, offset: int, content: bytes) -> None:
-        """Needs the firmware to be in place. What is already there is left alone."""
+        """Write `content` at `offset` in the ROM's area of flash, unless it is there already.
+
+        The firmware must have been installed first.
+        """
         self._repl.run("from stapes import flash")
         size = layout.SECTOR_BYTES
         if not self._slot_holds(offset, content):

@@ -1,4 +1,4 @@
-"""Names what is wrong with a board's microphone, from its untreated sound."""
+"""Diagnoses faults in a board's microphone from its unprocessed sound."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -20,7 +20,7 @@ SECONDS = 4
 _RAIL_CODES: int = constants("conditioning").ADC_RAIL_CODES
 _CODES = 4096
 _VOLTS_PER_CODE = 3.3 / _CODES
-_BIAS_VOLTS = (0.8, 2.5)  # amplifiers rest at 1.25 V or at half the supply
+_BIAS_VOLTS = (0.8, 2.5)  # Microphone amplifiers rest at 1.25 V or at half the supply.
 _CLIPPED_SHARE = 0.002
 _HUM_DBFS = -50
 _HUM_CLEAR_DB = 20
@@ -30,7 +30,7 @@ _OTHER_CHANNEL_BLOCKS = 25
 
 @dataclass(frozen=True)
 class Examination:
-    """A few seconds of a microphone, as its ADC codes or the top halves of its I2S words."""
+    """A few seconds of a microphone's output, as ADC codes or the top 16 bits of I2S words."""
 
     raw: Samples
     is_i2s: bool
@@ -42,17 +42,20 @@ class Examination:
 
     @property
     def heard(self) -> NDArray[np.float64]:
-        """On the scale that the recogniser has, before clipping."""
+        """The sound without its DC offset, on the recogniser's scale but not clipped."""
         scale = (1 if self.is_i2s else 65536 / _CODES) * 2 ** (self.gain_db / 6)
         return (self.raw - np.median(self.raw)) * scale
 
     def speech_and_noise_dbfs(self) -> tuple[float, float]:
+        """Return the levels of the loudest frame and of the tenth percentile of frames."""
         levels = frame_levels(self.heard)
         return float(levels.max()), float(np.percentile(levels, 10))
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A fault in the microphone, and what to do about it."""
+
     name: str
     advice: str
 
@@ -86,19 +89,22 @@ def examine(module: VoiceModule) -> Examination:
 
 
 def diagnose(found: Examination) -> list[Finding]:
-    """What is wrong. Nothing, for a microphone that is fit to use."""
+    """Return the faults that were found. The list is empty if the microphone is fit to use."""
     findings = [_wrong_rate(found), _lost_sound(found)]
     if broken := _sound_sensor(found) or _no_signal(found):
         findings.append(broken)
     else:
         hum = _hum(found)
-        # Hum hides speech, and turning the gain up is no cure for that.
+        # Hum masks speech, and more gain would not help, so "too quiet" is not reported with it.
         findings += [hum, _clipping(found) or (None if hum else _too_quiet(found))]
     return [finding for finding in findings if finding]
 
 
 def _is_dead(raw: Samples) -> bool:
-    """A working I2S microphone's own noise stirs even its top 16 bits."""
+    """Return whether the signal is almost constant.
+
+    A working I2S microphone has enough noise of its own to change even its top 16 bits.
+    """
     return bool(np.unique(raw, return_counts=True)[1].max() > 0.99 * len(raw))
 
 
@@ -124,7 +130,8 @@ def _lost_sound(found: Examination) -> Finding | None:
 def _sound_sensor(found: Examination) -> Finding | None:
     raw = found.raw
     if found.is_i2s:
-        # Whole words of zeros or of ones, in long runs. Faint noise also has those two values.
+        # A one-bit sensor gives long runs of words that are all zeros or all ones. Faint noise has
+        # the same two values, but switches between them often.
         low, high = raw == 0, raw == -1
         one_bit = np.mean(low[1:] != low[:-1]) < 0.15
     else:
@@ -194,7 +201,7 @@ def _too_quiet(found: Examination) -> Finding | None:
 
 
 def _hum(found: Examination) -> Finding | None:
-    """Lines at multiples of 50 or 60 Hz, far narrower than a voice's."""
+    """Find spectral lines at multiples of 50 or 60 Hz, far narrower than a voice's harmonics."""
     heard = found.heard
     window = np.hanning(len(heard))
     power = np.abs(np.fft.rfft(heard * window)) ** 2 * 2 / (len(heard) * np.sum(window**2))

@@ -33,6 +33,8 @@ for name in [name for name in sys.modules if name.split('.')[0] == 'stapes']:
 
 @dataclass(frozen=True)
 class Flashed:
+    """The outcome of flashing a board."""
+
     port: str
     module_starts: bool  # False if the user's own main.py runs instead
     taught: Merged
@@ -42,7 +44,7 @@ class Flashed:
 def flash(
     payload: Payload, place: str | None = None, user: User | None = None, usb: Usb | None = None
 ) -> Flashed:
-    """Flash the board at `place`, a port or a boot drive. Without one, search for it."""
+    """Flash the board at `place`, which is a port or a boot drive. By default, search for it."""
     user = user or User()
     firmware_files()
     board = prepare(usb or Usb(), place, payload.profile.model, user)

@@ -1,4 +1,4 @@
-"""The stock MicroPython images: pinned, checksummed, and kept once they are downloaded."""
+"""The stock MicroPython images, which are pinned, checksummed, and cached after download."""
 
 import hashlib
 import http.client
@@ -12,9 +12,10 @@ from stapes.paths import cache_folder
 from stapes.storage import write_whole
 
 PINNED = "1.28"
-# What that release takes on a Pico: its image, and the RAM that is not its heap.
+# The size of that release's image on a Pico, and the RAM that it uses apart from its heap.
 FLASH_BYTES, RAM_BYTES = 338_192, 24_640
-# The firmware relies on undocumented flash writes, which these releases' source allows.
+# The range of supported releases. The firmware relies on undocumented flash writes, which the
+# source of these releases allows.
 OLDEST, NEWEST = (1, 25), (1, 29)
 
 _SITE = "https://micropython.org/resources/firmware/"
@@ -40,9 +41,9 @@ def is_downloaded(model: Model, release: str = PINNED) -> bool:
 
 
 def stock_image(model: Model, release: str = PINNED) -> bytes:
-    """The UF2 file's content, from the cache folder or else from micropython.org.
+    """Return MicroPython's UF2 image, from the cache folder or else from micropython.org.
 
-    A copy in the cache that is cut short or otherwise damaged is downloaded again.
+    A cached copy that is truncated or otherwise damaged is downloaded again.
     """
     if (model.build, release) not in IMAGES:
         known = ", ".join(known for build, known in IMAGES if build == model.build)
@@ -72,7 +73,7 @@ def _sha256(image: bytes) -> str:
 
 
 def _download(url: str) -> bytes:
-    import truststore  # it loads the system's security libraries, which only a download needs
+    import truststore  # It loads the system's security libraries, which only a download needs.
 
     # The system's certificates are used, because python.org's builds for macOS come with none.
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

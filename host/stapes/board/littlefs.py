@@ -15,7 +15,7 @@ from stapes.errors import StapesError
 
 _VERSION = 0x0002_0000
 _MAX_NAME_BYTES, _MAX_FILE_BYTES, _MAX_ATTRIBUTE_BYTES = 255, 2**31 - 1, 1022
-_MAX_INLINE_BYTES = 256  # a file this small is stored in its directory, and takes no block
+_MAX_INLINE_BYTES = 256  # A file this small is stored in its directory, and takes no block.
 _NO_ID = 0x3FF
 
 # The types of metadata tags.
@@ -31,7 +31,10 @@ _Entry = tuple[tuple[int, bytes], tuple[int, bytes]]
 def blocks_of(
     files: Mapping[str, bytes], block_bytes: int, block_count: int, page_bytes: int
 ) -> list[bytes]:
-    """The first blocks of a file system that holds `files`. The rest may hold anything."""
+    """Return the first blocks of a file system that holds `files`.
+
+    The remaining blocks may hold anything, so they need not be written.
+    """
     disk = _Disk(block_bytes, page_bytes)
     limits = _MAX_NAME_BYTES, _MAX_FILE_BYTES, _MAX_ATTRIBUTE_BYTES
     superblock = struct.pack("<6I", _VERSION, block_bytes, block_count, *limits)
@@ -68,7 +71,7 @@ class _Disk:
         self._pairs: list[tuple[int, list[_Entry], bool]] = []
 
     def add_directory(self, tree: _Tree, entries: list[_Entry]) -> int:
-        """Returns the first block of the directory's first metadata pair."""
+        """Add a directory and its contents, and return the first block of its metadata."""
         first, place = self._new_pair(), len(self._pairs)
         # littlefs sorts names by their bytes, but puts a name after those that start with it.
         for name, content in sorted(tree.items(), key=lambda item: item[0] + b"\xff"):
@@ -96,12 +99,19 @@ class _Disk:
         return [block.ljust(self._block_bytes, b"\xff") for block in self.blocks]
 
     def _new_pair(self) -> int:
-        """The second block stays erased, since old content in it could pass for a newer commit."""
+        """Allocate a metadata pair, and return its first block.
+
+        The second block is written as erased, because old content in it could pass for a newer
+        commit.
+        """
         self.blocks += [b"", b""]
         return len(self.blocks) - 2
 
     def _grouped(self, entries: list[_Entry]) -> list[list[_Entry]]:
-        """A pair is filled no more than half, which leaves the board room to append changes."""
+        """Split a directory's entries among metadata pairs.
+
+        A pair is filled no more than half, which leaves the board room to append changes.
+        """
         groups: list[list[_Entry]] = [[]]
         used = 0
         for entry in entries:
@@ -114,7 +124,10 @@ class _Disk:
         return groups
 
     def _add_file(self, content: bytes) -> bytes:
-        """Block n of a file starts with the addresses of blocks n - 2^k, where 2^k divides n."""
+        """Store a file as a skip list, and return its last block and its size, packed.
+
+        Block n of a file starts with the addresses of blocks n - 2^k, for each 2^k that divides n.
+        """
         first, done = len(self.blocks), 0
         for number in count():
             skips = (number & -number).bit_length()
@@ -127,7 +140,7 @@ class _Disk:
         return struct.pack("<2I", len(self.blocks) - 1, len(content))
 
     def _commit(self, tags: list[tuple[int, int, bytes]]) -> bytes:
-        """A revision count, then tags that are each stored XORed with the last, then a CRC."""
+        """Encode a commit: a revision count, tags that are each XORed with the last, and a CRC."""
         log, previous = struct.pack("<I", 1), 0xFFFF_FFFF
         for kind, number, data in tags:
             tag = kind << 20 | number << 10 | len(data)

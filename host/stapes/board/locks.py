@@ -1,4 +1,4 @@
-"""Decides which pins answer to passwords alone, and whether a board listens for passwords."""
+"""Decides which pins only a password may drive, and whether a board listens for passwords."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from stapes.rom import Rom, takes
 
 @dataclass(frozen=True)
 class Earlier:
-    """What a board was like before this flash.
+    """How a board treated passwords before this flash.
 
     `people` are the names that stood for passwords, including forgotten ones that still had a pin.
     `verifies` is the setting of that name, which firmware/stapes/settings.py describes.
@@ -23,7 +23,10 @@ class Earlier:
 
     @classmethod
     def read(cls, settings: bytes, kept: bytes) -> "Earlier":
-        """From the board's two files. Either may be empty, and the settings may be damaged."""
+        """Parse the board's settings file and its file of takes.
+
+        Either may be empty, and the settings may be damaged.
+        """
         try:
             stored = json.loads(settings)
         except ValueError:
@@ -35,7 +38,11 @@ class Earlier:
 
 @dataclass(frozen=True)
 class Lock:
-    """`pins` and `verifies` go into the settings. `warnings` say what will not be heard."""
+    """How a board will treat passwords.
+
+    `pins`, which only passwords may drive, and `verifies` go into the board's settings. `warnings`
+    tell the user what the board will not listen for.
+    """
 
     pins: list[int | str]
     verifies: bool
@@ -43,12 +50,12 @@ class Lock:
 
 
 def people_in(kept: bytes) -> set[str]:
-    """Everyone who has a password among the takes, whether or not a ROM can hear it."""
+    """Return everyone who has a password among the takes, whether or not a ROM can use it."""
     return {entry.name for entry in takes.decode(kept)[0] if entry.password}
 
 
 def locked_pins(rules: Sequence[Rule], people: Collection[str], file: Rom) -> list[int | str]:
-    """The pins that `people` drive. It is an error if a word of the ROM file shares one."""
+    """Return the pins that `people` drive, and raise an error if a word of `file` shares one."""
     owners = {rule.pin: rule.word for rule in rules if rule.word in people}
     for rule in rules:
         is_word = rule.word in file.words or _is_sentence(rule.word, file)
@@ -64,12 +71,16 @@ def locked_pins(rules: Sequence[Rule], people: Collection[str], file: Rom) -> li
 def plan_lock(
     rules: Sequence[Rule], file: Rom, rom: Rom, mode: str | None, earlier: Earlier
 ) -> Lock:
-    """`file` is the ROM that is flashed, and `rom` is that with the board's own takes added."""
+    """Decide how a board will treat passwords after this flash.
+
+    `file` is the ROM that is being flashed, and `rom` is that ROM with the board's own takes added.
+    """
     people = people_in(rom.kept) | people_in(file.kept) | (earlier.people - set(file.words))
-    if mode == tuning.VERIFY and not rom.passwords:  # the rules wait for people to be enrolled
+    if mode == tuning.VERIFY and not rom.passwords:  # These rules are for people not yet enrolled.
         people |= {rule.word for rule in rules} - set(rom.words)
     pins = locked_pins(rules, people, file)
-    # The pin rules say what the board is for. Without any, a word taught there changes nothing.
+    # The pin rules show what the board is for. If there are none, a word that was taught on the
+    # board does not stop it from listening for passwords.
     for_words = any(rule.word in rom.words for rule in rules)
     was_lock = tuning.VERIFY in (file.mode, rom.mode) or (earlier.verifies and not file.words)
     verifies = bool(pins) or (was_lock and not for_words)

@@ -1,4 +1,4 @@
-"""How loud a sound is from moment to moment."""
+"""Measures a sound's level frame by frame, for recording and for diagnosis."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,13 +7,13 @@ from stapes.sound.files import RATE
 
 FRAME = RATE // 20
 
-# Below this at its loudest, speech is quieter than any that a ROM is trained on.
+# Speech that peaks below this level is quieter than any that a ROM is trained on.
 QUIET_DBFS = -52
-# Speech has to stand this far above the room and the microphone's own noise.
+# Speech must be this far above the noise of the room and of the microphone.
 CLEAR_DB = 12
 
 
 def frame_levels(samples: NDArray[np.number]) -> NDArray[np.float64]:
-    """The RMS level of each whole twentieth of a second, without its offset, in dBFS."""
+    """Return the RMS level in dBFS of each whole 50 ms frame, with its DC offset removed."""
     frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).astype(float)
     return 20 * np.log10(np.maximum(frames.std(axis=1), 0.1) / 32768)

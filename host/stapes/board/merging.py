@@ -1,4 +1,4 @@
-"""What a board has been taught once a ROM file is flashed over what it held."""
+"""Merges what a board has been taught with the takes of a ROM file that is being flashed."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -10,18 +10,20 @@ from stapes.toolchain.source import portable
 
 @dataclass(frozen=True)
 class Merged:
+    """The ROM with the merged takes, and what the user should be told about them."""
+
     rom: Rom
-    own: list[str]  # names that stay, though the file lacks them
+    own: list[str]  # names that stay on the board although the file lacks them
     warnings: list[str]
     new_takes: bytes  # the board's new file of takes, or nothing if the old one can stay
 
 
 def merged(rom: Rom, on_board: bytes) -> Merged:
-    """What was taught on the board always stays.
+    """Merge the takes of `rom` with `on_board`, which is the board's file of takes.
 
-    A file's words replace those of the last file that had any, and a password that came with a
-    file lasts only while the flashed file has it. So forgetting either in a file and flashing it
-    takes effect.
+    What was taught on the board always stays. A file's words replace those of the last flashed file
+    that had any, and a password that came with a file lasts only while the flashed file has it.
+    Forgetting a word or a password in a file and then flashing it therefore takes effect.
     """
     kept = portable("kept")
     held, damage = takes.decode(on_board)
@@ -33,11 +35,11 @@ def merged(rom: Rom, on_board: bytes) -> Merged:
         if not entry.password:
             if staying := own if rom.kept else entry.takes:
                 rest[entry.name] = kept.with_takes(entry, staying)
-        elif same := next((other for other in brought if _shares_a_utterance(entry, other)), None):
+        elif same := next((other for other in brought if _shares_an_utterance(entry, other)), None):
             added[same.name] = [take for take in own if take.crc not in _checksums(same)]
         elif own == entry.takes:
             rest[entry.name] = entry
-        else:  # sayings that were added on the board go too, since they are the same password
+        else:  # Utterances that were added on the board go too, since they are the same password.
             removed = True
             warnings.append(
                 f'the password that an earlier file gave "{entry.name}" is not in {rom.name}, and '
@@ -80,6 +82,6 @@ def _checksums(entry: Any) -> set[int]:  # noqa: ANN401 (the firmware's `Entry`)
     return {take.crc for take in entry.takes}
 
 
-def _shares_a_utterance(password: Any, other: Any) -> bool:  # noqa: ANN401
-    """If so they are one password, whatever it has been renamed to on either side."""
+def _shares_an_utterance(password: Any, other: Any) -> bool:  # noqa: ANN401
+    """Return whether two entries share a take, and so are one password under any names."""
     return other.password and bool(_checksums(password) & _checksums(other))

@@ -1,4 +1,4 @@
-"""Rules by which the voice module drives a pin from a word."""
+"""Parses the pin rules by which the voice module drives a pin when it hears a word."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -20,19 +20,20 @@ _MAX_PULSE_MS = 86_400_000
 
 
 class Rule(NamedTuple):
-    """In the order that the firmware reads."""
+    """One pin rule. Its fields are in the order in which the firmware reads them."""
 
-    word: str  # a name, since taught words are numbered again when one is forgotten
+    word: str  # a name and not an index, since indices change when a taught word is forgotten
     pin: int | str
     action: str
     pulse_ms: int
-    active_low: bool = False  # it holds for the pin, and so for the pin's other rules too
+    active_low: bool = False  # This applies to the pin, and so to the pin's other rules too.
 
 
 def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool = False) -> Rule:
-    """From WORD=PIN:ACTION or WORD=PIN:pulse:MILLISECONDS, and perhaps :active-low after either.
+    """Parse WORD=PIN:ACTION or WORD=PIN:pulse:MILLISECONDS.
 
-    With `any_word`, WORD may be taught later.
+    Either may end in :active-low. WORD must be one of `words`, unless `any_word` allows for a word
+    that will be taught later.
     """
     word, _, rest = text.rpartition("=")
     pin_name, *options = [part.strip() for part in rest.split(":")]
@@ -55,7 +56,10 @@ def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool
 
 
 def as_heard(text: str, rom: Rom) -> tuple[str, tuple[str, ...]]:
-    """A rule and the names for `parse_rule`. Its WORD may be a sentence, however that is typed."""
+    """Return a rule's text and the names that its WORD may have, as `parse_rule` takes them.
+
+    If WORD is a sentence of the ROM's grammar, it is rewritten as the recogniser will report it.
+    """
     word, _, rest = text.rpartition("=")
     if rom.grammars and word.strip() not in rom.words:
         for sentence in rom.parse(read_aloud(word)).values():

@@ -1,4 +1,4 @@
-"""What a board needs besides the recogniser, and so outside its budget."""
+"""The memory and cycles that a board needs besides the recogniser, which are outside the budget."""
 
 from stapes.board import interpreter
 from stapes.board.payload import firmware_files, layout
@@ -7,14 +7,14 @@ from stapes.toolchain.source import abi, constants
 # MicroPython and the firmware, measured on an emulated board in the costliest shipped setup: the
 # voice module with an analogue microphone. benchmarks/board_footprint.py has the methods.
 INTERPRETER_CYCLES_PER_SECOND = 12_500_000
-INTERPRETER_FLASH_WORDS = 2_100  # the words of MicroPython's own code that run in 40 ms
+INTERPRETER_FLASH_WORDS = 2_100  # how many 32-bit words of MicroPython's code run in 40 ms
 
 # Below this system clock the RP2040's USB does not work, though the emulator's does.
 USB_CLOCK_HZ = 48_000_000
 
 
 def outside_budget() -> dict[str, int]:
-    """Bytes, by what takes them."""
+    """Return the bytes of flash and RAM that are used outside the budget, by what uses them."""
     conditioning = constants("conditioning")
     ring_samples = constants("microphone").BUFFER_MS * abi.SAMPLE_RATE // 1000
     return {

@@ -19,7 +19,7 @@ class Part:
 
     name: str
     is_i2s: bool
-    gain_db: int  # brings speech at a metre to about -25 dBFS at its peaks
+    gain_db: int  # This brings the peaks of speech at one metre to about -25 dBFS.
 
 
 FLASH_END = 0x10200000
@@ -39,5 +39,5 @@ PARTS = {
 
 HEADER_PINS = frozenset([*range(23), 26, 27, 28])
 ADC_PINS = (26, 27, 28)
-# By UART: the pins that it can transmit on. It receives on the pin after any of them.
+# The pins on which each UART can transmit. It can receive on the pin after any of them.
 UART_TX_PINS = ((0, 12, 16, 28), (4, 8, 20))

@@ -30,8 +30,8 @@ MAIN = f"# Starts the Stapes voice module. Replace this file with your own.\n{ST
 class Payload:
     """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with.
 
-    `button` is the pin of a button that teaches. `uart_passwords` lets commands on the UART change
-    passwords, which only those on USB may otherwise do.
+    `button` is the pin of a button that teaches a word. `uart_passwords` lets commands on the UART
+    change passwords, which otherwise only commands on USB may do.
     """
 
     rom: Rom
@@ -56,17 +56,17 @@ class Payload:
         locked_pins(outputs, people_in(self.rom.kept), self.rom)
 
     def lock(self, rom: Rom | None = None, earlier: Earlier | None = None) -> Lock:
-        """How the board will treat passwords. The arguments are those of `settings`."""
+        """Return how the board will treat passwords. The arguments are as for `settings`."""
         rom, earlier = rom or self.rom, earlier or Earlier()
         return plan_lock(self._final_outputs(rom, earlier), self.rom, rom, self.mode, earlier)
 
     def settings(
         self, model: Model, rom: Rom | None = None, earlier: Earlier | None = None
     ) -> bytes:
-        """The settings file, for the model that the board turned out to be.
+        """Return the content of the settings file, for the model that the board turned out to be.
 
-        `rom` is this one with the board's own taught words added, and `earlier` is what the board
-        was like before.
+        `rom` is the payload's ROM with the board's own taught words added, and `earlier` is how the
+        board treated passwords before.
         """
         rom, earlier = rom or self.rom, earlier or Earlier()
         outputs, lock = self._final_outputs(rom, earlier), self.lock(rom, earlier)
@@ -80,7 +80,8 @@ class Payload:
                 "part": profile.part.name,
                 "right": profile.right_channel,
                 "gain_steps": profile.gain_steps,
-                "quiet_supply": not model.has_radio,  # with a radio, GP23 is its power switch
+                # On a Pico W, GP23 switches the radio's power.
+                "quiet_supply": not model.has_radio,
                 **profile.pins,
             },
             "uart": uart and {"id": uart.number, "tx": uart.tx, "rx": uart.rx, "baud": uart.baud},
@@ -94,7 +95,11 @@ class Payload:
         return json.dumps(settings, ensure_ascii=False).encode()
 
     def _final_outputs(self, rom: Rom, earlier: Earlier) -> list[Rule]:
-        """A rule may name a forgotten password, or the flash that removes one would be refused."""
+        """Parse the pin rules against the names that the board will really have.
+
+        A rule may name a forgotten password. Otherwise the flash that removes a password would be
+        refused.
+        """
         untaught = self.button is not None or not self.rom.model.words
         return self._outputs(rom, untaught, sorted(earlier.people))
 
@@ -118,7 +123,7 @@ class Payload:
 
 
 def _lower_case(names: Sequence[str]) -> dict[str, str]:
-    """The names' letters beyond ASCII, from upper case to lower, which MicroPython cannot do."""
+    """Map each non-ASCII letter in `names` to lower case, which MicroPython cannot do itself."""
     letters = sorted({letter for name in names for letter in name if not letter.isascii()})
     return {
         other: letter.casefold()
@@ -129,13 +134,13 @@ def _lower_case(names: Sequence[str]) -> dict[str, str]:
 
 
 def slots(rom: Rom) -> dict[int, bytes]:
-    """What lies in flash outside the file system, by its distance from the ROM's start."""
+    """Return what is written to flash outside the file system, by offset from the ROM's start."""
     return {0: rom.image} | ({layout.ROM_SLOT_BYTES: rom.table} if rom.table else {})
 
 
 @cache
 def firmware_files() -> dict[str, bytes]:
-    """The compiled firmware, by its paths on the board."""
+    """Compile the firmware, and return its files by their paths on the board."""
     modules = sorted(path.stem for path in (FIRMWARE / "stapes").glob("*.py"))
     return {
         f"{FOLDER}/{name}.mpy": cross_compile(f"{name}.py", folded(name), "-s", f"stapes/{name}.py")
@@ -144,5 +149,5 @@ def firmware_files() -> dict[str, bytes]:
 
 
 def firmware_name() -> str:
-    """Tells this build of the firmware from any other."""
+    """Return a short hash that identifies this build of the firmware."""
     return hashlib.sha256(b"".join(firmware_files().values())).hexdigest()[:8]

@@ -15,7 +15,7 @@ _CLIPPED_FROM = 32000
 
 
 def sound() -> Generator[Block, None, None]:
-    """The default input, at whatever rate it likes, brought to 16 kHz."""
+    """Yield blocks from the default input device, resampled from its own rate to 16 kHz."""
     try:
         sounddevice = import_module("sounddevice")
     except (ImportError, OSError) as error:

@@ -1,4 +1,4 @@
-"""From whatever is plugged in to a board that runs a MicroPython that Stapes has checked."""
+"""Finds a board and makes sure that it runs a supported MicroPython, installing one if needed."""
 
 import os
 import tempfile
@@ -33,7 +33,10 @@ _Found = TypeVar("_Found")
 
 @dataclass(frozen=True)
 class User:
-    """How flashing talks to whoever runs it. One who cannot be asked refuses everything."""
+    """The callbacks through which flashing talks to its user.
+
+    Without `confirm`, any step that needs consent fails with an error.
+    """
 
     say: Callable[[str], None] = lambda text: None
     confirm: Callable[[str], bool] | None = None
@@ -76,7 +79,11 @@ class _Interpreter:
 
 
 def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
-    """`place` is a port, a boot drive, or None to search. `model` is for a blank board."""
+    """Bring a board to the raw REPL of a supported MicroPython.
+
+    `place` is a port, a boot drive, or None to search. `model` chooses the image to install if the
+    board does not say what it is.
+    """
     place = place or _search(usb, user)
     if os.path.isdir(place):
         drive = Path(place)
@@ -94,10 +101,10 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
             return Prepared(repl, found.model)
         model = found.model or model
         _get_consent(found, place, user)
-        stock_image(model)  # a failed download must leave the board as it is
+        stock_image(model)  # Download first, so that a failure leaves the board as it is.
         files = _back_up(repl, user)
         drives = usb.drives()
-        with suppress(StapesError):  # the port may go before the board acknowledges
+        with suppress(StapesError):  # The port may vanish before the board acknowledges.
             repl.start(_TO_BOOT_DRIVE.get(found.name, ""))
     except BaseException:
         _close(port)
@@ -142,7 +149,10 @@ def _get_consent(found: _Interpreter, place: str, user: User) -> None:
 
 
 def _get_consent_for_drive(drive: Path, model: Model, user: User) -> None:
-    """Each build formats the flash where it expects a file system and finds none."""
+    """Ask before installing through a boot drive, because the board's files may be lost.
+
+    Each build of MicroPython formats the flash where it expects a file system and finds none.
+    """
     other = "a plain Pico" if model.has_radio else "a Pico W"
     risk = (
         f"{drive} is a boot drive, which does not tell what the board is or holds. Installing "
@@ -161,14 +171,17 @@ def _ask(user: User, question: str, if_nobody_can_answer: str) -> None:
 
 
 def backup_folder() -> Path:
-    """A new one."""
+    """Create and return a new, dated folder for a backup, inside the cache folder."""
     backups = cache_folder() / "backups"
     backups.mkdir(exist_ok=True)
     return Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=backups))
 
 
 def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
-    """Another build may keep its file system elsewhere, and the new one then formats over it."""
+    """Copy the board's files to this PC, and return their contents by path.
+
+    Another build may keep its file system elsewhere in flash, and the new one then formats over it.
+    """
     files = {path: repl.read_file(path) for path in list_files(repl)}
     if files:
         folder = backup_folder()
@@ -190,10 +203,11 @@ def _check_boot_drive(drive: Path) -> None:
 
 
 def _copy_to_drive(drive: Path, image: bytes) -> OSError | None:
-    """Returns an error that came once the copy had begun, which need not mean that it failed.
+    """Copy the image to the boot drive, and return any error that came after the copy began.
 
-    The board restarts as soon as the last block arrives. macOS may report that as an I/O error,
-    and go on showing the drive for a while, so only the board's return tells success from failure.
+    Such an error need not mean that the copy failed. The board restarts as soon as the last block
+    arrives, and macOS may report that as an I/O error and go on showing the drive for a while. Only
+    the board's return as a serial port tells success from failure.
     """
     try:
         file = (drive / "micropython.uf2").open("wb")
@@ -231,7 +245,7 @@ def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, b
         if names := [name for name in usb.ports() if name not in ports]:
             try:
                 return usb.open(pick(names, user.choose))
-            except StapesError as error:  # a new port is often locked for a moment
+            except StapesError as error:  # A new port is often locked for a moment.
                 refusal = error
         return None
 
@@ -250,6 +264,7 @@ def _install(usb: Usb, drive: Path, model: Model, user: User, files: dict[str, b
 
 
 def _appears(usb: Usb, look: Callable[[], _Found | None]) -> _Found | None:
+    """Poll `look` until it finds something and return that, or None after the time limit."""
     for _ in range(int(_APPEAR_SECONDS / _LOOK_SECONDS)):
         usb.wait(_LOOK_SECONDS)
         if (found := look()) is not None:

@@ -1,4 +1,4 @@
-"""Board files: which microphone is on which pins."""
+"""Reads and checks board files, which say what microphone is wired to which pins."""
 
 import difflib
 import re
@@ -33,12 +33,12 @@ class Uart:
 
 @dataclass(frozen=True)
 class Profile:
-    """A checked board file."""
+    """The settings of a board file, after they have been checked."""
 
     name: str
     model: Model
     part: Part
-    pins: dict[str, int]  # the microphone's, by signal
+    pins: dict[str, int]  # the microphone's GPIO numbers, by signal name
     right_channel: bool
     gain_steps: int
     uart: Uart | None
@@ -53,7 +53,7 @@ def shipped_boards() -> list[str]:
 
 
 def load_profile(board: str | Path, **overrides: object) -> Profile:
-    """A shipped board by name, or a user's file. `overrides` replace what it says."""
+    """Load a shipped board by name, or a user's board file. `overrides` replace its settings."""
     path = Path(board)
     if str(board).lower() in shipped_boards() and not path.is_file():
         path = BOARDS / f"{str(board).lower()}.toml"
@@ -77,7 +77,7 @@ def load_profile(board: str | Path, **overrides: object) -> Profile:
 
 
 def parse_pin(what: str, value: object) -> int:
-    """A GPIO number on the header, from 18 or "GP18"."""
+    """Parse a GPIO that is given as 18 or "GP18". `what` names the setting in an error."""
     found = re.fullmatch(r"(?:GP(?:IO)?)? ?([0-9]{1,3})", str(value).strip(), re.IGNORECASE)
     if not found or int(found[1]) not in HEADER_PINS:
         raise StapesError(

@@ -17,7 +17,7 @@ from stapes.storage import write_whole
 
 _MAX_REFUSALS = 5
 _MAX_NAME_BYTES = 200
-# What some system that the folders may be copied to cannot have in a name.
+# Matches names that are invalid on some system to which the folders might be copied.
 _UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 
 
@@ -38,7 +38,7 @@ class Refused:
 
 
 class Session:
-    """Records WORD/SPEAKER/NUMBER.wav below `folder`, after the takes that are there."""
+    """Records takes as WORD/SPEAKER/NUMBER.wav below `folder`, numbered after any already there."""
 
     def __init__(self, folder: Path, words: Sequence[str], speaker: str, takes: int) -> None:
         if takes < 1:
@@ -54,7 +54,10 @@ class Session:
         self._speaker = _name("speaker", speaker)
 
     def record(self, blocks: Iterator[Block]) -> Iterator[Prompt | Saved | Refused]:
-        """The words take turns, since one said ten times running always comes out the same."""
+        """Record every take, and yield each prompt and its outcome.
+
+        The words take turns, because a word that is said ten times in a row hardly varies.
+        """
         booth = Booth(blocks)
         for number, word in itertools.product(range(1, self.takes + 1), self.words):
             for _ in range(_MAX_REFUSALS):
@@ -66,7 +69,7 @@ class Session:
                 yield Refused(take.fault)
             else:
                 raise StapesError(
-                    f"{_MAX_REFUSALS} takes in a row would not do, and the earlier ones are "
+                    f"{_MAX_REFUSALS} takes in a row were refused, and the earlier ones are "
                     "saved. For a board's microphone, stapes doctor can tell why"
                 )
 
@@ -79,7 +82,7 @@ class Session:
             number += 1
             path = folder / f"{number:03}.wav"
             try:
-                path.touch(exist_ok=False)  # claims the name, against another session too
+                path.touch(exist_ok=False)  # Claim the name, in case another run wants it.
             except FileExistsError:
                 continue
             try:
@@ -99,6 +102,6 @@ def _name(what: str, text: str) -> str:
 
 
 def _child(folder: Path, name: str) -> Path:
-    """The folder of that name, in the spelling that is already there."""
+    """Return the subfolder `name`, reusing one that differs only in case or composition."""
     existing = folder.iterdir() if folder.is_dir() else ()
     return next((path for path in existing if folded(path.name) == folded(name)), folder / name)

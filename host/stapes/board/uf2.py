@@ -1,4 +1,4 @@
-"""UF2, the format that the RP2040's boot drive takes, and a whole board as one such file."""
+"""Reads and writes UF2, the RP2040 boot drive's format, and packs a whole board as one image."""
 
 import struct
 from collections.abc import Iterator, Mapping
@@ -33,12 +33,15 @@ UF2_FILE = FileKind("a UF2 image", "stapes.uf2", struct.pack("<2I", *_MAGIC))
 
 
 def decode(uf2: bytes) -> dict[int, bytes]:
-    """Pages, by address."""
+    """Return the flash pages of a UF2 image, by address."""
     return {block[3]: block[8][: block[4]] for block in _BLOCK.iter_unpack(uf2)}
 
 
 def encode(pages: Mapping[int, bytes]) -> bytes:
-    """Every sector is made whole, or the boot ROM may leave it unwritten (erratum RP2040-E14)."""
+    """Return a UF2 image of `pages`, with each sector padded to its full size.
+
+    The boot ROM may leave a partial sector unwritten (erratum RP2040-E14).
+    """
     sectors = sorted({address - address % _SECTOR_BYTES for address in pages})
     addresses = [sector + at for sector in sectors for at in range(0, _SECTOR_BYTES, _PAGE_BYTES)]
     return b"".join(
@@ -53,7 +56,10 @@ def encode(pages: Mapping[int, bytes]) -> bytes:
 def whole_board(
     payload: Payload, release: str = PINNED, files: Mapping[str, bytes] | None = None
 ) -> bytes:
-    """MicroPython, the ROM, and a new file system with the firmware and the user's `files`."""
+    """Return a UF2 image of MicroPython, the ROM and a new file system.
+
+    The file system holds the firmware, its settings and the user's `files`.
+    """
     model = payload.profile.model
     pages = decode(stock_image(model, release))
     rom_address = model.files_address - layout.ROM_BELOW_FILES
@@ -69,13 +75,13 @@ def whole_board(
 
 
 def file_system_pages(model: Model, files: Mapping[str, bytes]) -> dict[int, bytes]:
-    """The pages of a new file system that holds `files`, by address."""
+    """Return the pages of a new file system that holds `files`, by address."""
     sectors = (FLASH_END - model.files_address) // _SECTOR_BYTES
     content = b"".join(blocks_of(files, _SECTOR_BYTES, sectors, _PAGE_BYTES))
     return dict(paged(model.files_address, content))
 
 
 def paged(address: int, content: bytes) -> Iterator[tuple[int, bytes]]:
-    """Content that starts at `address`, as whole pages with their addresses."""
+    """Split content that starts at `address` into whole pages, and yield each with its address."""
     for at in range(0, len(content), _PAGE_BYTES):
         yield address + at, content[at : at + _PAGE_BYTES].ljust(_PAGE_BYTES, b"\xff")

@@ -17,12 +17,12 @@ _CIRCUITPYTHON = ((0x239A, 0x80F4), (0x239A, 0x8120), (0x239A, 0x8162))  # Pico,
 _MOUNTS = ("Volumes/*", "media/*", "media/*/*", "run/media/*/*", "mnt/*")
 _BOARD_IDS = ("RPI-RP2", "RP2350")
 
-# Given a question and its choices, returns the user's.
+# A callback that is given a question and its choices, and returns the user's choice.
 Choose = Callable[[str, Sequence[str]], str]
 
 
 class Usb:
-    """This PC's USB bus. An emulated board brings its own."""
+    """This PC's USB bus. `EmulatedUsb` replaces it for an emulated board."""
 
     def __init__(self, root: Path = Path("/")) -> None:
         self._root = root
@@ -43,7 +43,7 @@ class Usb:
         return sorted(path for path in mounts if board_id(path) in _BOARD_IDS)
 
     def is_blank(self, drive: Path) -> bool:
-        """Whether the board is known to hold nothing. A real boot drive does not tell."""
+        """Return whether the board is known to be empty, which a real boot drive cannot show."""
         return False
 
     def open(self, name: str) -> Port:
@@ -54,7 +54,7 @@ class Usb:
 
 
 def board_id(drive: Path) -> str | None:
-    """What a UF2 boot drive calls its board. None for any other folder."""
+    """Return the Board-ID of a UF2 boot drive, or None for any other folder."""
     try:
         lines = (drive / "INFO_UF2.TXT").read_text(encoding="ascii", errors="replace").splitlines()
     except OSError:
@@ -64,7 +64,7 @@ def board_id(drive: Path) -> str | None:
 
 
 def pick(boards: Sequence[str], choose: Choose | None) -> str:
-    """The only board, or the user's choice. Never just the first."""
+    """Return the only board, or ask the user which of several. It never just takes the first."""
     if len(boards) == 1:
         return boards[0]
     if choose is None:

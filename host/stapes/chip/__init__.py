@@ -1,4 +1,4 @@
-"""A recogniser behind one interface: fast on the PC, or as Thumb code in a guarded emulator."""
+"""One interface to the recogniser, run natively on the PC or as Thumb code in an emulator."""
 
 from stapes.chip.base import Chip, Event
 from stapes.errors import StapesError
@@ -10,8 +10,8 @@ PLACES = ("pc", "emulator")
 
 
 def open_chip(rom: Rom, on: str = "pc") -> Chip:
-    """A chip that holds `rom` and runs in one of PLACES. Use it in a `with` block."""
-    # Each has a slow import that the others can do without.
+    """Open a chip that runs `rom` in one of PLACES. Use it in a `with` block."""
+    # Each back end has a slow import that the other does not need.
     if on == "pc":
         from stapes.chip.pc import PcChip
 

@@ -1,4 +1,4 @@
-"""The one interface to a recogniser, wherever it runs."""
+"""The interface that a recogniser has wherever it runs, and the events that it reports."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,8 @@ from stapes.toolchain.source import abi, portable, protocol
 
 Samples = NDArray[np.int16]
 
-# Longer than the network's memory and the pause that ends a word, together.
+# The silence added after a recording. It is longer than the network's receptive field and the
+# endpoint pause together.
 CLOSING_SAMPLES = abi.SAMPLE_RATE
 PASSWORD_CLOSING_SAMPLES = 3 * abi.SAMPLE_RATE
 _MEMORY_SECONDS = 0.6
@@ -25,13 +26,13 @@ tuning = portable("tuning")
 
 @dataclass(frozen=True)
 class Event:
-    """One decision. `word` is None for no match; `best` is the nearest word either way.
+    """One decision of the recogniser, made `time` seconds into the sound.
 
-    `best` is empty if there is no word to be near. For a password they are people's names, and
-    `confidence` is how close the saying was, and no chance. Under a grammar they are whole
-    sentences and `slots` is a dict, which is empty for no match. For a plain word it is None.
-
-    A time-out has no word, and `set` is the set that it led to.
+    `word` is None for no match. `best` is the nearest word whether or not it matched, and is empty
+    if there is no candidate. For a password both are people's names, and `confidence` is a
+    similarity score instead of a probability. Under a grammar both are whole sentences, and `slots`
+    is a dict, which is empty for no match. For a plain word `slots` is None. A time-out has no
+    word, and `set` names the set that it led to.
     """
 
     time: float
@@ -43,7 +44,7 @@ class Event:
 
     @property
     def kind(self) -> str:
-        """One of "word", "nomatch" and "timeout"."""
+        """The kind of event, which is "word", "nomatch" or "timeout"."""
         if self.set is not None:
             return protocol.TIMEOUT
         return protocol.NO_MATCH if self.word is None else protocol.WORD
@@ -52,6 +53,7 @@ class Event:
 def check_tuning(
     mode: str | None, sensitivity: int | None, strictness: str | None = None, rom: Rom | None = None
 ) -> None:
+    """Raise an error if a setting is invalid, or is one that `rom` cannot support."""
     verifies = rom is None or bool(rom.model.teaching and rom.model.teaching.passwords)
     tuning.check(mode, sensitivity, strictness, verifies)
 
@@ -61,12 +63,16 @@ def named_event(
     sample: int,
     matched: bool,
     index: int,
-    chance: int,
+    confidence: int,
     sentence: tuple[str, dict] | None = None,
 ) -> Event:
-    """From the engine's numbers, and the samples heard until then."""
+    """Build an event from the engine's result.
+
+    `sample` counts the samples heard so far, `index` points into `names`, and `confidence` runs
+    from 0 to 255. Under a grammar, `sentence` gives the text and the slots.
+    """
     best, slots = sentence or (names[index] if index < len(names) else "", None)
-    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, chance / 255, slots)
+    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, confidence / 255, slots)
 
 
 def timeout_event(sample: int, next_set: str) -> Event:
@@ -74,7 +80,7 @@ def timeout_event(sample: int, next_set: str) -> Event:
 
 
 def closing_samples(rom: Rom) -> int:
-    """Silence that is sure to end a word or a sentence."""
+    """Return how many samples of silence are sure to end a word or a sentence in this ROM."""
     pause = STEP_SECONDS * max(word_set.pause_steps for word_set in rom.model.sets)
     return max(CLOSING_SAMPLES, round((pause + _MEMORY_SECONDS) * abi.SAMPLE_RATE))
 
@@ -85,14 +91,15 @@ def check_samples(samples: Samples) -> None:
 
 
 class Chip(ABC):
-    """A recogniser that holds one ROM. Use it in a `with` block.
+    """A recogniser that holds one ROM.
 
-    Its events are words and no-matches. Set `timeouts` to have the sets' time-outs among them.
+    Use it in a `with` block. It reports words and no-matches. Set `timeouts` to True to have it
+    report the time-outs of sets as well.
     """
 
     def __init__(self, rom: Rom) -> None:
         self.rom = rom
-        self.names = (*rom.words, *rom.passwords)  # by the engine's numbers
+        self.names = (*rom.words, *rom.passwords)  # in the order of the engine's indices
         self.mode = rom.mode
         self.sensitivity = 0
         self.strictness: str = tuning.STRICT
@@ -100,18 +107,18 @@ class Chip(ABC):
 
     @abstractmethod
     def reset(self) -> None:
-        """Forget all sound, count time from zero and go back to the first set. Tuning stays."""
+        """Forget all sound, restart the clock and return to the first set. The tuning is kept."""
 
     @abstractmethod
     def feed(self, samples: Samples) -> list[Event]:
-        """Hear a block of any length."""
+        """Process a block of int16 samples of any length, and return the events that it causes."""
 
     @property
     def active_set(self) -> str:
         return self.rom.sets[self._peek(abi.A_SET)]
 
     def enter(self, name: str) -> None:
-        """Make a set active, from the next step of 40 ms."""
+        """Make the set `name` active, starting at the next 40 ms step."""
         if name not in self.rom.sets:
             raise StapesError(
                 f'{self.rom.name} has no set "{name}": choose from {", ".join(self.rom.sets)}'
@@ -121,7 +128,7 @@ class Chip(ABC):
     def tune(
         self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
     ) -> None:
-        """Change any of them, at once and until they are changed again."""
+        """Change the settings that are given. They apply at once, and last until changed again."""
         check_tuning(mode, sensitivity, strictness, self.rom)
         self.mode = mode or self.mode
         self.sensitivity = self.sensitivity if sensitivity is None else sensitivity
@@ -131,17 +138,18 @@ class Chip(ABC):
         self._poke(abi.A_SENSITIVITY, eased)
 
     def _peek(self, offset: int) -> int:
-        """A byte of the arena."""
+        """Read one byte of the arena."""
         raise NotImplementedError
 
     def _poke(self, offset: int, value: int) -> None:
-        """Write one of the arena's bytes that a caller may."""
+        """Write one of the arena's bytes that the engine's caller is allowed to change."""
         raise NotImplementedError
 
     def _events(self, sample: int, answer: Sequence[int], payload: bytes) -> list[Event]:
-        """The event that the engine's numbers stand for, or none if its kind is not wanted.
+        """Convert the engine's result to a list of one event, or none if its kind is not wanted.
 
-        `sample` counts the samples heard until then. For a time-out, the index is that of a set.
+        `sample` counts the samples heard so far. `answer` holds the kind, an index and the
+        confidence. For a time-out, the index is that of a set.
         """
         kind, index, confidence = answer
         if kind == abi.EVENT_TIMEOUT and self.timeouts:
@@ -155,7 +163,10 @@ class Chip(ABC):
         return [named_event(self.names, sample, matched, index, confidence, said)]
 
     def listen(self, blocks: Iterable[Samples], start: str | None = None) -> Iterator[Event]:
-        """Hear one recording from a reset, in the set `start` or else in the first."""
+        """Reset the chip and yield the events of one recording.
+
+        Recognition begins in the set `start`, or by default in the first set.
+        """
         self.reset()
         if start:
             self.enter(start)
@@ -169,12 +180,15 @@ class Chip(ABC):
         yield from self.finish(count, last)
 
     def finish(self, count: int, last: int) -> Iterator[Event]:
-        """End the last word of a recording that had `count` samples, the last of them `last`."""
+        """Feed enough silence to end the last word of a recording, and yield the events.
+
+        `count` is the number of samples in the recording, and `last` is the value of its last one.
+        """
         verifying = self.mode == tuning.VERIFY
         closing = PASSWORD_CLOSING_SAMPLES if verifying else closing_samples(self.rom)
-        # Holding the last sample is silence without the click that a DC offset would make.
+        # Repeating the last sample gives silence without the click that a DC offset would cause.
         for event in self.feed(np.full(closing, last, np.int16)):
-            if event.kind != protocol.TIMEOUT:  # the recording ended before that time was up
+            if event.kind != protocol.TIMEOUT:  # The recording ended before any such time-out.
                 yield replace(event, time=count / abi.SAMPLE_RATE)
 
     def close(self) -> None:  # noqa: B027 (only a chip behind a port has anything to release)
@@ -197,7 +211,7 @@ class ArenaChip(Chip):
     @property
     @abstractmethod
     def arena(self) -> bytes:
-        """A copy of the arena."""
+        """A copy of the arena, which is the block of RAM that holds all of the engine's state."""
 
     @abstractmethod
     def _clear(self) -> None:

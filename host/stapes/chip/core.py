@@ -1,4 +1,7 @@
-"""A Cortex-M0+ that has a ROM, an arena, a small stack and a block of samples, and nothing else."""
+"""An emulated Cortex-M0+ that enforces the memory budget.
+
+The code can reach only its ROM and templates, the arena, a small stack and a block of samples.
+"""
 
 from typing import NoReturn
 
@@ -26,10 +29,12 @@ _ALIGNMENT_FAULT = 4  # QEMU's data abort: a core with no MPU has no other cause
 
 
 class GuardError(StapesError):
-    """The code stepped outside its budget."""
+    """The recogniser used memory outside its budget, or faulted in some other way."""
 
 
 class GuardedCore:
+    """Runs a ROM's Thumb code in Unicorn, and raises `GuardError` at any access out of bounds."""
+
     def __init__(self, image: bytes, arena_bytes: int, table: bytes = EMPTY_TABLE) -> None:
         self._arena_bytes = arena_bytes
         self._fault: str | None = None
@@ -47,7 +52,7 @@ class GuardedCore:
         cpu.mem_write(ROM_AT + TEMPLATES_AT, table)
         cpu.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_invalid)
         cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
-        self.stack_bytes = 0  # the most that any call has used
+        self.stack_bytes = 0  # the most stack that any call has used
 
     @property
     def arena(self) -> bytes:
@@ -60,8 +65,8 @@ class GuardedCore:
     def call(self, entry: int, samples: bytes) -> int:
         """Run entry(arena, rom, samples, count), and return its result."""
         cpu = self.cpu
-        # The samples end where their memory does, so a read past them faults. The stack is wiped,
-        # so nothing left there outlives a call.
+        # The samples are put at the end of their region, so that a read past them faults. The stack
+        # is overwritten, so that no state can survive there between calls.
         samples_at = _SAMPLES_AT + MAX_SAMPLE_BYTES - len(samples)
         cpu.mem_write(_SAMPLES_AT, samples.rjust(MAX_SAMPLE_BYTES, _PAINT))
         cpu.mem_write(self._stack_at, _PAINT * abi.STACK_LIMIT_BYTES)
@@ -90,7 +95,7 @@ class GuardedCore:
         return cpu.reg_read(arm.UC_ARM_REG_R0)
 
     def _fence(self, name: str, start: int, size: int, rights: int) -> None:
-        """Map whole pages, and watch the parts of them that are outside the region."""
+        """Map a region in whole pages, and trap accesses to the parts of them outside it."""
         first, end = start - start % _PAGE, start + size + -(start + size) % _PAGE
         self.cpu.mem_map(first, end - first, rights)
 

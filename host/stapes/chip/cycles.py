@@ -1,4 +1,7 @@
-"""Counts a guarded core's cycles by the Cortex-M0+'s timings, with no flash waits."""
+"""Counts the cycles of a `GuardedCore` from the Cortex-M0+'s instruction timings.
+
+Flash wait states are not included.
+"""
 
 import struct
 from collections import Counter
@@ -10,7 +13,7 @@ from stapes.chip.core import ROM_AT, GuardedCore
 
 
 class CycleCounter:
-    """Attach it before the core's first call."""
+    """Counts cycles for each basic block. Create it before the core's first call."""
 
     def __init__(self, core: GuardedCore, image: bytes) -> None:
         self._image = image
@@ -19,7 +22,7 @@ class CycleCounter:
         core.cpu.hook_add(uc.UC_HOOK_BLOCK, self._on_block, begin=ROM_AT, end=ROM_AT + len(image))
 
     def take(self) -> Counter[int]:
-        """The cycles since the last `take`, by the ROM offset of each straight run of code."""
+        """Return the cycles since the last call, keyed by the ROM offset of each basic block."""
         self._on_block(None, 0, 0, None)
         cycles: Counter[int] = Counter()
         for (start, size, jumped), count in self._runs.items():
@@ -37,6 +40,7 @@ class CycleCounter:
 
 @cache
 def _cycles(code: bytes, jumped: bool) -> int:
+    """Return the cycles of one basic block. `jumped` says whether its last branch was taken."""
     total = 0
     halfwords = struct.iter_unpack("<H", code)
     for (op,) in halfwords:
@@ -45,7 +49,7 @@ def _cycles(code: bytes, jumped: bool) -> int:
             total += 3
         elif op >= 0xE000 or op & 0xFF00 == 0x4700:  # b, bx, blx
             total += 2
-        elif op >= 0xD000:  # a conditional branch, which ends the run
+        elif op >= 0xD000:  # a conditional branch, which ends the block
             total += 1 + jumped
         elif op >= 0xC000:  # ldm, stm
             total += 1 + (op & 0xFF).bit_count()

@@ -1,4 +1,4 @@
-"""The ROM's own Thumb code, in an emulator that enforces the budget."""
+"""A chip that runs the ROM's own Thumb code in an emulator that enforces the budget."""
 
 from stapes.chip.base import ArenaChip, Samples
 from stapes.chip.core import MAX_SAMPLE_BYTES, GuardedCore, GuardError

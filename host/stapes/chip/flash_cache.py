@@ -1,4 +1,4 @@
-"""A model of the cache through which an RP2040 reads its flash, which no emulator has."""
+"""A model of the cache through which an RP2040 reads its flash, since the emulators lack one."""
 
 import unicorn as uc
 
@@ -14,13 +14,13 @@ _SETS = 1024  # of two lines each, which makes 16 KB
 
 
 class FlashCache:
-    """A two-way cache whose 8-byte lines are filled one word at a time.
+    """A two-way set-associative cache whose 8-byte lines are filled one word at a time.
 
-    A set gives up the line that was used less recently.
+    On a miss, a set evicts its less recently used line.
     """
 
     def __init__(self) -> None:
-        # Each set has its more recent line first. A line is its number, and a bit for each word.
+        # Each set has its more recent line first. A line is its number and a valid bit per word.
         self._sets = [[[-1, 0], [-1, 0]] for _ in range(_SETS)]
         self._misses = 0
 
@@ -43,7 +43,7 @@ class FlashCache:
                 self._misses += 1
 
     def take_waits(self) -> int:
-        """The cycles that misses have cost since the last call."""
+        """Return the cycles that cache misses have cost since the last call."""
         misses, self._misses = self._misses, 0
         return misses * MISS_CYCLES
 

@@ -1,4 +1,4 @@
-"""The firmware's source, run fast on this PC."""
+"""A chip that runs the firmware's source compiled for this PC, which is the fastest way."""
 
 from stapes.chip.base import ArenaChip, Samples
 from stapes.rom import Rom

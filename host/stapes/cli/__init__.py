@@ -1,1 +1,1 @@
-"""The `stapes` command: it parses, calls the library and prints."""
+"""The `stapes` command line. Each command parses its arguments, calls the library and prints."""

@@ -27,6 +27,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def show(measured: Measured) -> None:
+    """Print the ROM map, the RAM map and the cycles of each stage as bar charts."""
     budget = measured.budget
     out.print(f"{measured.rom} in the {budget.name} budget, emulated\n", style="bold")
     for name, used, limit, parts in [

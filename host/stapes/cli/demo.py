@@ -18,8 +18,8 @@ from stapes.sound.dataset import scan
 from stapes.sound.files import find_sounds, stream
 
 _WORDS = DATA / "demo"
-_OTHERS = DATA / "demo-other"  # each file is named for what it says, with hyphens for spaces
-_SENTENCES = DATA / "demo-wake"  # the same, after a number for their order
+_OTHERS = DATA / "demo-other"  # Each file is named for what it says, with hyphens for spaces.
+_SENTENCES = DATA / "demo-wake"  # named in the same way, after a number that gives the order
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

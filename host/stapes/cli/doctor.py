@@ -1,4 +1,4 @@
-"""Listen to a board's microphone while you talk, and name what is wrong with it."""
+"""Listen to a board's microphone while you talk, and report anything that is wrong with it."""
 
 import argparse
 from dataclasses import asdict

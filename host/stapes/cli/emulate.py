@@ -1,5 +1,7 @@
-"""Run an emulated Pico until Ctrl-C, with a sound file for its microphone. Other commands, and
-mpremote, reach it at the URL that it prints."""
+"""Run an emulated Pico until you press Ctrl-C, with a sound file in place of its microphone.
+
+Other commands, and mpremote, can connect to the URL that it prints.
+"""
 
 import argparse
 import codecs

@@ -1,5 +1,8 @@
-"""Add a person's password to a ROM: one to four words, said three times. A recording of that
-person saying it will pass too."""
+"""Add a person's spoken password to a ROM.
+
+A password is one to four words, recorded three times. Anyone who plays back a recording of that
+person saying it will also be accepted.
+"""
 
 import argparse
 from pathlib import Path
@@ -19,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         nargs="+",
         type=Path,
-        help="one saying of the whole password; three replace any password that NAME had",
+        help="a recording of the whole password; three replace any password that NAME had",
     )
     add_output_arguments(parser)
 

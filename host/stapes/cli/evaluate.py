@@ -1,5 +1,7 @@
-"""Measure a ROM on folders of recordings. The exit status is 1 if a limit is broken, a file cannot
-be read, or there are no clips."""
+"""Measure a ROM's accuracy on folders of recordings.
+
+The exit status is 1 if a limit is broken, if a file cannot be read, or if there are no clips.
+"""
 
 import argparse
 import math
@@ -55,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     limits = parser.add_argument_group("limits that fail a build")
     for option, meaning in [
         ("--min-accepted", "of all clips that give the right word"),
-        ("--min-word", "of the worst word's clips that do"),
+        ("--min-word", "of the worst word's clips that give the right word"),
         ("--max-false-accepts", "of other sounds that give a word"),
         ("--max-word-error", "of a transcript's words that are errors"),
         ("--max-sentence-error", "of sentences with any error"),
@@ -100,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def show(result: Evaluation) -> None:
-    """Print each word's figures and the confusions, if it is of words, and the headline."""
+    """Print the headline figures, after a table of words and confusions if it is not a grammar."""
     if not isinstance(result, Sentences):
         _show_words(result)
     headline = table("", "", "95% interval", "", numbers=range(1, 3))
@@ -142,9 +144,10 @@ def _show_files(result: Evaluation) -> None:
 
 
 def _share(text: str) -> float:
+    """Parse a share that is written as 90% or as 0.9."""
     number = text.strip().removesuffix("%")
     try:
-        # In floats 57 / 100 is 0.57, but 0.7 / 100 is not 0.007.
+        # Divide as a decimal, because in floating point 0.7 / 100 is not exactly 0.007.
         share = float(Decimal(number) / (100 if "%" in text else 1))
     except ArithmeticError:
         share = math.nan

@@ -1,4 +1,7 @@
-"""Put a ROM and the firmware on a Pico, with MicroPython if it has none. Your own files stay."""
+"""Put a ROM and the firmware on a Pico, and install MicroPython first if the board lacks it.
+
+Your own files on the board are kept, unless you use the image that --uf2 writes.
+"""
 
 import argparse
 import tempfile
@@ -35,7 +38,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = None) -> None:
-    """What goes on a board. --board is required unless it has the default `board`."""
+    """Add the arguments that say what goes on a board.
+
+    `board` is the default for --board, which is required if there is none.
+    """
     add_rom_argument(parser)
     parser.add_argument(
         "--board",
@@ -67,6 +73,7 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
 
 
 def payload_from(args: argparse.Namespace) -> Payload:
+    """Build the payload from the arguments that `add_payload_arguments` added."""
     overrides: dict[str, object] = {} if args.baud is None else {"baud": args.baud}
     if args.uart is not None:
         pins = args.uart.split(",")
@@ -111,6 +118,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _rehearse(payload: Payload, user: User) -> Flashed:
+    """Go through the whole of flashing on a blank emulated board."""
     from stapes.board.emulated import EmulatedBoard  # slow to import
     from stapes.board.emulated.bus import EmulatedUsb
 

@@ -1,5 +1,7 @@
-"""Play sound files to a ROM, and show each word that it hears. With --port and no files, show
-what a board's own microphone hears, until Ctrl-C."""
+"""Play sound files to a ROM, and show each word that it recognises.
+
+With --port and no files, listen to a board's own microphone until you press Ctrl-C.
+"""
 
 import argparse
 import json
@@ -74,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def describe(event: Event) -> Text:
-    """An event's answer, for people."""
+    """Format an event for a person to read."""
     if event.kind == protocol.TIMEOUT:
         return Text(f"time-out (now in the set {event.set})", "dim")
     if event.word is None:
@@ -86,7 +88,7 @@ def describe(event: Event) -> Text:
 
 
 def _shows_timeouts(args: argparse.Namespace) -> bool:
-    """A program that reads JSON gets only words and no-matches, unless it asks for more."""
+    """Return whether to show time-outs. JSON output has them only with --timeouts."""
     return args.timeouts or not args.json
 
 
@@ -158,7 +160,7 @@ def level_meter(dbfs: int) -> Text:
 
 
 def event_json(event: Event, with_kind: bool = False) -> dict[str, object]:
-    """An event as `--json` prints it."""
+    """Return an event as the object that --json prints."""
     common = {"time": round(event.time, 3), **({"kind": event.kind} if with_kind else {})}
     if event.kind == protocol.TIMEOUT:
         return {**common, "set": event.set}

@@ -1,4 +1,4 @@
-"""Finds the command, runs it, and turns whatever stops it into a message and an exit status."""
+"""The entry point, which runs a command and turns any failure into a message and an exit status."""
 
 import argparse
 import io
@@ -9,8 +9,8 @@ from importlib import import_module
 
 from stapes.errors import StapesError
 
-# Each module has `configure(parser)` and `run(args) -> int`, and its docstring is its help. Only
-# the one that is run is imported.
+# Each command's module and its one-line summary. The module has `configure(parser)` and
+# `run(args) -> int`, and its docstring is its help. Only the module that is run is imported.
 COMMANDS = {
     "demo": ("demo", "play synthetic speech to the shipped ROM in the emulator"),
     "train": ("train", "make a ROM from typed words, a grammar or recordings"),
@@ -28,7 +28,7 @@ COMMANDS = {
     "emulate": ("emulate", "run an emulated Pico, with a sound file for its microphone"),
 }
 
-# What a shell reports for a program that SIGINT or SIGPIPE ended.
+# The exit statuses that a shell reports for a program ended by SIGINT and by SIGPIPE.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
@@ -85,7 +85,10 @@ def _overview() -> argparse.ArgumentParser:
 
 
 class _StoreOnce(argparse.Action):
-    """Refuses an option that is given two values, where argparse would drop the first unsaid."""
+    """Refuses an option that is given two different values.
+
+    By default, argparse would silently drop the first.
+    """
 
     def __call__(
         self,

@@ -1,4 +1,4 @@
-"""The arguments of every command that runs a ROM."""
+"""The arguments that are shared by the commands that run a ROM."""
 
 import argparse
 from pathlib import Path
@@ -17,7 +17,7 @@ from stapes.toolchain.source import abi
 def add_chip_arguments(parser: argparse.ArgumentParser, microphone: bool = False) -> None:
     """Add ROM, as the first positional argument, and the options that say how to run it.
 
-    A command that can use a board's `microphone` does not always need the ROM.
+    With `microphone`, the command can listen to a board's microphone, so ROM is optional.
     """
     add_rom_argument(parser, optional=microphone)
     add_place_argument(parser)
@@ -69,7 +69,7 @@ def add_strictness_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
-    """The ROM file that a command adds to."""
+    """Add the options that name the ROM file to add to, and the ROM that a new file starts as."""
     parser.add_argument(
         "-o", "--output", metavar="ROM", type=Path, required=True, help="added to, if it exists"
     )
@@ -82,13 +82,14 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def place_from(args: argparse.Namespace) -> str:
+    """Return where the ROM is to run, from --on and --port."""
     if args.port and args.on not in (None, BOARD):
         raise StapesError(f"--port names a board, and --on {args.on} uses none: leave one out")
     return args.on or (BOARD if args.port else "pc")
 
 
 def chip_from(args: argparse.Namespace) -> Chip:
-    """The chip that those arguments ask for."""
+    """Open and tune the chip that the arguments of `add_chip_arguments` ask for."""
     rom = load(args.rom)
     place = place_from(args)
     wanted = args.mode, args.sensitivity, args.strictness

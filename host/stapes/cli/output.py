@@ -1,4 +1,8 @@
-"""Results go to standard output and all else to standard error. No text is read as markup."""
+"""Console output for every command.
+
+Results go to standard output, and everything else goes to standard error. No text is interpreted as
+Rich markup.
+"""
 
 import json
 from collections.abc import Callable, Iterator
@@ -15,22 +19,22 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 
 
 def warn(text: str) -> None:
-    """Mention something that does not stop the command."""
+    """Print a warning about something that does not stop the command."""
     err.print(Text.assemble(("warning: ", "yellow"), text))
 
 
 def error(text: str) -> None:
-    """Say why the command fails."""
+    """Print the reason that the command fails."""
     err.print(Text.assemble(("error: ", "bold red"), text))
 
 
 def print_json(value: object) -> None:
-    """One line of ASCII, sent at once, so that it survives any console and any pipe."""
+    """Print one line of JSON, in ASCII so that any console takes it, and flush it for pipes."""
     print(json.dumps(value, allow_nan=False), flush=True)
 
 
 def table(*headings: str, numbers: range = range(0)) -> Table:
-    """A table without rules. The columns in `numbers` are set to the right."""
+    """Return a table with no borders, in which the columns in `numbers` are right-aligned."""
     columns = (
         Column(heading, justify="right" if index in numbers else "left", overflow="fold")
         for index, heading in enumerate(headings)
@@ -40,7 +44,10 @@ def table(*headings: str, numbers: range = range(0)) -> Table:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[..., None]]:
-    """A bar on a terminal, and nothing in a log. Call what it yields after each step."""
+    """Show a progress bar if standard error is a terminal.
+
+    Call the function that this yields after each step.
+    """
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

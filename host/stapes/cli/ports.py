@@ -1,4 +1,4 @@
-"""The arguments of every command that talks to a board, and its questions to the user."""
+"""The arguments and prompts that are shared by the commands that talk to a board."""
 
 import argparse
 import sys
@@ -27,7 +27,7 @@ def add_port_argument(group: argparse._ActionsContainer) -> None:
 
 
 def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True) -> None:
-    """With `microphone`, also the options that say what an emulated board hears."""
+    """Add --port and --baud, and with `microphone` the options for an emulated board's sound."""
     group = parser.add_argument_group("the board")
     add_port_argument(group)
     group.add_argument(
@@ -44,7 +44,7 @@ def add_port_arguments(parser: argparse.ArgumentParser, microphone: bool = True)
 
 
 def connection_from(args: argparse.Namespace, rom: Rom | None = None) -> Connection:
-    """The board that those arguments ask for."""
+    """Connect to the board that the arguments of `add_port_arguments` ask for."""
     return connect(
         args.port,
         baud=args.baud,
@@ -56,6 +56,7 @@ def connection_from(args: argparse.Namespace, rom: Rom | None = None) -> Connect
 
 
 def can_ask() -> bool:
+    """Return whether standard input is a terminal at which a user could answer a question."""
     return sys.stdin is not None and sys.stdin.isatty()
 
 

@@ -1,5 +1,8 @@
-"""Prompt for each word, check each take, and save the folders that `stapes train` reads. Nothing
-is overwritten: running it again adds takes."""
+"""Record your words for training.
+
+The command prompts for each word, checks each take, and saves it in the folders that `stapes train`
+reads. Nothing is overwritten, so running it again adds takes.
+"""
 
 import argparse
 from collections.abc import Iterator

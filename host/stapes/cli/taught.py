@@ -1,5 +1,7 @@
-"""List the words and passwords that a ROM file has been taught, or with --port a board, after
-making any change that is asked for."""
+"""List the words and passwords that have been taught to a ROM file, or with --port to a board.
+
+Any change that you ask for is made before the list is printed.
+"""
 
 import argparse
 from collections.abc import Iterator
@@ -58,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def holdings(rom: Rom) -> str:
-    """What a ROM file that has just been written has been taught, in a sentence."""
+    """Return a sentence that says how many taught words and passwords a newly written ROM has."""
     taught = rom.taught()
     header, held = taught.header, taught.table
     passwords = f", {len(held.passwords)} of {header.most_passwords} passwords"
@@ -92,6 +94,7 @@ def _open(args: argparse.Namespace) -> Iterator[Store]:
 
 
 def _meant(typed: str, names: list[str]) -> str:
+    """Return the one name that matches `typed` apart from case and separators, or else `typed`."""
     name = checked_name(typed)
     alike = [other for other in names if spelling(other) == spelling(name)]
     return alike[0] if len(alike) == 1 else name

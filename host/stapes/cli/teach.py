@@ -1,4 +1,4 @@
-"""Teach a ROM words in any language, from two takes of each. There is no training run."""
+"""Teach a ROM words in any language, from two recordings (takes) of each. No training is needed."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Say whose password each recording is. The exit status tells of errors, not of refusals."""
+"""Say whose password each recording is.
+
+The exit status is 1 only after an error: a refused password does not change it.
+"""
 
 import argparse
 from pathlib import Path
@@ -23,7 +26,7 @@ from stapes.teaching.passwords import Verdict, verify
 def configure(parser: argparse.ArgumentParser) -> None:
     add_rom_argument(parser)
     parser.add_argument(
-        "paths", metavar="PATH", nargs="+", type=Path, help="one saying, or a folder of them"
+        "paths", metavar="PATH", nargs="+", type=Path, help="a recording, or a folder of them"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
     add_strictness_argument(parser)

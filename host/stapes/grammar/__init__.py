@@ -1,4 +1,4 @@
-"""Grammars: from JSGF to the graph that a chip follows, and from its answer to slots."""
+"""Compiles JSGF grammars to the graphs that a chip searches, and turns its answers into slots."""
 
 from stapes.grammar.grammar import Grammar, graphs_of, read_grammar, read_grammars
 from stapes.grammar.symbol_table import SymbolTable

@@ -1,7 +1,8 @@
-"""Makes the smallest automaton with one path for each sentence.
+"""Determinizes and minimizes an expanded grammar, so that each sentence has exactly one path.
 
-A chip follows few paths, so two that have heard the same words must be one. Steps and costs that
-the words so far leave in doubt are put off until they are decided.
+Token passing on the chip keeps few tokens, so two paths that have heard the same words must be one.
+As in a weighted transducer, costs and slot-filling steps that the words so far leave undecided are
+delayed until a later word decides them. A state of the result is a `Place`, and an arc is a `Move`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,33 +17,38 @@ from stapes.toolchain.source import layout
 MAX_PLACES = 5000
 MAX_DEPTH = 64  # words
 MAX_WORK = 400_000
-# A path that has paid this much is as good as lost.
+# Costs are capped here, because a path that has paid this much has effectively lost.
 MAX_COST = 12 * layout.SCORES_PER_NAT
 
 
 class Move(NamedTuple):
+    """An arc: the index of the state that it leads to, its cost, and the steps that it takes."""
+
     to: int
     cost: int
     steps: Steps
 
 
 class Place(NamedTuple):
+    """A state of the automaton: its arcs, and the steps to take if a sentence ends here."""
+
     moves: dict[str, Move]  # by word
     ending: Steps | None  # None if no sentence ends here
 
 
-Automaton = list[Place]  # sentences start at the first, to which no move leads
+Automaton = list[Place]  # Sentences start at the first place, to which no move leads.
 
 
 def automaton(states: list[State], start: int) -> Automaton:
-    places = _determined(states, start)
+    """Return the minimal deterministic automaton for the states of an `Expansion`."""
+    places = _determinized(states, start)
     if not places[0].moves:
         raise GrammarError(None, "it has no sentence with a word in it")
-    return _merged(_hastened(places))
+    return _minimized(_pushed(places))
 
 
 def sources(onward: Sequence[Iterator[int]]) -> list[set[int]]:
-    """For each place, those that lead to it."""
+    """Return each state's predecessors, given each state's successors."""
     found: list[set[int]] = [set() for _ in onward]
     for at, targets in enumerate(onward):
         for to in targets:
@@ -50,17 +56,19 @@ def sources(onward: Sequence[Iterator[int]]) -> list[set[int]]:
     return found
 
 
-def _shared(all_steps: list[Steps]) -> Steps:
-    """What they all start with."""
+def _common_prefix(all_steps: list[Steps]) -> Steps:
+    """Return the longest prefix that all the sequences of steps share."""
     first = min(all_steps, key=len)
     parted = (at for at, step in enumerate(first) if any(own[at] != step for own in all_steps))
     return first[: next(parted, len(first))]
 
 
-def _determined(states: list[State], start: int) -> Automaton:
-    """A place stands for the states that its words can reach, each with what is still owed.
+def _determinized(states: list[State], start: int) -> Automaton:
+    """Determinize by subset construction.
 
-    They are in order of preference, and of two parses that meet in a state the first is kept.
+    Each place stands for the states that its words can reach, each with the residual cost and steps
+    that are still owed. The states are in order of preference, and where two parses meet in a
+    state, the first is kept.
     """
     before = sources([(to for to, _ in state.ways) for state in states])
     live, fresh = {END}, {END}
@@ -80,7 +88,7 @@ def _determined(states: list[State], start: int) -> Automaton:
 
     @cache
     def ahead(first: int) -> list[Move]:
-        """The states with a word, or the end, that come next."""
+        """Return the epsilon closure of `first`: the next states that have a word, or the end."""
         found, seen, stack = [], set(), [Move(first, 0, ())]
         while stack:
             at, cost, steps = move = stack.pop()
@@ -110,7 +118,7 @@ def _determined(states: list[State], start: int) -> Automaton:
         moves = {}
         for word, own in reached.items():
             paid = min(move.cost for move in own.values())
-            done = _shared([move.steps for move in own.values()])
+            done = _common_prefix([move.steps for move in own.values()])
             rest = tuple(
                 Move(to, min(cost - paid, MAX_COST), steps[len(done) :])
                 for to, cost, steps in own.values()
@@ -123,10 +131,10 @@ def _determined(states: list[State], start: int) -> Automaton:
     return places
 
 
-def _hastened(places: Automaton) -> Automaton:
-    """With each cost and step as early as it is certain, so that like places are equal.
+def _pushed(places: Automaton) -> Automaton:
+    """Push each cost and step as early as it is certain, so that equivalent places are equal.
 
-    The engine has no cost for ending, so that is free.
+    Ending a sentence is treated as free, because the engine has no final costs.
     """
     before = sources([(move.to for move in place.moves.values()) for place in places])
     certain: dict[int, tuple[int, Steps]] = {}
@@ -139,12 +147,15 @@ def _hastened(places: Automaton) -> Automaton:
             for to, cost, steps in moves.values()
             if to in certain
         ]
-        found = min(cost for cost, _ in ways), _shared([steps for _, steps in ways]) if at else ()
+        found = (
+            min(cost for cost, _ in ways),
+            _common_prefix([steps for _, steps in ways]) if at else (),
+        )
         if certain.get(at) != found:
             certain[at] = found
             waiting |= before[at]
 
-    def hastened(place: Place, paid: int, done: Steps) -> Place:
+    def pushed(place: Place, paid: int, done: Steps) -> Place:
         moves = {
             word: Move(
                 to,
@@ -155,11 +166,15 @@ def _hastened(places: Automaton) -> Automaton:
         }
         return Place(moves, place.ending and place.ending[len(done) :])
 
-    return [hastened(place, *certain[at]) for at, place in enumerate(places)]
+    return [pushed(place, *certain[at]) for at, place in enumerate(places)]
 
 
-def _merged(places: Automaton) -> Automaton:
-    """Places start in classes by what they do, which split until their moves agree too."""
+def _minimized(places: Automaton) -> Automaton:
+    """Merge equivalent places by partition refinement.
+
+    Places start in classes by their words, costs and steps, and a class is split until its members'
+    moves lead to the same classes.
+    """
 
     def numbered(keys: Iterator[object]) -> list[int]:
         numbers: dict[object, int] = {}

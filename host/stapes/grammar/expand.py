@@ -1,4 +1,7 @@
-"""Writes a grammar's rules out in full, as states that each say a word, take steps or branch."""
+"""Expands a grammar's rules into a nondeterministic automaton.
+
+Each state either matches a word, takes slot-filling steps, or branches.
+"""
 
 import json
 import math
@@ -26,7 +29,8 @@ from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
 MAX_PARTS = 50_000
 END = 0
 
-# What becomes of the words and values in a part.
+# What happens to the words and values in a part: its tags fill slots, or they are kept as a slot's
+# value, summed into a number, or dropped.
 _TO_SLOTS, _KEPT, _SUMMED, _DROPPED = range(4)
 
 
@@ -36,23 +40,27 @@ class State(NamedTuple):
     steps: Steps = ()
 
 
-class _Place(NamedTuple):
-    """What surrounds a part."""
+class _Context(NamedTuple):
+    """The context in which a part of a rule is expanded."""
 
     use: int = _TO_SLOTS
-    depth: int = 0  # how many slots its own are inside
-    shared: bool = False  # with other words or values, in one slot
+    depth: int = 0  # how many slots enclose the slots of this part
+    shared: bool = False  # whether it shares one slot with other words or values
     ready: bool = False
     rule: str = ""
 
     @property
-    def kept(self) -> "_Place":
-        """Inside a tag that names a slot."""
+    def kept(self) -> "_Context":
+        """The context inside a tag that names a slot."""
         return self._replace(use=_KEPT, shared=False)
 
 
 class Expansion:
-    """Each part is built backwards: given the state after it, its method returns its first."""
+    """A grammar's public rules, expanded into `states`.
+
+    Sentences begin at the state `start`. The automaton is built backwards. Each method is given
+    `then`, the state that follows its part, and returns the part's first state.
+    """
 
     def __init__(self, rules: Rules, own: Own) -> None:
         self.states = [State([])]
@@ -60,11 +68,11 @@ class Expansion:
         self.guesses: dict[str, Pronunciation] = {}
         self._rules, self._own, self._parts = rules, own, 0
         self._said: dict[str, Pronounced] = {}
-        self._open: dict[str, int] = {}  # the rules under way, each with the state after it
-        self._built: dict[tuple[Part, int, _Place], int] = {}
-        self.start = self._branch([self._part(rule, END, _Place()) for rule in rules.public])
+        self._open: dict[str, int] = {}  # the rules being expanded, each with the state after it
+        self._built: dict[tuple[Part, int, _Context], int] = {}
+        self.start = self._branch([self._part(rule, END, _Context()) for rule in rules.public])
 
-    def _part(self, part: Part, then: int, place: _Place) -> int:
+    def _part(self, part: Part, then: int, context: _Context) -> int:
         self._parts += 1
         if self._parts > MAX_PARTS:
             raise GrammarError(
@@ -72,31 +80,31 @@ class Expansion:
             )
         match part:
             case Token():
-                return self._token(part, then, place)
+                return self._token(part, then, context)
             case Reference():
-                return self._reference(part, then, place)
+                return self._reference(part, then, context)
             case Choice(parts, weights):
                 best = max(weights, default=1)
                 ways = [
-                    (self._part(inner, then, place), _cost(weight, best))
+                    (self._part(inner, then, context), _cost(weight, best))
                     for inner, weight in zip(parts, weights, strict=True)
                     if weight
                 ]
                 return self._add(State(ways))
-        if place.use == _KEPT and SLOTS in self._holds(part, place):
-            return self._group(part, then, place)
+        if context.use == _KEPT and SLOTS in self._holds(part, context):
+            return self._group(part, then, context)
         match part:
             case Series(parts):
-                return self._series(parts, then, place)
+                return self._series(parts, then, context)
             case Repeat(inner):
                 again = self._branch([then])
-                first = self._part(inner, again, place._replace(shared=True))
+                first = self._part(inner, again, context._replace(shared=True))
                 self.states[again].ways.insert(0, (first, 0))
                 return first
             case Tagged():
-                return self._tagged(part, then, place)
+                return self._tagged(part, then, context)
 
-    def _token(self, token: Token, then: int, place: _Place) -> int:
+    def _token(self, token: Token, then: int, context: _Context) -> int:
         text = " ".join(token.text.split())
         if text not in self._said:
             try:
@@ -105,8 +113,8 @@ class Expansion:
                 raise GrammarError(token.line, str(error)) from error
         said, firsts = self._said[text], []
         self.guesses |= said.guesses
-        if place.use == _KEPT:
-            then = self._do(_as_written(text, said, place.shared), then)
+        if context.use == _KEPT:
+            then = self._do(_as_written(text, said, context.shared), then)
         for spellings, reading in zip(said.spellings, said.readings, strict=True):
             first = then
             for spelling, spoken in zip(spellings[::-1], reading[::-1], strict=True):
@@ -116,12 +124,12 @@ class Expansion:
             firsts.append(first)
         return self._branch(firsts) if firsts[1:] else firsts[0]
 
-    def _reference(self, reference: Reference, then: int, place: _Place) -> int:
-        name, body, ready = self._rules.find(reference, place.ready)
-        if ready and not place.ready and place.use == _TO_SLOTS:
-            then, place = self._fill(name, then, place), place.kept
+    def _reference(self, reference: Reference, then: int, context: _Context) -> int:
+        name, body, ready = self._rules.find(reference, context.ready)
+        if ready and not context.ready and context.use == _TO_SLOTS:
+            then, context = self._fill(name, then, context), context.kept
         if ready:
-            return self._part(body, then, place._replace(ready=True))
+            return self._part(body, then, context._replace(ready=True))
         outermost = name not in self._open
         if self._open.setdefault(name, then) != then:
             raise GrammarError(
@@ -129,7 +137,7 @@ class Expansion:
                 f"<{name}> is used inside itself with more words or a tag to come, as in left "
                 "recursion, and a chip cannot follow that: repeat with + or *",
             )
-        key = body, then, place._replace(rule=name)
+        key = body, then, context._replace(rule=name)
         if key not in self._built:
             self._built[key] = self._branch([])
             self.states[self._built[key]].ways.append((self._part(*key), 0))
@@ -137,51 +145,53 @@ class Expansion:
             del self._open[name]
         return self._built[key]
 
-    def _series(self, parts: tuple[Part, ...], then: int, place: _Place) -> int:
-        """Where some parts have values, the words of the others are not kept."""
-        if place.use == _KEPT:
+    def _series(self, parts: tuple[Part, ...], then: int, context: _Context) -> int:
+        """Expand a sequence. If some of its parts have values, the others' words are dropped."""
+        if context.use == _KEPT:
             _refuse_substitutions(parts)
-        valued = [place.use == _KEPT and VALUES in self._holds(part, place) for part in parts]
-        kept = place._replace(shared=place.shared or sum(valued) > 1)
-        other = place._replace(use=_DROPPED) if any(valued) else place._replace(shared=True)
+        valued = [context.use == _KEPT and VALUES in self._holds(part, context) for part in parts]
+        kept = context._replace(shared=context.shared or sum(valued) > 1)
+        other = context._replace(use=_DROPPED) if any(valued) else context._replace(shared=True)
         for part, has_value in zip(parts[::-1], valued[::-1], strict=True):
             then = self._part(part, then, kept if has_value else other)
         return then
 
-    def _group(self, part: Part, then: int, place: _Place) -> int:
-        """Slots inside a slot."""
-        if place.shared:
+    def _group(self, part: Part, then: int, context: _Context) -> int:
+        """Expand a part that has slots of its own, which become the value of an enclosing slot."""
+        if context.shared:
             problem = "a date or a group of slots shares a slot with other values: give it its own"
-            raise GrammarError(self._rules.line(place.rule), f"in <{place.rule}>, {problem}")
-        depth = place.depth + 1
+            raise GrammarError(self._rules.line(context.rule), f"in <{context.rule}>, {problem}")
+        depth = context.depth + 1
         gather = Step(SUM, layout.SUM_ADD, depth), Step(VALUE, abi.KIND_GROUP, 0)
-        return self._part(part, self._do(gather, then), place._replace(use=_TO_SLOTS, depth=depth))
+        return self._part(
+            part, self._do(gather, then), context._replace(use=_TO_SLOTS, depth=depth)
+        )
 
-    def _tagged(self, tagged: Tagged, then: int, place: _Place) -> int:
-        if place.use == _DROPPED:
-            return self._part(tagged.part, then, place)
-        if place.ready and (step := _arithmetic(tagged.tag)):
-            if step.does == SUM or place.use != _SUMMED:
+    def _tagged(self, tagged: Tagged, then: int, context: _Context) -> int:
+        if context.use == _DROPPED:
+            return self._part(tagged.part, then, context)
+        if context.ready and (step := _arithmetic(tagged.tag)):
+            if step.does == SUM or context.use != _SUMMED:
                 then = self._do((step,), then)
-            return self._part(tagged.part, then, place._replace(use=_SUMMED))
+            return self._part(tagged.part, then, context._replace(use=_SUMMED))
         slot, value = meaning(tagged)
-        if place.use == _TO_SLOTS:
-            then = self._fill(slot or self._rules.short_name(place.rule), then, place)
+        if context.use == _TO_SLOTS:
+            then = self._fill(slot or self._rules.short_name(context.rule), then, context)
         if not value:
-            return self._part(tagged.part, then, place.kept)
-        inner = place._replace(use=_DROPPED) if place.use == _KEPT else place
+            return self._part(tagged.part, then, context.kept)
+        inner = context._replace(use=_DROPPED) if context.use == _KEPT else context
         return self._part(tagged.part, self._do(_constant(value), then), inner)
 
-    def _holds(self, part: Part, place: _Place) -> frozenset[str]:
-        if not place.ready:
+    def _holds(self, part: Part, context: _Context) -> frozenset[str]:
+        if not context.ready:
             return self._rules.holds(part)
         tags = (inner for inner in walk(part) if isinstance(inner, Tagged))
         slots = any(not _arithmetic(inner.tag) and meaning(inner).slot for inner in tags)
         return frozenset([SLOTS if slots else VALUES])
 
-    def _fill(self, slot: str, then: int, place: _Place) -> int:
+    def _fill(self, slot: str, then: int, context: _Context) -> int:
         name = "_".join(slot.replace(".", " ").replace("+", " ").split()) or "value"
-        return self._do((Step(SLOT, 0, "." * place.depth + name),), then)
+        return self._do((Step(SLOT, 0, "." * context.depth + name),), then)
 
     def _do(self, steps: Steps, then: int) -> int:
         return self._add(State([(then, 0)], None, steps))
@@ -195,7 +205,10 @@ class Expansion:
 
 
 def _refuse_substitutions(parts: tuple[Part, ...]) -> None:
-    """Rhasspy would keep the words beside on:1 in the slot, where Stapes would leave them out."""
+    """Raise an error if a substitution, such as on:1, shares a slot with other words.
+
+    Rhasspy would keep those words in the slot, and Stapes would silently leave them out.
+    """
     for inner in (inner for part in parts for inner in walk(part)):
         if isinstance(inner, Tagged) and inner.substitution:
             raise GrammarError(

@@ -1,4 +1,4 @@
-"""A compiled grammar."""
+"""Compiles a grammar, to make its graph for a ROM and to parse and sample its sentences."""
 
 import math
 import random
@@ -30,15 +30,17 @@ from stapes.vocabulary.text_files import ready_grammars
 Chains = Callable[[Pronunciation], Chain]
 
 _TRIES_A_SAMPLE = 30
-# A sample goes on to each next place this much more often than it ends.
+# A sampled sentence goes on to each next place this many times as often as it ends.
 _GOING_ON = 2
 
 
 class Grammar:
+    """A JSGF grammar, compiled to an automaton and checked against the chip's limits."""
+
     def __init__(
         self, text: str, name: str = "grammar", own: Own | None = None, path: Path | None = None
     ) -> None:
-        """From JSGF. `own` is as for `pronounce`. Imports are read from beside `path`."""
+        """Compile JSGF text. `own` is as for `pronounce`. Imports are read from beside `path`."""
         self.name = name
         rules = Rules(gather(text, path))
         limit_unknown_words(rules, own or {})
@@ -59,7 +61,8 @@ class Grammar:
         self.slots = tuple(slot for slot in slots if "." not in slot)
         self._lists = list_slots(self.places, slots)
         self._symbols = SymbolTable()
-        self._plain = self.graph(lambda _: (0,), 0, 0, self._symbols)  # an arc for each move
+        # This graph has exactly one arc for each move.
+        self._plain = self.graph(lambda _: (0,), 0, 0, self._symbols)
         if not any(self._ends(reach) for reach in self._reaches()[: self.fitting() + 1]) or any(
             _given(part.sums) > abi.MAX_SLOTS for node in self._plain for part in (node, *node.arcs)
         ):
@@ -72,7 +75,12 @@ class Grammar:
     def graph(
         self, chains: Chains, word: int, next_set: int, symbols: SymbolTable, word_cost: int = 0
     ) -> Graph:
-        """For a set in which every sentence is heard as `word`. Adds to `symbols`."""
+        """Return the search graph for a set, and add the grammar's symbols to `symbols`.
+
+        Every sentence is reported as the ROM's word number `word`, and leads to `next_set`.
+        `chains` gives the HMM states of a pronunciation, and `word_cost` is a word insertion
+        penalty.
+        """
         ways = {said: dict.fromkeys(map(chains, spoken)) for said, spoken in self.words.items()}
         for said, own in ways.items():
             if max(map(len, own)) > MAX_CHAIN_STATES:
@@ -93,7 +101,10 @@ class Grammar:
         )
 
     def rom_bytes(self, chains: Chains | None = None) -> int:
-        """Of its graph and legend. With no `chains`, at two states for each phoneme."""
+        """Estimate the ROM that the grammar's graph and symbol table take.
+
+        Without `chains`, each phoneme is assumed to have two HMM states.
+        """
         symbols = SymbolTable()
         graph = self.graph(chains or _two_states_each, 0, 0, symbols)
         arcs = [arc for node in graph for arc in node.arcs]
@@ -113,14 +124,18 @@ class Grammar:
         return None
 
     def fitting(self, links: int = abi.MAX_SENTENCE_WORDS) -> int:
-        """A chip with so many links holds every sentence of up to this many words."""
+        """Return the length in words up to which every sentence fits the chip.
+
+        `links` is the number of words that the chip's backtrace can hold. The chip's limit on
+        values and slots applies too.
+        """
         most = min(links, abi.MAX_SENTENCE_WORDS, self.longest or links)
         reaches = enumerate(self._reaches()[: most + 1])
         full = (n for n, reach in reaches if max(self._ends(reach), default=0) > abi.MAX_SLOTS)
         return next(full, most + 1) - 1
 
     def lengths(self, links: int = abi.MAX_SENTENCE_WORDS) -> str:
-        """How long its sentences are and may be, for a user."""
+        """Describe for a user how long the sentences can be, and how long a sentence fits."""
         fitting = self.fitting(links)
         if fitting == self.longest:
             return f"Its longest sentence has {fitting} word{'s' * (fitting > 1)}, and fits."
@@ -130,24 +145,31 @@ class Grammar:
         )
 
     def parse(self, words: str | Sequence[str]) -> dict | None:
-        """The slots of a sentence, which is read as typed text is. None if it is not one."""
+        """Return the slots of a sentence, or None if it is not in the grammar.
+
+        A string is first normalised as typed text is.
+        """
         readings = read_aloud(words) if isinstance(words, str) else [words]
         found = parse_text(self._plain, self._symbols.parsed(), readings)
         return found.slots if found else None
 
     def samples(self, count: int, seed: int = 0) -> list[Sentence]:
-        """Different sentences that fit, drawn by weight: fewer than `count` if it has few."""
-        chance, most, found = random.Random(seed), self.fitting(), {}
+        """Draw up to `count` different sentences that fit the chip, by the grammar's weights."""
+        generator, most, found = random.Random(seed), self.fitting(), {}
         for _ in range(_TRIES_A_SAMPLE * count):
-            words = tuple(self._wander(chance, most))
+            words = tuple(self._wander(generator, most))
             if words not in found and (slots := self.parse(words)) is not None:
                 found[words] = Sentence(" ".join(words), slots)
             if len(found) == count:
                 break
         return list(found.values())
 
-    def _wander(self, chance: random.Random, most: int) -> Iterator[str]:
-        """Each next place is as likely as another, or numbers would crowd out all else."""
+    def _wander(self, generator: random.Random, most: int) -> Iterator[str]:
+        """Yield the words of a random walk through the automaton.
+
+        Arcs that lead to the same place share their probability, because otherwise numbers would
+        crowd out everything else.
+        """
         moves, ending = self.places[0]
         for _ in range(most):
             crowds = Counter(move.to for move in moves.values())
@@ -155,7 +177,7 @@ class Grammar:
                 _GOING_ON * math.exp(-cost / layout.SCORES_PER_NAT) / crowds[to]
                 for to, cost, _ in moves.values()
             ]
-            (word,) = chance.choices([*moves, None], [*odds, ending is not None])
+            (word,) = generator.choices([*moves, None], [*odds, ending is not None])
             if word is None:
                 return
             yield word
@@ -165,7 +187,7 @@ class Grammar:
         return symbols.sums(steps, self._lists)
 
     def _reaches(self) -> list[dict[int, int]]:
-        """For each number of words, the nodes that they reach and the most that they give."""
+        """For each sentence length, map the nodes reached to the most values given on the way."""
         reaches = [{0: 0}]
         for _ in range(abi.MAX_SENTENCE_WORDS):
             reach: dict[int, int] = {}
@@ -176,13 +198,15 @@ class Grammar:
         return reaches
 
     def _ends(self, reach: dict[int, int]) -> list[int]:
-        """What the sentences that end there give in all."""
+        """Return how many values are given in all by the sentences that end at each node of
+        `reach`.
+        """
         nodes = ((self._plain[at], given) for at, given in reach.items())
         return [given + _given(node.sums) for node, given in nodes if node.word is not None]
 
 
 def read_grammar(source: Path | str, own: Own | None = None) -> Grammar:
-    """From a file, or by the name of a ready grammar."""
+    """Compile a grammar from a file, or from the name of a ready grammar."""
     path, ready = Path(source), ready_grammars()
     if not path.is_file():
         if str(source) not in ready:
@@ -202,14 +226,14 @@ def read_grammar(source: Path | str, own: Own | None = None) -> Grammar:
 
 
 def read_grammars(vocabulary: Vocabulary) -> dict[str, Grammar]:
-    """By the names of their sets."""
+    """Compile each of a vocabulary's grammars, and return them by the names of their sets."""
     return {name: read_grammar(at, vocabulary.said) for name, at in vocabulary.grammars.items()}
 
 
 def graphs_of(
     vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
 ) -> tuple[dict[str, Graph], str]:
-    """The graphs for `Vocabulary.numbered`, and the ROM's legend."""
+    """Return the graphs that `Vocabulary.numbered` takes, and the ROM's symbol table as text."""
     symbols, names, graphs = SymbolTable(), [group.name for group in vocabulary.sets], {}
     for group in vocabulary.sets:
         if group.grammar:
@@ -219,9 +243,10 @@ def graphs_of(
 
 
 def _given(sums: Sums) -> int:
+    """Count the values that these sums add to the sentence's payload."""
     return sum(kind == layout.SUM_GIVE for kind, _ in sums)
 
 
 def _two_states_each(way: Pronunciation) -> Chain:
-    states = tuple(2 * PHONEMES.index(sound) + halfword for sound in way for halfword in (0, 1))
+    states = tuple(2 * PHONEMES.index(sound) + state for sound in way for state in (0, 1))
     return states[:MAX_CHAIN_STATES]

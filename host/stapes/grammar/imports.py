@@ -17,10 +17,10 @@ _DECLARED_ENCODING = re.compile(rb"\s*#\s*JSGF[ \t]+\S+[ \t]+([\w.:-]+)", re.IGN
 
 
 class Sources(NamedTuple):
-    """A file is known by its `Line.file`, which is empty for the grammar's own."""
+    """The parsed files of a grammar, keyed by `Line.file`, which is empty for the main file."""
 
     files: dict[str, Source]
-    imported: dict[tuple[str, str], str]  # the file that a grammar's name means in a file
+    imported: dict[tuple[str, str], str]  # maps an importing file and a grammar's name to a file
 
 
 def read_jsgf(path: Path) -> str:
@@ -28,7 +28,10 @@ def read_jsgf(path: Path) -> str:
 
 
 def gather(text: str, path: Path | None = None) -> Sources:
-    """`text` is that of the file at `path`. Without one, no other file is read."""
+    """Parse `text`, which came from the file at `path`, and every file that it imports.
+
+    Without `path`, no other file is read.
+    """
     sources = Sources({"": parse(text)}, {})
     if path is None:
         return sources
@@ -50,7 +53,7 @@ def gather(text: str, path: Path | None = None) -> Sources:
 
 
 def _qualified(source: Source) -> list[Reference]:
-    """The imports, and the rules that are used by their full names, which need no import."""
+    """Return the imports, and the references by full name, which need no import."""
     parts = (part for rule in source.rules.values() for part in walk(rule.body))
     return source.imports + [
         part
@@ -60,7 +63,11 @@ def _qualified(source: Source) -> list[Reference]:
 
 
 def _beside(path: Path, grammar: str) -> Path | None:
-    """The file of com.acme.rooms is com/acme/rooms.jsgf, com.acme.rooms.jsgf or rooms.jsgf."""
+    """Find the file of an imported grammar in the folder of `path`.
+
+    The file for com.acme.rooms is com/acme/rooms.jsgf, com.acme.rooms.jsgf or rooms.jsgf, and may
+    also end in .gram.
+    """
     if grammar == "stapes" or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", grammar):
         return None
     stems = (grammar.replace(".", "/"), grammar, grammar.rpartition(".")[2])

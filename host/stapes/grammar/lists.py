@@ -1,4 +1,4 @@
-"""Finds the slots that some sentence gives several values. They hold a list in every sentence."""
+"""Finds the slots that can get several values. Such a slot holds a list in every sentence."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -10,6 +10,7 @@ from stapes.toolchain.source import abi
 
 
 def list_slots(places: Automaton, slots: list[str]) -> frozenset[str]:
+    """Return the slots that some sentence fills twice, or fills with several values at once."""
     found: set[str] = set()
 
     def count_values(made: tuple[int | None, bool], step: Step) -> tuple[int | None, bool]:
@@ -36,7 +37,10 @@ def list_slots(places: Automaton, slots: list[str]) -> frozenset[str]:
 
 
 def _follow(places: Automaton, after: Callable[[Any, Step], Hashable], first: Hashable) -> None:
-    """Take every step, in each condition that `after` can have left before it."""
+    """Visit every step of the automaton, in every condition that can hold before it.
+
+    The condition starts as `first`, and `after` gives the condition that follows a step.
+    """
     seen, waiting = set(), [(0, first)]
     while waiting:
         at, start = waiting.pop()

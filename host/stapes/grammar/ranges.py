@@ -1,4 +1,4 @@
-"""JSGF for the numbers in a range, with the tags that add them up."""
+"""Generates JSGF for the numbers in a range, with the tags that compute their values."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,6 +10,7 @@ MAX_ORDINAL = 99
 
 
 def cardinals(low: int, high: int) -> str:
+    """Return JSGF for the cardinal numbers from `low` to `high`, inclusive."""
     size = next((size for size in (1000, 100) if high >= size), 0)
     if not size:
         return _listed(low, high, ordinals=False)
@@ -23,11 +24,15 @@ def cardinals(low: int, high: int) -> str:
 
 
 def ordinals(low: int, high: int) -> str:
+    """Return JSGF for the ordinal numbers from `low` to `high`, which must be below 100."""
     return _listed(low, high, ordinals=True)
 
 
 def _runs(low: int, high: int, size: int) -> Iterator[tuple[int, int, int, int]]:
-    """Runs of multiples of `size`, each with the least and the most that can follow."""
+    """Group the multiples of `size` in the range by the remainders that can follow them.
+
+    Each item is a run's first and last multiplier, and its least and greatest remainder.
+    """
 
     def rests(many: int) -> tuple[int, int]:
         return max(low - many * size, 0), min(high - many * size, size - 1)
@@ -38,7 +43,7 @@ def _runs(low: int, high: int, size: int) -> Iterator[tuple[int, int, int, int]]
 
 
 def _listed(low: int, high: int, ordinals: bool) -> str:
-    """For numbers below 100."""
+    """Return JSGF for a range of numbers below 100."""
 
     def said(number: int) -> str:
         return f"{ordinal(cardinal(number)) if ordinals else cardinal(number)} {{+{number}}}"

@@ -1,4 +1,4 @@
-"""Finds the rule that a name stands for: the grammar's own, imported, ready, or a range."""
+"""Resolves a rule's name to the grammar's own rule, an imported or ready rule, or a range."""
 
 import re
 from functools import cache
@@ -35,7 +35,7 @@ class Found(NamedTuple):
 
 
 class Rules:
-    """A grammar's rules, checked."""
+    """A grammar's rules, checked for unknown names, bad imports and endless recursion."""
 
     def __init__(self, sources: Sources) -> None:
         self._files, self._imported = sources
@@ -72,6 +72,10 @@ class Rules:
                 raise GrammarError(rule.line, f"<{name}> {problem}")
 
     def find(self, reference: Reference, from_ready: bool = False) -> Found:
+        """Return the rule that `reference` names.
+
+        `from_ready` says that a ready rule refers to it.
+        """
         name = reference.name
         if from_ready and name in _library():
             return Found(name, _library()[name].body, True)
@@ -100,11 +104,11 @@ class Rules:
         return self._own[name].line
 
     def short_name(self, name: str) -> str:
-        """A rule's name as its own file has it."""
+        """Return a rule's name as it is written in its own file."""
         return name.removeprefix(_full_name(self.line(name).file, ""))
 
     def holds(self, part: Part) -> frozenset[str]:
-        """Whether a part of the grammar's own rules has SLOTS in it, and whether VALUES."""
+        """Return which of SLOTS and VALUES occur in a part of the grammar's own rules."""
         if isinstance(part, Reference):
             found = self.find(part)
             return frozenset([VALUES]) if found.ready else self._holds[found.name]
@@ -129,7 +133,7 @@ class Rules:
             offers.add(self._exported(file, own, wanted.line))
 
     def _written(self, reference: Reference) -> str | None:
-        """The full name of the rule that is meant, if it is in one of the grammar's files."""
+        """Return the full name of the rule that is meant, if one of the grammar's files has it."""
         name, line = reference.name, reference.line
         if name in self._files[line.file].rules:
             return _full_name(line.file, name)
@@ -151,7 +155,7 @@ class Rules:
         return _full_name(file, name)
 
     def _learn(self, name: str) -> bool:
-        """Work out what a rule holds and whether it ends, and say whether that is news."""
+        """Update what a rule holds and whether it can end, and return whether either changed."""
         known = self._holds[name], name in self._ending
         holds, ends = self.holds(self._own[name].body), self._ends(self._own[name].body)
         self._holds[name] = holds
@@ -182,7 +186,7 @@ def _library() -> dict[str, Rule]:
 
 
 def _ready(name: str) -> Found | None:
-    """<yes_no> may be written <YesNo> or <yes/no>."""
+    """Find a ready rule, ignoring case and punctuation, so that <YesNo> finds <yes_no>."""
     wanted = re.sub(r"[\W_]", "", name.lower())
     for own, rule in _library().items():
         if rule.public and own.replace("_", "") == wanted:

@@ -1,4 +1,4 @@
-"""The steps that make a sentence's slots, before a legend has numbered what they name."""
+"""The steps that compute a sentence's slots, before the symbol table has numbered their names."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,13 @@ SUM, VALUE, SLOT = "sum", "value", "slot"
 
 
 class Step(NamedTuple):
+    """One step, which does arithmetic (SUM), produces a value (VALUE) or fills a slot (SLOT)."""
+
     does: str
-    kind: int  # of sum, or of value
-    what: int | str  # a sum's operand, a word, a constant's JSON, or a slot's name after its dots
+    kind: int  # which kind of sum or of value it is
+    # A sum's operand, a word, a constant as JSON, or a slot's name with a leading dot for each slot
+    # that encloses it.
+    what: int | str
 
 
 Steps = tuple[Step, ...]

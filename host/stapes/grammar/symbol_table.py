@@ -1,4 +1,7 @@
-"""Numbers the words, slots and constants of a ROM's grammars, and writes steps as sums."""
+"""The symbol table, which numbers the words, slots and constants of a ROM's grammars.
+
+It also encodes slot-filling steps as sums, which are the operations that the engine runs.
+"""
 
 import json
 from collections.abc import Collection
@@ -17,7 +20,7 @@ _ADD, _GIVE = layout.SUM_ADD, layout.SUM_GIVE
 
 
 class SymbolTable:
-    """It fills as graphs are made, so take its `text` last."""
+    """A symbol table that grows as graphs are built, so read its `text` after the last of them."""
 
     def __init__(self) -> None:
         self.grammars: list[int] = []  # the ROM's words that stand for grammars
@@ -27,7 +30,7 @@ class SymbolTable:
 
     @property
     def text(self) -> str:
-        """JSON, or nothing for a ROM with no grammar."""
+        """The table as JSON, or an empty string for a ROM with no grammar."""
         text = json.dumps(self.parsed(), ensure_ascii=False, separators=(",", ":"))
         if len(text.encode()) > MAX_SYMBOL_BYTES:
             raise StapesError("the grammars' tags are too long for a ROM: shorten their values")
@@ -37,7 +40,11 @@ class SymbolTable:
         return _number(self._words, word, MAX_GRAMMAR_WORDS, "different words")
 
     def sums(self, steps: Steps, lists: Collection[str]) -> Sums:
-        """A value and the slot that it goes straight into share one of the payload's places."""
+        """Encode steps as the engine's sums.
+
+        `lists` names the slots that hold lists. A value and the slot that it goes straight into
+        share one entry of the event's payload.
+        """
         sums: list[tuple[int, int]] = []
 
         def add(number: int) -> None:

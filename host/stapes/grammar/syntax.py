@@ -1,4 +1,4 @@
-"""Reads the text of JSGF as rules."""
+"""Parses JSGF text into a syntax tree for each rule."""
 
 import math
 import re
@@ -19,6 +19,8 @@ class Line(NamedTuple):
 
 
 class GrammarError(Exception):
+    """A mistake in a grammar. Its message is written to follow the name of the grammar's file."""
+
     def __init__(self, line: Line | None, problem: str) -> None:
         super().__init__(f", {line}: {problem}" if line else f": {problem}")
 
@@ -48,7 +50,7 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
-    """Once or more."""
+    """A part that occurs once or more."""
 
     part: "Part"
 
@@ -77,7 +79,7 @@ class Source(NamedTuple):
 
 
 class _Lexeme(NamedTuple):
-    kind: str  # a group of _LEXEME, or the sign itself
+    kind: str  # the name of a group in _LEXEME, or the punctuation mark itself
     text: str
     line: Line
 
@@ -112,12 +114,14 @@ _NOT_WORDS = {
 
 
 def inside(part: Part) -> tuple[Part, ...]:
+    """Return the direct children of a part."""
     if isinstance(part, Series | Choice):
         return part.parts
     return (part.part,) if isinstance(part, Repeat | Tagged) else ()
 
 
 def walk(part: Part) -> Iterator[Part]:
+    """Yield a part and all of its descendants."""
     yield part
     for inner in inside(part):
         yield from walk(inner)
@@ -171,7 +175,7 @@ def _numbers(span: re.Match[str], line: Line) -> Part:
 
 
 def _substituted(said: Part | None, output: str, line: Line) -> Part:
-    """`output` is a colon and the value."""
+    """Return the tagged part for a substitution. `output` is the colon and the value after it."""
     if said is None or output == ":":
         raise GrammarError(
             line,
@@ -257,7 +261,7 @@ class _Parser:
             self._fail(f"brackets and tags are nested more than {MAX_NESTING} deep")
 
     def _at_a_rule(self) -> bool:
-        """Whether the next rule starts here, because a semicolon was forgotten."""
+        """Return whether the next rule starts here, which means that a semicolon was forgotten."""
         at = self._at + (self._next[:2] == ("word", "public"))
         return [lexeme.kind for lexeme in self._lexemes[at : at + 2]] == ["rule", "="]
 

@@ -1,4 +1,4 @@
-"""What a tag means."""
+"""Parses a JSGF tag into the slot that it names and the constant that it gives."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def meaning(tagged: Tagged) -> Meaning:
 
 
 def constant(written: str) -> str:
-    """As JSON. Digits after a leading zero are text."""
+    """Return a tag's value as JSON. Digits with a leading zero are text, not a number."""
     if written.lower() in ("true", "false"):
         return written.lower()
     if re.fullmatch(_NUMBER, written, re.ASCII):

@@ -1,4 +1,4 @@
-"""What a ROM uses, measured by running its Thumb code on speech."""
+"""Measures the memory and cycles that a ROM uses, by running its Thumb code on speech."""
 
 import math
 from collections import Counter
@@ -27,19 +27,22 @@ from stapes.toolchain.source import abi
 
 CLOCK_HZ = 125_000_000
 
-# A second of it, kept without compression so that every machine counts the same cycles.
+# One second of speech. It is stored uncompressed, so that every machine counts the same cycles.
 SPEECH = DATA / "speech.wav"
 QUIET_ROOM_RMS = 33  # -60 dBFS
 
 _FRAME_SECONDS = abi.FRAME_SAMPLES / RATE
 _STEP_FRAMES = round(STEP_SECONDS / _FRAME_SECONDS)
-_INTERPRETER_AT = 0  # any address will do that the ROM and its templates do not have
+# where the cache model puts MicroPython's code: anywhere outside the ROM and its templates
+_INTERPRETER_AT = 0
 _OCTAVES = 9
 _SETTLING_SECONDS, _QUIET_SECONDS = 1, 4
 
 
 @dataclass(frozen=True)
 class Measured:
+    """A ROM's use of memory, in bytes, and of time, in cycles, as measured in the emulator."""
+
     rom: str
     budget: Budget
     rom_map: dict[str, int]
@@ -47,7 +50,7 @@ class Measured:
     stack_bytes: int
     stage_cycles: dict[str, int]  # for a second of speech, without flash waits
     quiet_cycles: dict[str, int]  # for a second of a quiet room
-    # The busiest 20 ms and 40 ms: the recogniser's cycles, and every wait for flash.
+    # The cycles of the busiest frame (20 ms) and step (40 ms), including waits for flash.
     worst_frame_cycles: int
     worst_step_cycles: int
     worst_frame_waits: int  # the part of worst_frame_cycles that is spent waiting
@@ -76,7 +79,11 @@ class Measured:
 
     @property
     def lowest_clock_hz(self) -> int:
-        """A step's busy frame may run into its idle one, while the microphone's buffer waits."""
+        """The lowest clock at which listening keeps up.
+
+        It is set by the busiest step and not the busiest frame, because a step's busy frame may run
+        on into its idle one while the microphone's buffer fills.
+        """
         return round(self.worst_step_cycles / STEP_SECONDS) + INTERPRETER_CYCLES_PER_SECOND
 
     @property
@@ -87,25 +94,26 @@ class Measured:
 
 @dataclass(frozen=True)
 class _Frame:
-    """Twenty milliseconds that were timed, with all that it takes to run them again."""
+    """One timed frame of 20 ms, with everything that is needed to run it again."""
 
-    arena: bytes  # as it was before them
+    arena: bytes  # the arena before the frame
     samples: Samples
     cycles: Counter[int]
 
 
 def pink_noise(count: int, rms: int) -> Samples:
-    """Dice that are thrown every 1, 2, 4 and so on samples, added up."""
+    """Return repeatable pink noise, as a sum of random values held for 1, 2, 4, ... samples."""
     random = np.random.default_rng(0)
     dice = (random.integers(-1000, 1001, (count >> n) + 1).repeat(1 << n) for n in range(_OCTAVES))
     return (np.sum([die[:count] for die in dice], 0) * rms // 1733).astype(np.int16)
 
 
 def measure(rom: Rom) -> Measured:
-    """Time a second of speech. For the worst frame and the stack, go on to noise and silence.
+    """Measure a ROM on a second of speech, followed by noise and silence.
 
-    What has been taught is matched too: in the set that has most of it, and as a password. The
-    busiest second then counts, since matching is done in the pause after the speech.
+    The cycles of each stage come from the speech, and the worst frame and the stack from all of it.
+    Taught templates are matched too, both in the set that has the most of them and as passwords. In
+    that case the busiest second is reported, because DTW runs in the pause after the speech.
     """
     chip = EmulatorChip(rom)
     counter = CycleCounter(chip.core, rom.image)
@@ -141,7 +149,7 @@ def measure(rom: Rom) -> Measured:
 
 
 def room_cycles(chip: EmulatorChip, counter: CycleCounter, rms: int) -> dict[str, int]:
-    """Each stage's, for a second of pink noise once the chip has settled to it."""
+    """Return each stage's cycles for a second of pink noise, once the chip has adapted to it."""
     chip.tune(chip.rom.mode)
     chip.reset()
     room = pink_noise((_SETTLING_SECONDS + _QUIET_SECONDS) * RATE, rms)
@@ -153,6 +161,7 @@ def room_cycles(chip: EmulatorChip, counter: CycleCounter, rms: int) -> dict[str
 
 
 def by_stage(linked: Linked, frames: Sequence[Counter[int]]) -> dict[str, int]:
+    """Total the cycles of `frames`, which are keyed by ROM offset, for each stage of the engine."""
     runs = sum(frames, Counter[int]())
     return {
         name: sum(cycles for offset, cycles in runs.items() if offset in place)
@@ -161,12 +170,13 @@ def by_stage(linked: Linked, frames: Sequence[Counter[int]]) -> dict[str, int]:
 
 
 def frame_cycles(chip: EmulatorChip, counter: CycleCounter, sound: Samples) -> list[Counter[int]]:
+    """Feed the sound one frame at a time, and return each frame's cycles by ROM offset."""
     return [frame.cycles for frame in _timed_frames(chip, counter, sound)]
 
 
 @lru_cache(maxsize=1)
 def flash_waits(rom: Rom) -> int:
-    """The cycles that the ROM's busiest frame spends waiting for flash."""
+    """Return the cycles that the ROM's busiest frame spends waiting for flash."""
     return measure(rom).worst_frame_waits
 
 
@@ -180,10 +190,11 @@ def _timed_frames(chip: EmulatorChip, counter: CycleCounter, sound: Samples) -> 
 
 
 def _busiest(rom: Rom, runs: Sequence[Sequence[_Frame]], count: int) -> tuple[int, int]:
-    """The cycles of the busiest `count` frames in a row, and their waits for flash.
+    """Return the cycles of the busiest `count` consecutive frames, and their waits for flash.
 
-    Following every read is slow, so only these frames are run again through the model of the
-    cache, after the step before them has filled it. MicroPython's code runs before each frame.
+    Following every read is slow, so only these frames are run again through the cache model, after
+    the step before them has warmed it. MicroPython's code passes through the cache before each
+    frame.
     """
     cycles, run, first = max(
         (
@@ -206,7 +217,7 @@ def _busiest(rom: Rom, runs: Sequence[Sequence[_Frame]], count: int) -> tuple[in
 
 
 def _ways(rom: Rom) -> list[tuple[str, str | None]]:
-    """Each mode to time, with the set to enter for it."""
+    """Return each mode to time, paired with the set to enter for it."""
     takes = Counter[str]()
     for one in rom.taught().listing():
         takes[one.set] += one.used * (not one.password)
@@ -217,6 +228,7 @@ def _ways(rom: Rom) -> list[tuple[str, str | None]]:
 
 
 def as_json(measured: Measured) -> dict[str, object]:
+    """Return the measurements as the object that `stapes budget --json` prints."""
     return {
         "rom": measured.rom,
         "budget": {

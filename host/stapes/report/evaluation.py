@@ -1,4 +1,4 @@
-"""Plays labelled clips and other sounds to a chip, and keeps what it answered."""
+"""Plays labelled clips and other sounds to a chip, and collects its events."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,37 +25,37 @@ class Evaluation:
 
     @property
     def closed_set(self) -> Share:
-        """Clips whose most confident event has the right nearest word."""
+        """The share of clips whose most confident event has the right nearest word."""
         return metrics.closed_set(self.clips)
 
     @property
     def accepted(self) -> Share:
-        """Clips that gave the right word, once, and no other."""
+        """The share of clips that gave the right word exactly once, and no other word."""
         return metrics.accepted(self.clips)
 
     @property
     def missed(self) -> Share:
-        """Clips that did not give their word."""
+        """The share of clips that did not give their word."""
         return metrics.missed(self.clips)
 
     @property
     def wrong_word(self) -> Share:
-        """Clips that gave a word that was not said."""
+        """The share of clips that gave a word that was not said."""
         return metrics.wrong_word(self.clips)
 
     @property
     def rejected(self) -> Share:
-        """Other sounds that gave no word."""
+        """The share of other sounds that gave no word."""
         return metrics.rejected(self.others)
 
     @property
     def false_accepts(self) -> Share:
-        """Other sounds that gave a word."""
+        """The share of other sounds that gave a word."""
         return metrics.wrong_word(self.others)
 
     @property
     def false_words(self) -> Hourly:
-        """Every word given in the other sounds."""
+        """The hourly rate of words that were reported in the other sounds."""
         return metrics.false_words(self.others)
 
     @property
@@ -93,13 +93,17 @@ def play_all(
     files: Sequence[tuple[Path, str | None, str | None]],
     advance: Callable[[], object] | None = None,
 ) -> Evaluation:
-    """Each file comes with what is said in it, and any set to start in."""
+    """Play each file and collect the results.
+
+    Each item of `files` is a path, what is said in it (None for another sound) and the set to start
+    in (None to choose it by the word).
+    """
     trials, unreadable = [], []
     for file in files:
         try:
             trials.append(play(chip, *file))
         except SoundError as problem:
-            # A copy, without the traceback that holds the decoder's buffers.
+            # Keep a copy, because the original's traceback holds on to the decoder's buffers.
             unreadable.append(SoundError(problem.path, problem.cause))
         if advance:
             advance()
@@ -109,7 +113,7 @@ def play_all(
 
 
 def first_set_with(rom: Rom, word: str | None) -> str | None:
-    """The set to enter for a clip of `word`, unless it is the one that a reset leaves active."""
+    """Return the first set that has `word`, or None if a reset already leaves that set active."""
     for number, members in enumerate(rom.members):
         if word in members:
             return rom.sets[number] if number else None
@@ -117,7 +121,7 @@ def first_set_with(rom: Rom, word: str | None) -> str | None:
 
 
 def play(chip: Chip, path: Path, word: str | None = None, start: str | None = None) -> Trial:
-    """Stream one file to the chip, in the set `start` or else in that of `word`."""
+    """Stream one file to the chip, starting in the set `start` or else the first with `word`."""
     samples = 0
 
     def counted() -> Iterator[Samples]:

@@ -18,7 +18,10 @@ _SECONDS_A_WORD = 0.6
 
 
 def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
-    """Where in `folder` each file's labels go: laid out as the files are, and over nothing."""
+    """Return the path of each file's labels in `folder`, laid out as the files themselves are.
+
+    Raise an error if any of those paths exists.
+    """
     whole = {file: Path(os.path.abspath(file)) for file in files}
     try:
         top = os.path.commonpath([path.parent for path in whole.values()])
@@ -31,7 +34,11 @@ def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
 
 
 def write_labels(path: Path, rom: Rom, events: Iterable[Event]) -> None:
-    """The chip knows only when it decided, so a label reaches back as far as its word could."""
+    """Write a label for each recognised word or sentence.
+
+    The chip reports only the time of its decision, so each label starts as early as its word could
+    have begun.
+    """
     reach = {word.name: word.longest_steps * STEP_SECONDS for word in rom.model.words}
     labels, before = [], 0.0
     for event in events:

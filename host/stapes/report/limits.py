@@ -1,4 +1,4 @@
-"""What an evaluation must reach for a build to pass."""
+"""The limits that an evaluation must meet for a build to pass."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _OF_SENTENCES = ("max_word_error", "max_sentence_error", "min_slots")
 
 @dataclass(frozen=True)
 class Limits:
-    """Shares run from 0 to 1. None sets no limit."""
+    """The limits of `stapes eval`. Shares run from 0 to 1, and None sets no limit."""
 
     min_accepted: float | None = None
     min_word: float | None = None
@@ -29,7 +29,10 @@ class Limits:
                 raise ValueError(f"{name} is {getattr(self, name)}: give a share from 0 to 1")
 
     def breaches(self, result: Evaluation) -> list[str]:
-        """Why the build fails. So does a limit that could not be measured, or an unread file."""
+        """Return the reasons that the build fails, if any.
+
+        A limit that could not be measured is a reason too, and so is a file that could not be read.
+        """
         found = [str(problem) for problem in result.unreadable]
         if not result.clips:
             return [*found, "no clip of the ROM's words could be played"]

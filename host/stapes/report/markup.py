@@ -1,4 +1,4 @@
-"""Builds HTML in which text stays text."""
+"""Builds HTML with all text escaped, so that a user's text cannot become markup."""
 
 import base64
 from html import escape
@@ -19,7 +19,7 @@ class Markup(str):
 
 
 def tag(name: str, /, *content: object, **attributes: object) -> Markup:
-    """An element. `class_` stands for `class`, and attributes that are None are left out."""
+    """Return an HTML element. `class_` stands for `class`, and None attributes are left out."""
     written = "".join(
         f' {key.rstrip("_")}="{escape(str(value))}"'
         for key, value in attributes.items()
@@ -30,5 +30,5 @@ def tag(name: str, /, *content: object, **attributes: object) -> Markup:
 
 
 def data_url(kind: str, content: bytes) -> str:
-    """A file inside the page."""
+    """Return a data URL that embeds `content`, whose MIME type is `kind`."""
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

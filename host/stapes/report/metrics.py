@@ -1,4 +1,4 @@
-"""From the events that each file gave to figures. Nothing here touches a file or a chip."""
+"""Computes accuracy figures from each file's events. Nothing here touches a file or a chip."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,11 +12,11 @@ from scipy.special import betaincinv, gammaincinv
 
 from stapes.chip import Event
 
-_TAIL = 0.025  # intervals are two-sided, at 95%
+_TAIL = 0.025  # Confidence intervals are two-sided, at 95%.
 
 
 class Miss(Enum):
-    """The ways to give neither the right word once nor a wrong one."""
+    """The outcomes in which a file gives no wrong word, but not the right word exactly once."""
 
     NO_MATCH = "no match"
     NOTHING = "nothing heard"
@@ -66,7 +66,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Share:
-    """So many out of so many."""
+    """A proportion, kept as a count and a total so that it has a confidence interval."""
 
     count: int
     total: int
@@ -78,12 +78,12 @@ class Share:
 
     @property
     def rate(self) -> float:
-        """NaN out of none, which is neither above nor below any limit."""
+        """The proportion. It is NaN if the total is 0, and so neither above nor below any limit."""
         return self.count / self.total if self.total else float("nan")
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Clopper and Pearson's, which holds for the few clips that users have."""
+        """The 95% Clopper-Pearson interval, which holds even for the few clips that users have."""
         rest = self.total - self.count
         return (
             float(betaincinv(self.count, rest + 1, _TAIL)) if self.count else 0.0,
@@ -96,7 +96,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Hourly:
-    """So many in so long."""
+    """A count of events in a length of time, such as false alarms, as a rate an hour."""
 
     count: int
     seconds: float
@@ -107,7 +107,7 @@ class Hourly:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The exact interval for a Poisson count."""
+        """The exact 95% interval of the rate, for a Poisson count."""
         if not self.seconds:
             return 0.0, float("inf")
         low = float(gammaincinv(self.count, _TAIL)) if self.count else 0.0
@@ -117,7 +117,11 @@ class Hourly:
 
 @dataclass(frozen=True)
 class Confusion:
-    """`clips` of one word were nearer to another, and `answered` of them were given that word."""
+    """A pair of words that were mixed up.
+
+    `clips` counts the clips of `said` that were nearer to `taken_for`. In `answered` of those, the
+    chip reported that word and did not reject it.
+    """
 
     said: str
     taken_for: str
@@ -127,7 +131,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Curve:
-    """The shares that would follow if a word were given whenever confidence reached a threshold."""
+    """The accept/reject curve, as the shares that would result at each confidence threshold."""
 
     thresholds: NDArray[np.float64]
     accepted: NDArray[np.float64]
@@ -135,7 +139,7 @@ class Curve:
     rejected: NDArray[np.float64]  # NaN without other sounds
 
     def accepted_when(self, rejected: float) -> float:
-        """The most that is accepted at any threshold that rejects this share of other sounds."""
+        """Return the most that is accepted at a threshold that rejects this share of others."""
         return float(self.accepted[self.rejected >= rejected].max(initial=0))
 
 
@@ -164,12 +168,12 @@ def false_words(others: Sequence[Trial]) -> Hourly:
 
 
 def matrix(trials: Sequence[Trial]) -> Counter[tuple[str | None, str | Miss]]:
-    """How many files there are for each (word said, outcome)."""
+    """Return the confusion matrix, as a count of files for each (word said, outcome)."""
     return Counter((trial.word, trial.outcome) for trial in trials)
 
 
 def confusions(clips: Sequence[Trial]) -> list[Confusion]:
-    """The pairs of words that were mixed up, the commonest first."""
+    """Return the pairs of words that were mixed up, the most frequent first."""
     pairs: dict[tuple[str, str], list[bool]] = {}
     for clip in clips:
         event = clip.wrong or clip.surest
@@ -180,7 +184,7 @@ def confusions(clips: Sequence[Trial]) -> list[Confusion]:
 
 
 def curve(clips: Sequence[Trial], others: Sequence[Trial]) -> Curve:
-    """One point for each confidence that occurred, and a last one above them all."""
+    """Compute the curve, with a point at each confidence that occurred and one above them all."""
     confidences = {event.confidence for trial in (*clips, *others) for event in trial.events}
     thresholds = np.array([*sorted(confidences | {0.0}), np.nextafter(1, 2)])
 
@@ -188,7 +192,7 @@ def curve(clips: Sequence[Trial], others: Sequence[Trial]) -> Curve:
         ordered = np.sort(list(values))
         return (len(ordered) - np.searchsorted(ordered, thresholds)) / (total or np.nan)
 
-    # A clip is accepted while its surest event passes and its next surest does not.
+    # A clip is accepted if its most confident event passes the threshold and its second does not.
     right = [_ranked(clip.events) for clip in clips if clip.nearest_is_right]
     first, second = (reaching((row[rank] for row in right), len(clips)) for rank in (0, 1))
     wrong = (_ranked(e for e in clip.events if e.best != clip.word)[0] for clip in clips)
@@ -197,7 +201,7 @@ def curve(clips: Sequence[Trial], others: Sequence[Trial]) -> Curve:
 
 
 def failures(trials: Sequence[Trial]) -> list[Trial]:
-    """The files that went wrong. Wrong words come first, and then misses by how far they missed."""
+    """Return the files that went wrong: wrong words first, and then misses, the worst first."""
 
     def badness(trial: Trial) -> float:
         if trial.wrong:
@@ -215,5 +219,5 @@ def _surest(events: Iterable[Event]) -> Event | None:
 
 
 def _ranked(events: Iterable[Event]) -> list[float]:
-    """Confidences from the highest down, then two that reach no threshold."""
+    """Return the confidences from the highest down, padded with two that reach no threshold."""
     return [*sorted((event.confidence for event in events), reverse=True), -1, -1]

@@ -1,4 +1,4 @@
-"""An evaluation as one HTML file, which has no script and needs no other file."""
+"""Renders an evaluation as one HTML file, which has no script and needs no other file."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def render(
     errors: Sequence[str] = (),
     spotting: Spotting | None = None,
 ) -> bytes:
-    """The page, in UTF-8."""
+    """Return the report page, encoded as UTF-8."""
     title = f"{REPORT_TITLE} {result.rom}"
     head = tag(
         "head",
@@ -132,7 +132,7 @@ def _curve(result: Evaluation) -> Markup:
 def _worst(result: Evaluation, seconds: float = _EXCERPT_S) -> Markup:
     if not (failures := result.failures):
         return _section("Worst clips", "Every file gave the right answer.")
-    # A crowd of false words must not push the missed words off the page, nor the reverse.
+    # False words and missed words share the page, so that neither kind crowds the other out.
     of_words = [trial for trial in failures if trial.word is not None]
     of_others = [trial for trial in failures if trial.word is None]
     of_words = of_words[: max(MOST_CLIPS * 2 // 3, MOST_CLIPS - len(of_others))]
@@ -181,7 +181,7 @@ def _spotting(spotting: Spotting) -> list[Markup]:
 
 
 def _clips(trials: Sequence[Trial], seconds: float = _EXCERPT_S) -> list[Markup]:
-    """A card for each trial. They are all of one file, which is decoded once."""
+    """Return a card for each trial. The trials must all be of one file, which is decoded once."""
     spans = []
     for trial in trials:
         event = trial.wrong or trial.surest
@@ -199,7 +199,9 @@ def _card(trial: Trial, start: float, end: float, samples: Samples) -> Markup:
         if start < event.time <= end
     )
     picture = tag(
-        "img", src=data_url("image/png", energies_png(log_energies(samples))), alt="band levels"
+        "img",
+        src=data_url("image/png", energies_png(log_energies(samples))),
+        alt="filterbank energies",
     )
     part = f", {start:.1f} to {end:.1f} s" if end - start < trial.seconds else ""
     return tag(
@@ -212,5 +214,8 @@ def _card(trial: Trial, start: float, end: float, samples: Samples) -> Markup:
 
 
 def _after_loudest(path: Path) -> float:
-    """A second after the loudest second, where a word that gave no event most likely is."""
+    """Return the time one second after the end of the file's loudest second.
+
+    A word that gave no event is most likely to be in the loudest second.
+    """
     return max((block.std(), second) for second, block in enumerate(stream(path)))[1] + 2

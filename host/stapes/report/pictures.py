@@ -1,4 +1,4 @@
-"""The report's pictures. None holds a user's text, so none depends on a font for its script."""
+"""Draws the report's pictures. None contains a user's text, so none needs a font for it."""
 
 import io
 from typing import Any
@@ -15,9 +15,9 @@ from stapes.report.evaluation import Evaluation
 from stapes.report.spotting import Spotting
 
 _RIGHT, _WRONG, _OTHER = "#1a7f4b", "#c2372b", "#2f62c4"
-_SHOWN_STEPS = 100  # of 0.5 dB, below the loudest
+_SHOWN_STEPS = 100  # the range shown below the loudest value, in steps of 0.5 dB
 _STYLE: dict[Any, Any] = {
-    "svg.hashsalt": "stapes",  # the same evaluation gives the same page
+    "svg.hashsalt": "stapes",  # A fixed salt makes the same evaluation give the same page.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -27,7 +27,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def curve_svg(result: Evaluation) -> bytes:
-    """Accepted against rejected, where there are other sounds, and both against the threshold."""
+    """Plot the shares against the threshold and, with other sounds, accepted against rejected."""
     curve = metrics.curve(result.clips, result.others)
     with rc_context(_STYLE):
         figure = Figure(figsize=(10, 3.8), layout="constrained")
@@ -55,7 +55,7 @@ def curve_svg(result: Evaluation) -> bytes:
 
 
 def spotting_svg(spotting: Spotting) -> bytes:
-    """Misses against false alarms an hour, a point for each sensitivity, with 95% intervals."""
+    """Plot misses against false alarms an hour, for each sensitivity, with 95% intervals."""
     with rc_context(_STYLE):
         figure = Figure(figsize=(10, 3.8), layout="constrained")
         panel = figure.subplots()
@@ -81,7 +81,7 @@ def _svg(figure: Figure) -> bytes:
 
 
 def energies_png(frames: LogEnergies) -> bytes:
-    """A pixel for each frame and band, with the lowest band at the bottom."""
+    """Draw log filterbank energies with a pixel for each frame and band, lowest band at bottom."""
     pixels = frames.T if len(frames) else np.zeros((1, 1), np.uint8)
     loudest = max(int(pixels.max()), _SHOWN_STEPS)
     buffer = io.BytesIO()

@@ -15,7 +15,11 @@ from stapes.sound.dataset import table_of, transcripts
 
 
 class Plan:
-    """`table` is a transcript file to use in the place of the folder's own."""
+    """An evaluation whose files have been chosen, and which is ready to run.
+
+    It measures sentences, keyword spotting or isolated words, depending on the ROM, the chip's mode
+    and the folder. `table` is a transcript file to use in place of the folder's own.
+    """
 
     def __init__(
         self, chip: Chip, folder: Path, others: Sequence[Path] = (), table: Path | None = None
@@ -44,7 +48,10 @@ class Plan:
     def run(
         self, advance: Callable[[], object] = lambda: None
     ) -> tuple[Evaluation, Spotting | None]:
-        """`advance` is called after each file."""
+        """Play the files and return the evaluation, and in spot mode the results by sensitivity.
+
+        `advance` is called after each file.
+        """
         chip, clips, others = self._chip, self.chosen.clips, self.chosen.others
         if self._of_sentences:
             result = evaluate_sentences(chip, clips, others, advance)

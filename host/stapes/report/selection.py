@@ -23,10 +23,10 @@ class Selection:
 def select(
     words: Sequence[str], folder: Path, others: Sequence[Path] = (), spotting: bool = False
 ) -> Selection:
-    """Sort the files in `folder` and `others` for a ROM with these words. No clips is an error.
+    """Sort the files in `folder` and `others` into clips of `words` and other sounds.
 
-    When `spotting`, files beside the words' folders are long recordings, whose labels may stand
-    for clips.
+    It is an error if there are no clips, unless `spotting`. In that case, files beside the words'
+    folders are treated as long recordings, whose labels may stand in for clips.
     """
     if not words:
         raise StapesError("the ROM knows no words: add some with stapes teach")
@@ -63,7 +63,10 @@ def select(
 
 
 def select_sentences(folder: Path, table: Path, others: Sequence[Path] = ()) -> Selection:
-    """The files that `table` lists by their paths from `folder`. Each `word` is a transcript."""
+    """Select the files that `table` lists, by their paths from `folder`.
+
+    Each clip's `word` is its transcript.
+    """
     if not folder.is_dir():
         found = "is a file" if folder.exists() else "does not exist"
         raise StapesError(f"{folder} {found}: give a folder of recordings")
@@ -105,6 +108,6 @@ def _selection(
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
-    """Names for a sentence."""
+    """Join names with commas for a message, and only count those beyond the first `most`."""
     every = list(names)
     return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if every[most:] else "")

@@ -16,7 +16,10 @@ from stapes.sound.dataset import Clip
 
 @dataclass(frozen=True)
 class Sentences(Evaluation):
-    """Each clip's `word` is its transcript. `meant` has the slots of those in a grammar."""
+    """An evaluation of grammars, in which each clip's `word` is its transcript.
+
+    `meant` holds the expected slots of each clip whose transcript is a sentence of a grammar.
+    """
 
     meant: Mapping[Path, dict] = field(default_factory=dict)
 
@@ -27,13 +30,13 @@ class Sentences(Evaluation):
 
     @property
     def slots_right(self) -> Share:
-        """Clips that gave one sentence, with just the slots of their transcript."""
+        """The share of in-grammar clips that gave one sentence, with exactly the expected slots."""
         parsed = (clip for clip in self.clips if clip.path in self.meant)
         return Share.of(slots_heard(clip.events) == [self.meant[clip.path]] for clip in parsed)
 
     @property
     def failures(self) -> list[Trial]:
-        """Wrong sentences come before no match, and then those with the most errors."""
+        """The files that went wrong: wrong sentences before no matches, each by error count."""
         counts = map(sum, self.errors.each) if self.clips else ()
         wrong = [(clip, count) for clip, count in zip(self.clips, counts, strict=True) if count]
         wrong.sort(key=lambda pair: (not pair[0].answers, -pair[1]))
@@ -55,7 +58,7 @@ def evaluate_sentences(
     others: Sequence[Path] = (),
     advance: Callable[[], object] | None = None,
 ) -> Sentences:
-    """A clip's `word` is its transcript. `advance` is called after each file."""
+    """Play every file. Each clip's `word` is its transcript, and `advance` is called after each."""
     meanings = {clip.path: _meaning(chip.rom, clip.word) for clip in clips}
     files = [(clip.path, clip.word, meanings[clip.path].start) for clip in clips]
     played = play_all(chip, files + [(path, None, None) for path in others], advance)
@@ -64,7 +67,11 @@ def evaluate_sentences(
 
 
 def _meaning(rom: Rom, text: str) -> _Meaning:
-    """A transcript that starts with a wake word finds its own way to the grammar."""
+    """Return the set in which to play a transcript's clip, and the slots that it should give.
+
+    A transcript that starts with a wake word is played in the first set, since the wake word leads
+    to the grammar.
+    """
     ways = readings(text)
     for name, sentence in rom.parse(ways).items():
         return _Meaning(name, sentence.slots)

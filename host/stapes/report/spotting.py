@@ -1,4 +1,4 @@
-"""Measures spotting: misses against false alarms an hour, at a range of sensitivities."""
+"""Measures keyword spotting: misses against false alarms an hour, at several sensitivities."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,13 +18,17 @@ from stapes.vocabulary.lexicon import times_said
 
 SENSITIVITIES = (-10, -6, -3, 0, 3, 6, 10)
 
-# An answer this long after a label's end is still that label's.
+# An event up to this long after a label's end still belongs to that label.
 _LATE_S = 0.6
 
 
 @dataclass(frozen=True)
 class Spotting:
-    """An evaluation for each sensitivity. The chip's own is measured on the chip."""
+    """An evaluation at each sensitivity.
+
+    `sensitivity` is the chip's own setting, which is measured on the chip. The others are measured
+    on the PC engine.
+    """
 
     sensitivity: int
     results: dict[int, Evaluation]
@@ -41,14 +45,18 @@ def evaluate_spotting(
     transcripts: dict[Path, str],
     advance: Callable[[], object] = lambda: None,
 ) -> Spotting:
-    """A keyword in a recording is a false alarm, unless a label or the transcript has it."""
+    """Play the clips and the recordings at every sensitivity.
+
+    A keyword that is heard in a recording is a false alarm, unless a label or the transcript has
+    it.
+    """
     chips: dict[int, Chip] = {level: PcChip(chip.rom) for level in SENSITIVITIES}
     for level, other in chips.items():
         other.tune("spot", level)
     chips = dict(sorted({**chips, chip.sensitivity: chip}.items()))
     words = {spelling(word): word for word in chip.rom.words}
     marked = {path: labels.beside(path) for path in recordings}
-    # A label that is no keyword may be a sentence, and counts as a transcript does.
+    # A label that is not a keyword may be a sentence, and is treated as part of the transcript.
     said = {
         path: " ".join(
             [
@@ -88,7 +96,7 @@ def evaluate_spotting(
 def _play_to_all(
     chips: list[Chip], path: Path, word: str | None
 ) -> tuple[list[list[Event]], float]:
-    """Each chip's events, for one decoding of the file."""
+    """Decode the file once, and return each chip's events and the file's length in seconds."""
     heard: list[list[Event]] = [[] for _ in chips]
     for chip in chips:
         chip.reset()
@@ -108,7 +116,7 @@ def _play_to_all(
 def _labelled(
     path: Path, events: list[Event], marked: list[labels.Label], words: dict[str, str]
 ) -> list[Trial]:
-    """A trial for each label of a keyword. Its event, if it has one, is taken out of `events`."""
+    """Return a trial for each label of a keyword, and remove any matching event from `events`."""
     waiting = sorted(
         ((label, words[spelling(label.text)]) for label in marked if spelling(label.text) in words),
         key=lambda pair: -pair[0].start,
@@ -134,7 +142,10 @@ def _trial(path: Path, label: labels.Label, word: str, *events: Event) -> Trial:
 
 
 def unsaid(trials: Iterable[Trial], transcripts: Mapping[Path, str]) -> list[Trial]:
-    """Each time that a file's transcript has a word, it excuses one event that gave the word."""
+    """Return the trials without the events for words that really were said.
+
+    Each occurrence of a word in a file's transcript removes one event that gave the word.
+    """
     left = []
     for trial in trials:
         text, answers = transcripts.get(trial.path, ""), set(trial.answers)

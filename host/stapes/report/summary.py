@@ -1,4 +1,4 @@
-"""An evaluation in words and as JSON, so that the terminal, the page and scripts agree."""
+"""Summarises an evaluation as text and as JSON, so that the terminal, page and scripts agree."""
 
 import math
 from dataclasses import asdict
@@ -22,7 +22,7 @@ class Figure(NamedTuple):
 
 
 def figures(result: Evaluation) -> list[Figure]:
-    """The headline figures that there were files to measure."""
+    """Return the headline figures, leaving out any that there were no files to measure."""
     rows = []
     if isinstance(result, Sentences):
         rows = _error_figures(result)
@@ -70,7 +70,7 @@ def _error_figures(result: Sentences) -> list[Figure]:
 
 
 def curve_rows(spotting: Spotting) -> list[tuple[str, ...]]:
-    """Under CURVE_HEADINGS, from the strictest setting to the keenest."""
+    """Return the rows under CURVE_HEADINGS, from the lowest sensitivity to the highest."""
     return [
         (
             f"{level:+}" if level else "0",
@@ -90,7 +90,7 @@ def curve_rows(spotting: Spotting) -> list[tuple[str, ...]]:
 
 
 def curve_json(spotting: Spotting) -> dict[str, object]:
-    """What spot mode adds to `as_json`."""
+    """Return the fields that spot mode adds to those of `as_json`."""
     points = []
     for level, result in spotting.results.items():
         point: dict[str, object] = {"sensitivity": level}
@@ -108,7 +108,7 @@ def curve_json(spotting: Spotting) -> dict[str, object]:
 
 
 def verdict(trial: Trial) -> str:
-    """What went wrong with one of an evaluation's failures."""
+    """Describe what went wrong with one of an evaluation's failures."""
     said = "other sound" if trial.word is None else f'"{trial.word}"'
     if trial.word and slots_heard(trial.events):
         return f'{said} heard as "{" ".join(trial.answers)}"'
@@ -123,12 +123,12 @@ def verdict(trial: Trial) -> str:
 
 
 def worst_files(result: Evaluation, most: int = 5) -> list[str]:
-    """A line for each of the worst failures."""
+    """Return a line of text for each of the worst failures."""
     return [f"{trial.path}  {verdict(trial)}" for trial in result.failures[:most]]
 
 
 def as_json(result: Evaluation) -> dict[str, object]:
-    """Every figure. One that there were no files to measure is None."""
+    """Return every figure for JSON output. A figure that could not be measured is None."""
     own, details = _of_sentences(result) if isinstance(result, Sentences) else _of_words(result)
     measures = own | {
         "rejected": _rate(result.rejected),

@@ -1,4 +1,4 @@
-"""Word and sentence error rates, from what was said and what was heard."""
+"""Word and sentence error rates, from reference transcripts and the recogniser's hypotheses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Edits(NamedTuple):
 
 
 class Rate(NamedTuple):
-    """With its 95% interval."""
+    """A rate and the two ends of its 95% confidence interval."""
 
     value: float
     low: float
@@ -30,7 +30,7 @@ class Rate(NamedTuple):
 @dataclass(frozen=True)
 class WordErrors:
     sentences: int
-    words: int  # that were said
+    words: int  # the number of words in the references
     edits: Edits
     word_error: Rate
     sentence_error: Rate
@@ -38,7 +38,7 @@ class WordErrors:
 
 
 def edits(said: Sequence[str], heard: Sequence[str]) -> Edits:
-    """The fewest that make `heard` of `said`."""
+    """Return the fewest substitutions, deletions and insertions that turn `said` into `heard`."""
     row = [(count, 0, 0, count) for count in range(len(heard) + 1)]
     for count, word in enumerate(said, 1):
         above, row = row, [(count, 0, count, 0)]
@@ -52,11 +52,12 @@ def edits(said: Sequence[str], heard: Sequence[str]) -> Edits:
 
 
 def word_errors(references: Sequence[str], hypotheses: Sequence[str]) -> WordErrors:
-    """Both are read as typed text is. The hypothesis for no match is empty.
+    """Score hypotheses against references, after normalising both as typed text.
 
-    A reference such as "101" is taken in whichever of its readings is nearest. Errors come in runs,
-    so the words' interval is from drawing the sentences again at random. Draws cannot show errors
-    that never occurred, so it is at least as wide as the exact one for independent words.
+    The hypothesis for no match is empty. A reference with several readings, such as "101", is
+    scored by the nearest one. Errors come in runs, so the word error rate's interval comes from a
+    bootstrap over sentences. A bootstrap cannot show errors that never occurred, so the interval is
+    made at least as wide as the exact one for independent words.
     """
     each, lengths = [], []
     for reference, hypothesis in zip(references, hypotheses, strict=True):
@@ -80,7 +81,11 @@ def word_errors(references: Sequence[str], hypotheses: Sequence[str]) -> WordErr
 
 
 def readings(text: str) -> list[list[str]]:
-    """In lower case. A recorded word's name may be in any script, and then stands as it is."""
+    """Return the ways to read `text` aloud, as lists of lower-case words.
+
+    Text that cannot be read, such as a recorded word's name in another script, is only split at
+    spaces.
+    """
     try:
         return [[word.lower() for word in words] for words in read_aloud(text)]
     except StapesError:

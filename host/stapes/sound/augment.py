@@ -1,4 +1,4 @@
-"""What other voices, rooms and microphones would do to a recording."""
+"""Data augmentation that imitates other voices, rooms and microphones."""
 
 from functools import cache
 
@@ -20,15 +20,18 @@ def vary(
     harm: float = 0.2,
     echo: float = 0.35,
 ) -> tuple[Samples, float]:
-    """A random variant of a recording, and how many times longer it has become.
+    """Return a randomly augmented copy of a recording, and the factor by which it is longer.
 
-    `harm` is the chance of a microphone that lacks the top octave; clipping is half as likely
-    again. `echo` is the chance of a room.
+    `speed` fixes the speed perturbation, which is random by default. `harm` is the probability of a
+    low-pass filter that imitates a poor microphone, and clipping is 1.5 times as likely. `echo` is
+    the probability of reverberation.
     """
-    # Faster is likelier than slower: it is the nearest thing there is to a child's voice.
+    # Faster is more likely than slower, because it is the best imitation of a child's voice.
     steps = round((speed or random.triangular(0.84, 1.0, 1.24)) * _SPEED_STEPS)
     wave = samples.astype(np.float32)
-    wave = signal.resample_poly(wave - wave.mean(), _SPEED_STEPS, steps, window=_smoother(steps))
+    wave = signal.resample_poly(
+        wave - wave.mean(), _SPEED_STEPS, steps, window=_resampling_filter(steps)
+    )
     if random.random() < echo:
         wave = reverberate(wave, random.uniform(0.1, 0.7), random.uniform(-3, 15), random)
     if random.random() < 1.5 * harm:
@@ -40,7 +43,11 @@ def vary(
 
 
 def reverberate(wave: Wave, decay_s: float, direct_db: float, random: np.random.Generator) -> Wave:
-    """The sound in a room whose echoes fall 60 dB in `decay_s`, `direct_db` below the source."""
+    """Convolve the sound with a synthetic room impulse response.
+
+    `decay_s` is the reverberation time (RT60), and `direct_db` is the ratio of direct to
+    reverberant energy.
+    """
     time = np.arange(int(0.7 * decay_s * RATE)) / RATE
     response = random.standard_normal(len(time)) * 10 ** (-3 * time / decay_s) * (time > 0.003)
     response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
@@ -49,11 +56,12 @@ def reverberate(wave: Wave, decay_s: float, direct_db: float, random: np.random.
 
 
 def to_samples(wave: NDArray[np.floating], peak: float) -> Samples:
+    """Scale a waveform so that its largest magnitude is `peak`, and round it to int16."""
     return np.round(wave * (peak / max(float(np.abs(wave).max()), 1e-9))).astype(np.int16)
 
 
 @cache
-def _smoother(steps: int) -> Wave:
+def _resampling_filter(steps: int) -> Wave:
     return np.asarray(
         signal.firwin(16 * _SPEED_STEPS + 1, 1 / max(steps, _SPEED_STEPS)), np.float32
     )

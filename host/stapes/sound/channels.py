@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from stapes.errors import StapesError
 
-Block = NDArray[np.floating]  # a second at 16 kHz, with a column for each channel
+Block = NDArray[np.floating]  # one second at 16 kHz, with a column for each channel
 
 _LOOKAHEAD_BLOCKS = 10
 # A frame of 100 ms holds whole periods of both 50 and 60 Hz, and its FFT has a bin every 10 Hz.
@@ -24,13 +24,14 @@ _SPEECH_BINS = slice(15, 400)
 # A frame's level counts this share of the power outside the speech band, so that what a codec or
 # crosstalk adds to a loud hum does not pass for speech.
 _OUT_OF_BAND = 0.01
-# The gap between these keeps two channels that hear the same sound from being told apart.
+# A channel whose level swings less than the first is steady, and one that swings more than the
+# second is lively. The gap keeps two channels with the same sound from being treated differently.
 _STEADY_DB, _LIVELY_DB = 4, 8
 _OPPOSITE_CORRELATION = -0.8
 
 
 def mix(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Each block in mono. An error from `blocks` is raised after the sound that precedes it."""
+    """Yield each block in mono. An error from `blocks` is raised after the sound before it."""
     mixer, waiting, damage = None, deque[Block](), None
     try:
         for block in blocks:
@@ -54,7 +55,7 @@ class _Mixer:
     def __init__(self, channels: int) -> None:
         self._powers = deque[Block](maxlen=_LOOKAHEAD_BLOCKS)  # of each frame and channel
         self._covariance = np.zeros((channels, channels))
-        self._swing_db = np.zeros(channels)  # the widest so far
+        self._swing_db = np.zeros(channels)  # each channel's widest swing in level so far
         self._live = np.zeros(channels, bool)
         self._signs: Block | None = None
 
@@ -65,7 +66,7 @@ class _Mixer:
         speech = spectra[:, _SPEECH_BINS]
         covariances = (speech.transpose(0, 2, 1) @ speech.conj()).real
         powers = covariances.diagonal(axis1=1, axis2=2)
-        # Loud frames count for most, so that long pauses with noise do not hide the phase.
+        # Loud frames get the most weight, so that long, noisy pauses do not hide the phase.
         self._covariance += np.tensordot(powers.sum(axis=1), covariances, 1)
         self._powers.append(powers + _OUT_OF_BAND * (np.abs(spectra) ** 2).sum(axis=1))
 
@@ -82,7 +83,7 @@ class _Mixer:
         return mixed + fading * (self._average(block, before) - mixed)
 
     def _choose_signs(self) -> Block:
-        """For each channel 1, or -1 to invert it, or 0 to leave it out."""
+        """Return 1 for each channel to keep, -1 for each to invert and 0 for each to leave out."""
         signs = np.ones(len(self._live))
         if self._swing_db.max() > _LIVELY_DB:
             signs[self._swing_db < _STEADY_DB] = 0
@@ -98,7 +99,7 @@ class _Mixer:
 
 
 def _swing_db(powers: Block) -> float:
-    """How far a channel's loud frames are above its quiet ones."""
+    """Return how many decibels a channel's loud frames are above its quiet ones."""
     levels = np.sort(10 * np.log10(powers[powers > 0]))
     if not len(levels):
         return 0

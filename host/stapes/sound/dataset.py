@@ -1,4 +1,4 @@
-"""Folders of recordings: which word each file holds, and who says it."""
+"""Scans folders of recordings, to find what each file says and who says it."""
 
 import os
 import unicodedata
@@ -13,13 +13,13 @@ from stapes.sound.tables import Row, read_rows, text_lines
 
 _NOISE_FOLDER = "_background_noise_"
 _HELD_OUT_LISTS = ("validation_list.txt", "testing_list.txt")
-# A folder's table is the first of these that it has. The last is Common Voice's.
+# A folder's transcript table is the first of these that it has. The last is Common Voice's.
 _TABLES = ("transcripts.tsv", "transcripts.csv", "transcripts.txt", "validated.tsv")
 
 
 @dataclass(frozen=True)
 class Clip:
-    """One saying of a word. `speaker` is None where the file's name and folder do not say."""
+    """One utterance of a word. `speaker` is None if the file's name and folder do not give one."""
 
     path: Path
     word: str
@@ -28,11 +28,11 @@ class Clip:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A folder that holds a folder for each word."""
+    """The recordings in a folder that has a subfolder for each word."""
 
     words: dict[str, list[Clip]]  # in code point order; an empty folder gives an empty list
     noise: list[Path]
-    held_out: frozenset[Path]  # what a Speech Commands download keeps out of training
+    held_out: frozenset[Path]  # the files that a Speech Commands download keeps out of training
     loose: list[Path]  # sound files beside the words' folders, which belong to no word
 
     @property
@@ -66,7 +66,7 @@ def scan(folder: Path) -> Dataset:
 
 
 def table_of(folder: Path) -> Path:
-    """The folder's transcript table, or where one should be."""
+    """Return the path of the folder's transcript table, or the default path if it has none."""
     try:
         names = {name.lower(): name for name in sorted(os.listdir(folder))}
     except OSError:
@@ -75,9 +75,10 @@ def table_of(folder: Path) -> Path:
 
 
 def transcripts(folder: Path, table: Path | None = None) -> dict[Path, str]:
-    """What is said in each file that `table` lists, or the folder's own if it has one.
+    """Return the transcript of each file that `table` lists.
 
-    A line may be for a file that is gone, but only if every file that is there has a line.
+    The default is the folder's table. A line may name a file that no longer exists, but only if
+    every existing file has a line.
     """
     table = table or table_of(folder)
     if not (rows := [row._replace(path=row.path.replace("\\", "/")) for row in read_rows(table)]):
@@ -116,7 +117,7 @@ def transcripts(folder: Path, table: Path | None = None) -> dict[Path, str]:
 
 
 def _word(folder: Path) -> str:
-    # Python stands a surrogate in for each byte of a name that it cannot decode.
+    # Python substitutes a surrogate for each byte of a name that it cannot decode.
     if any(unicodedata.category(letter) == "Cs" for letter in folder.name):
         raise StapesError(f"the name of {folder} is not UTF-8: rename the folder")
     return unicodedata.normalize("NFC", folder.name.strip())

@@ -1,4 +1,4 @@
-"""Decodes a sound file with FFmpeg, and notices damage that FFmpeg passes over."""
+"""Decodes a sound file with FFmpeg, and detects damage that FFmpeg ignores."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +11,14 @@ from av.error import FFmpegError, InvalidDataError
 from stapes.errors import StapesError
 from stapes.sound.lengths import Fit, fit
 
-# FFmpeg goes by a file's content, and would follow a playlist to other files or to a server.
+# FFmpeg picks a format by a file's content. Without these lists, it would follow a playlist to
+# other files or to a server.
 _OPTIONS = {
     "format_whitelist": "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska,amr,asf,au,avi,wv",
     "protocol_whitelist": "file",
 }
 _RATES_HZ = range(4_000, 384_001)
-# Encoders' delay and padding, which a stated length may include.
+# An allowance for an encoder's delay and padding, which a stated length may include.
 _SLACK_S = 0.1
 _SLACK_SAMPLES = 2304
 _MISFITS = {
@@ -29,7 +30,7 @@ HEADERLESS_SUFFIXES = (".raw", ".pcm")
 
 
 class SoundError(StapesError):
-    """One file cannot be read. Work on the others can go on."""
+    """One sound file cannot be read. Work on other files can continue."""
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
@@ -41,7 +42,7 @@ class SoundError(StapesError):
 
 
 def frames(path: Path) -> Iterator[av.AudioFrame]:
-    """A file's sound as it is stored. Damage is reported after the sound that precedes it."""
+    """Yield a file's frames at their stored rate. Damage is raised after the sound before it."""
     try:
         if path.exists() and not path.is_file():
             raise SoundError(path, "is not a file: save the sound to one first")
@@ -82,7 +83,8 @@ def _container(url: str, options: dict[str, str]) -> InputContainer:
     try:
         return av.open(url, "r", container_options=options)
     except UnicodeDecodeError:
-        # A tag is not UTF-8. Only PyAV 18, the last for Python 3.11, minds that or has this option.
+        # A tag is not UTF-8. Only PyAV 18, the last release for Python 3.11, fails on that, and
+        # later releases do not have this option.
         lenient: dict[str, Any] = {"metadata_errors": "ignore"}
         return av.open(url, "r", container_options=options, **lenient)
 
@@ -122,7 +124,8 @@ def _decode(path: Path, container: InputContainer, big_endian: bool) -> Iterator
             slack = max(_SLACK_S, _SLACK_SAMPLES / frame.sample_rate)
             yield _head(frame, left) if is_m4a and 0 < left < frame.samples else frame
 
-    # Elsewhere the length is FFmpeg's guess. An MP3 that states its delay states its length too.
+    # For other formats the length is FFmpeg's estimate. An MP3 that states its encoder delay also
+    # states its exact length.
     exact = (
         is_m4a or container.format.name in ("flac", "ogg", "wv") or (is_mp3 and track.start_time)
     )
@@ -144,7 +147,11 @@ def _head(frame: av.AudioFrame, samples: int) -> av.AudioFrame:
 
 
 def _big_endian(little: av.AudioCodecContext) -> av.AudioCodecContext:
-    """FFmpeg reads the header of a big-endian WAV, and then takes its samples as little-endian."""
+    """Return a big-endian version of a PCM decoder.
+
+    FFmpeg reads the header of a big-endian WAV correctly, but then treats its samples as
+    little-endian.
+    """
     big = cast(av.AudioCodecContext, av.CodecContext.create(f"{little.name[:-2]}be", "r"))
     big.sample_rate, big.layout = little.sample_rate, little.layout
     return big

@@ -1,4 +1,4 @@
-"""Sound files in, 16 kHz mono samples out."""
+"""Finds sound files, reads them as 16 kHz mono samples, and writes samples as WAV."""
 
 import errno
 import io
@@ -25,16 +25,17 @@ SUFFIXES = (
     *(".wv", ".ogg", ".oga", ".opus", ".spx", ".mp2", ".mp3", ".mpga", ".aac", ".m4a", ".m4b"),
     *(".amr", ".awb", ".wma", ".weba", ".mka", ".3ga", ".qta"),
     *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".webm", ".mkv", ".ogv", ".avi", ".wmv"),
-    # These cannot be read. They are listed so that the user is told so.
+    # These formats cannot be read. They are listed so that they give an error and are not silently
+    # skipped.
     *(*HEADERLESS_SUFFIXES, ".ape", ".ac3", ".dss", ".ds2", ".gsm", ".m4p", ".sph", ".mpg", ".mts"),
 )
-# How a recording starts, for one whose name does not say what it is.
+# The first bytes of sound formats, to recognise a file whose extension is not in SUFFIXES.
 _SOUND_START = re.compile(
     rb"(RIF[FX]|RF64)....WAVE|FORM....AIF[FC]|caff\0|fLaC|OggS\0|ID3[\2-\4]|#!AMR|\x1a\x45\xdf\xa3"
     rb"|....ftyp(M4A|mp4|iso|3gp|qt)",
     re.DOTALL,
 )
-# Backups and unfinished downloads would count a recording twice.
+# Backups and unfinished downloads are skipped, or a recording would be counted twice.
 _LEFTOVERS = (".bak", ".old", ".orig", ".tmp", ".part", ".crdownload", "~")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 _WINDOWS_LINK_LOOP = 1921  # ERROR_CANT_RESOLVE_FILENAME
@@ -43,8 +44,8 @@ Samples = NDArray[np.int16]
 
 
 def stream(path: Path) -> Iterator[Samples]:
-    """A file's sound, a second at a time. Raises SoundError, at the point of any damage."""
-    # Files that were joined end to end can change their rate on the way.
+    """Yield a file's samples a second at a time, and raise SoundError on reaching any damage."""
+    # In files that were joined end to end, the sample rate can change part of the way through.
     for _, run in groupby(frames(path), lambda frame: (frame.sample_rate, frame.layout.name)):
         for mixed in mix(_resampled(path, run)):
             yield np.rint(mixed * 32768).clip(-32768, 32767).astype(np.int16)
@@ -64,12 +65,12 @@ def _resampled(path: Path, run: Iterator[av.AudioFrame]) -> Iterator[Block]:
 
 
 def read(path: Path) -> Samples:
-    """A file's whole sound."""
+    """Return all of a file's samples."""
     return np.concatenate([np.zeros(0, np.int16), *stream(path)])
 
 
 def excerpts(path: Path, spans: Sequence[tuple[int, int]]) -> list[Samples]:
-    """`read(path)[start:end]` for each span, in one pass and the memory of the excerpts alone."""
+    """Return `read(path)[start:end]` for each span, in one pass that keeps only the excerpts."""
     kept = [[np.zeros(0, np.int16)] for _ in spans]
     at = 0
     for block in stream(path):
@@ -83,23 +84,23 @@ def excerpts(path: Path, spans: Sequence[tuple[int, int]]) -> list[Samples]:
 
 
 def find_sounds(path: Path) -> list[Path]:
-    """`path` itself, or the sound files at any depth below it, in order."""
+    """Return `path` if it is a file, or else the sound files at any depth below it, in order."""
     if not path.exists():
         raise StapesError(f"{path} does not exist")
     return list(_below(path)) if path.is_dir() else [path]
 
 
 def require_sounds(path: Path) -> list[Path]:
-    """As `find_sounds`, where a folder without any is the user's mistake."""
+    """Return what `find_sounds` does, but raise an error if a folder has no sound files."""
     if not (found := find_sounds(path)):
         raise StapesError(f"{path} holds no sound files, such as WAV, FLAC, Ogg, MP3 or M4A")
     return found
 
 
 def contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The folders and the sound files directly in `folder`, in order.
+    """Return the folders and the sound files that are directly in `folder`, in order.
 
-    Hidden ones are left out, and so are links that loop or lead back up.
+    Hidden entries are left out, and so are links that loop or lead to a parent folder.
     """
     try:
         with os.scandir(folder) as entries:
@@ -147,7 +148,7 @@ def _below(folder: Path) -> Iterator[Path]:
 
 
 def wav_bytes(samples: Samples) -> bytes:
-    """The samples as a WAV file."""
+    """Return the samples as the bytes of a WAV file."""
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))

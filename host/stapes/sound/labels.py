@@ -1,4 +1,4 @@
-"""Audacity's label files: a start, an end and a text on each line, with tabs between."""
+"""Reads and writes Audacity label files, whose lines are a start, an end and a text."""
 
 import math
 import re
@@ -20,7 +20,7 @@ class Label:
 
 
 def beside(sound: Path) -> list[Label]:
-    """The labels of talk.wav, from talk.wav.txt or talk.txt if either is there."""
+    """Return the labels of a recording. For talk.wav they come from talk.wav.txt or talk.txt."""
     names = (sound.with_name(f"{sound.name}.txt"), sound.with_suffix(".txt"))
     return next((read_labels(path) for path in names if path.is_file()), [])
 
@@ -32,10 +32,10 @@ def read_labels(path: Path) -> list[Label]:
         )
     labels = []
     for number, line in enumerate(text_lines(path), 1):
-        # Audacity puts a label's range of pitch on a line that starts with a backslash.
+        # Audacity puts a label's frequency range on a line that starts with a backslash.
         if not line.strip() or line.startswith("\\"):
             continue
-        # A spreadsheet may group thousands with a space that does not break, as in 1 200,5.
+        # A spreadsheet may group thousands with a no-break space, as in 1 200,5.
         ungrouped = re.sub(r"(?<=\d)[\xa0\u202f](?=\d{3})", "", line)
         cells = [cell.strip('"') for cell in ungrouped.split()]
         try:

@@ -12,7 +12,9 @@ from typing import BinaryIO, NamedTuple
 
 
 class Fit(Enum):
-    WHOLE = auto()  # or the file states no length
+    """How a file's real length compares with the length that its header states."""
+
+    WHOLE = auto()  # The lengths agree, or the file states none.
     CUT_SHORT = auto()
     RUNS_ON = auto()  # there is more sound after the stated length
     JOINED = auto()  # another file, with its own header, follows
@@ -38,10 +40,10 @@ _CHUNKED = {
     b"FORM": _Chunks(12, struct.Struct(">4sI"), b"SSND", 2),  # AIFF
     b"caff": _Chunks(8, struct.Struct(">4sQ"), b"data", 1),
 }
-# A recorder that cannot go back to its header leaves there 0, or about the most that fits.
+# A recorder that cannot seek back to its header leaves a length of 0 or of about the maximum.
 _OPEN_ENDED = (range(1), range(0x7F00_0000, 0x8001_0000), range(0xFF00_0000, 1 << 32))
 _OPEN_ENDED_64 = 1 << 62
-# So few bytes after the sound are padding or a small tag.
+# Up to this many bytes after the sound are taken to be padding or a small tag.
 _PADDING_BYTES = 512
 _TAGS = (b"ID3", b"id3 ", b"LIST", b"APETAGEX")
 _OGG_PAGE_BYTES = 27 + 255 + 255 * 255
@@ -49,6 +51,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
 def fit(path: Path) -> Fit:
+    """Compare the file's size with what its header states. An unknown format counts as whole."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(32).ljust(32, b"\0")
@@ -78,7 +81,10 @@ def _open_ended(length: int) -> bool:
 
 
 def _lacks(length: int, size: int) -> bool:
-    """Some writers count the header among the samples, so the whole file's size is allowed."""
+    """Return whether a file of `size` bytes is too short for the stated `length`.
+
+    Some writers include the header in the length, so anything up to the whole file's size passes.
+    """
     return length > size and not _open_ended(length)
 
 
@@ -125,7 +131,10 @@ def _ogg_ends_early(file: BinaryIO, size: int) -> bool:
 
 
 def _matroska_ends_early(file: BinaryIO, size: int) -> bool:
-    """A browser gives the outer elements of a WebM no length, so those inside them are checked."""
+    """Return whether an element runs past the end of a Matroska or WebM file.
+
+    A browser gives the outer elements of a WebM no length, so the elements inside them are checked.
+    """
     at = 0
     while len(header := _read_at(file, at, 12)) == 12:
         # The leading zeros of an element's name, and of its length, say how wide each is.
@@ -139,7 +148,7 @@ def _matroska_ends_early(file: BinaryIO, size: int) -> bool:
         if at > size:
             return True
         if header.startswith(b"\x18\x53\x80\x67") and length != unknown:
-            break  # the segment holds all the sound
+            break  # This is the segment, which holds all the sound.
     return False
 
 

@@ -1,4 +1,4 @@
-"""Finds the recording that a path in a table means."""
+"""Matches the paths in a transcript table to the recordings that they refer to."""
 
 import os
 from collections.abc import Iterable
@@ -12,20 +12,20 @@ _Key = tuple[str, ...]
 
 
 class Recordings:
-    """The sound files below a folder."""
+    """An index of the sound files below a folder, for looking up inexact paths."""
 
     def __init__(self, folder: Path, listed: Iterable[str]) -> None:
         """`listed` is every path in the table, with forward slashes."""
         self._folder = folder
         self.files = set(find_sounds(folder))
-        # A file that one line names exactly is not what another line nearly names.
+        # A file that one line names exactly cannot be an inexact match for another line.
         self._spare = sorted(self.files - {folder / written for written in listed})
 
     def meant_by(self, written: str) -> list[Path]:
-        """The files that fit best, of which there should be one.
+        """Return the files that best match the path `written`.
 
-        The path may differ from the file's in case, in how its accents are composed and in its
-        extension. It may have more folders in front, or fewer.
+        Ideally there is exactly one. The path may differ from the file's in case, in how its
+        accents are composed and in its extension. It may also have more or fewer folders in front.
         """
         path = self._folder / written
         if path in self.files:
@@ -41,7 +41,7 @@ class Recordings:
         return []
 
     def named_like(self, written: str) -> list[Path]:
-        """The files that have this name, in whatever folder."""
+        """Return the files that have the same name as `written`, in any folder."""
         return self._indexes[1].get(
             _without_extension(PurePosixPath(folded(written)).parts)[-1:], []
         )
@@ -52,7 +52,7 @@ class Recordings:
 
     @cached_property
     def _indexes(self) -> tuple[dict[_Key, list[Path]], dict[_Key, list[Path]]]:
-        """The files by their whole paths from the folder, and by every ending of those."""
+        """Two indexes of the files: by whole path from the folder, and by each tail of it."""
         whole: dict[_Key, list[Path]] = {}
         endings: dict[_Key, list[Path]] = {}
         for path in self._spare:

@@ -1,7 +1,7 @@
-"""Who is speaking, as far as the names of files and folders say.
+"""Infers each clip's speaker from the names of its file and folders.
 
-A wrong guess costs more than none. Clips of one person that pass for many people end up on both
-sides of a split, and the accuracy claimed for strangers is then false.
+A wrong guess is worse than none. If one person's clips pass for several people's, they end up on
+both sides of a train/test split, and the accuracy reported for unseen speakers is too high.
 """
 
 import re
@@ -9,8 +9,8 @@ from pathlib import Path
 
 from stapes.names import folded
 
-# A take is a short number. After a space comes what file managers add to a copy: " (2)".
-_SPEAKER_TAKE = re.compile(r"(?P<name>.+?)(?:_nohash)?_(?:take)?\d{1,4}(?: .*)?")
+# Matches SPEAKER_NUMBER, with anything that a file manager adds to a copy, such as " (2)".
+_SPEAKER_AND_NUMBER = re.compile(r"(?P<name>.+?)(?:_nohash)?_(?:take)?\d{1,4}(?: .*)?")
 
 _DATE_OR_TIME = re.compile(
     r"""(?<![0-9a-z]) (?:
@@ -22,7 +22,7 @@ _DATE_OR_TIME = re.compile(
     re.VERBOSE,
 )
 
-# What recorders, and people in a hurry, call a recording.
+# Generic names that recorders and people give to a recording, which do not name a speaker.
 _NO_ONE = re.compile(
     r"(?:at|aud|audio|aufnahme|batch|chunk|clip|enregistrement|file|grabación|memo|mic|my|new|out"
     r"|output|part|rec|record|recording|sample|segment|session|sound|take|test|track|train|untitled"
@@ -31,7 +31,7 @@ _NO_ONE = re.compile(
 
 
 def name_speakers(clips: dict[str, list[tuple[Path, Path]]]) -> dict[Path, str | None]:
-    """The speaker of each clip, given each word's clips as (the word's folder, the file)."""
+    """Return each clip's speaker. `clips` maps a word to pairs of its folder and a file in it."""
     speakers: dict[Path, str | None] = {}
     names: dict[str, set[str | None]] = {}
     for word, found in clips.items():
@@ -39,7 +39,8 @@ def name_speakers(clips: dict[str, list[tuple[Path, Path]]]) -> dict[Path, str |
         speakers |= named
         names[word] = set(named.values()) - {None}
 
-    # One name on all of a word's files and on no other word's is the word by another spelling.
+    # A name that is the only one on a word's files, and is on no other word's, is taken to be
+    # another spelling of the word and not a speaker.
     for word, found in clips.items():
         others = [names[other] for other in clips if other != word and clips[other]]
         if len(names[word]) == 1 and others and not any(names[word] & other for other in others):
@@ -51,12 +52,12 @@ def _speaker(word: str, parts: tuple[str, ...]) -> str | None:
     *folders, file = parts
     if folders and (name := _person(word, folded(folders[0]))):
         return name
-    match = _SPEAKER_TAKE.fullmatch(folded(file.rpartition(".")[0]))
+    match = _SPEAKER_AND_NUMBER.fullmatch(folded(file.rpartition(".")[0]))
     return _person(word, match["name"]) if match else None
 
 
 def _person(word: str, name: str) -> str | None:
-    """What is left of `name` without the word, dates and words for a recording."""
+    """Return what is left of `name` without the word, dates and generic names, if anything."""
     spelt = r"[-_ ]?".join(map(re.escape, re.split(r"[-_ ]+", folded(word))))
     rest = re.sub(rf"(?<![^-_ ]){spelt}\d*(?![^-_ ])", " ", _DATE_OR_TIME.sub(" ", name))
     kept = [piece for piece in re.split(r"[-_ ]+", rest) if piece and not _NO_ONE.fullmatch(piece)]

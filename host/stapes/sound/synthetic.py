@@ -1,4 +1,4 @@
-"""Sounds that training needs and users do not have: other words, and noise."""
+"""Synthetic sounds that training needs and users do not have: other words, and noise."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +14,14 @@ Signal = NDArray[np.float64]
 
 
 def word_bank() -> dict[str, Samples]:
-    """Thousands of English words in synthetic voices, by spelling."""
+    """Return thousands of English words in synthetic voices, keyed by their spelling."""
     rows = [line.split("\t") for line in (DATA / "bank.tsv").read_text("utf-8").splitlines()]
     sounds = np.split(read(DATA / "bank.opus"), np.cumsum([int(length) for _, length in rows]))
     return {word: sound for (word, _), sound in zip(rows, sounds, strict=False)}
 
 
 def noise(random: np.random.Generator) -> Samples:
-    """Four seconds of something like a fan, a motor, a beeper, knocking or clatter."""
+    """Return four seconds of random noise, like a fan, a motor, a beeper, knocking or clatter."""
     source = _hiss(random) if random.random() < 0.65 else _tones(random)
     coloured = np.fft.irfft(np.fft.rfft(source) * _colour(random))
     return to_samples(coloured * _envelope(random), peak=16000)
@@ -40,6 +40,7 @@ def _tones(random: np.random.Generator) -> Signal:
 
 
 def _colour(random: np.random.Generator) -> Signal:
+    """Return a random, smooth frequency response, as a gain for each FFT bin."""
     octaves = np.log2(np.fft.rfftfreq(_NOISE_SAMPLES, 1 / RATE) + 60)
     knots = np.linspace(octaves[0], octaves[-1], 9)
     decibels = np.interp(octaves, knots, random.normal(0, 5, 9)) + random.uniform(-7, 1) * octaves
@@ -47,6 +48,7 @@ def _colour(random: np.random.Generator) -> Signal:
 
 
 def _envelope(random: np.random.Generator) -> Signal:
+    """Return a random amplitude envelope: either a slow drift or a series of decaying strikes."""
     if random.random() < 0.5:
         return 10 ** (random.uniform(0, 6) * _wander(random, int(random.integers(2, 30))) / 20)
     strikes = np.zeros(_NOISE_SAMPLES)
@@ -58,5 +60,6 @@ def _envelope(random: np.random.Generator) -> Signal:
 
 
 def _wander(random: np.random.Generator, knots: int) -> Signal:
+    """Return a random curve that is linear between `knots` normally distributed values."""
     places = np.linspace(0, knots - 1, _NOISE_SAMPLES)
     return np.interp(places, np.arange(knots), random.standard_normal(knots))

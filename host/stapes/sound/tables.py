@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stapes.errors import StapesError
 
-# Each in order of preference. "sentence" is Common Voice's heading.
+# The accepted column headings, in order of preference. Common Voice uses "sentence".
 _PATH_HEADINGS = ("path", "filepath", "file", "filename", "wavfilename", "audio", "recording")
 _TEXT_HEADINGS = ("text", "sentence", "transcript", "transcription")
 _SEPARATORS = "\t,;"
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def text_lines(path: Path) -> list[str]:
-    """A text file's lines, or none if there is no such file."""
+    """Return a text file's lines, or an empty list if there is no such file."""
     try:
         return path.read_text(encoding="utf-8-sig").split("\n")
     except FileNotFoundError:
@@ -37,13 +37,14 @@ def text_lines(path: Path) -> list[str]:
 
 
 def read_rows(table: Path) -> Iterator[Row]:
+    """Yield the path and text of each row. The separator and any heading are detected."""
     lines = text_lines(table)
     heading_line, separator, headings = _heading(lines) or (0, _separator(lines), [])
     path_at = _column(headings, _PATH_HEADINGS) or 0
     text_at = _column(headings, _TEXT_HEADINGS) if headings else 1
     assert text_at is not None
     for line, cells in _cells(table, lines, heading_line, separator):
-        if not any(cells) or cells == headings:  # tables that were joined repeat their heading
+        if not any(cells) or cells == headings:  # Joined tables repeat their heading.
             continue
         if len(cells) <= max(path_at, text_at) or not cells[path_at]:
             raise StapesError(
@@ -65,7 +66,7 @@ def read_rows(table: Path) -> Iterator[Row]:
 
 
 def _heading(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The heading's line number, its separator and its cells."""
+    """Find the heading, and return its line number, its separator and its cells."""
     for number, line in enumerate(lines[:_HEADING_LINES], 1):
         for separator in _SEPARATORS:
             cells = _split(line, separator)
@@ -80,7 +81,10 @@ def _column(headings: list[str], names: Sequence[str]) -> int | None:
 
 
 def _separator(lines: list[str]) -> str:
-    """For a table with no heading: a tab, or else what follows the first path's extension."""
+    """Guess the separator of a table that has no heading.
+
+    It is a tab if the first row has one, and otherwise whatever follows the first path's extension.
+    """
     first = next((line for line in lines if line.strip(f'{_SEPARATORS} "')), "\t")
     found = re.search(r'\.\w+"?\s*([,;])', first) or re.search("([,;])", first)
     return found[1] if found and "\t" not in first else "\t"
@@ -89,7 +93,7 @@ def _separator(lines: list[str]) -> str:
 def _cells(
     table: Path, lines: list[str], skipped: int, separator: str
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, with the number of its first line."""
+    """Yield the number of each row's first line, and the row's cells."""
     if separator == "\t":
         # Common Voice quotes no cells, and has sentences that open a quotation and never close it.
         yield from enumerate((_split(line, "\t") for line in lines[skipped:]), skipped + 1)
@@ -117,6 +121,6 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _unquoted(cell: str) -> str:
-    """A cell without the quotes that a spreadsheet puts round it."""
+    """Return a cell without the quotes that a spreadsheet puts round it."""
     quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
     return cell[1:-1].replace('""', '"').strip() if quoted else cell

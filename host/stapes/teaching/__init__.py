@@ -1,1 +1,1 @@
-"""Teaching words and passwords to a ROM file or a board, and looking after them."""
+"""Teaching words and passwords to a ROM file or a board, and managing what has been taught."""

@@ -1,4 +1,4 @@
-"""Says whose password a recording is."""
+"""Speaker verification: decides whose spoken password a recording is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,11 @@ from stapes.chip.base import Chip, Samples, tuning
 
 @dataclass(frozen=True)
 class Verdict:
-    """`score` runs from 0, for no speech, to 255. `best` is the nearest person either way."""
+    """The result of one attempt at a password.
+
+    `speaker` is the person who was accepted, or None. `best` is the nearest person, whether or not
+    they were accepted. `score` runs from 0, which means no speech, to 255.
+    """
 
     speaker: str | None
     best: str | None
@@ -20,12 +24,12 @@ class Verdict:
 
 
 def verify(chip: Chip, blocks: Iterable[Samples]) -> Verdict:
-    """Judge the first saying at the chip's strictness. It leaves the chip in the mode for that.
+    """Verify the first utterance at the chip's strictness, and leave the chip in verify mode.
 
-    Later sayings do not count, as on a board, so that one recording is one attempt.
+    Later utterances are ignored, as they are on a board, so that one recording is one attempt.
     """
     chip.tune(tuning.VERIFY)
-    events = list(chip.listen(blocks))  # to the end, so that a damaged file is still an error
+    events = list(chip.listen(blocks))  # Read to the end, so that a damaged file is still an error.
     if not events or not events[0].confidence:
         return Verdict(None, None, 0)
     first = events[0]

@@ -1,4 +1,7 @@
-"""Teaches a ROM from sound files. A doubtful take is kept, with a warning."""
+"""Teaches words and passwords to a ROM from sound files.
+
+A take that a board would refuse is kept with a warning, as long as it has speech in it.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, zip_longest
@@ -14,14 +17,14 @@ from stapes.sound.files import RATE, Samples, stream
 from stapes.teaching.teacher import JudgedTake, RomTeacher
 from stapes.toolchain.source import abi, portable
 
-UTTERANCES = 3  # of a password
+UTTERANCES = 3  # how many utterances it takes to enroll a password
 _MAX_SECONDS = 60
 
 Warn = Callable[[str], None]
 
 
 def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Rom:
-    """`rom` with the words of `folder`, which holds a folder of takes for each."""
+    """Return `rom` with the words of `folder` added. Each word has a subfolder of takes."""
     dataset = scan(folder)
     teacher = RomTeacher(rom)
     words: dict[str, list[Clip]] = {}
@@ -43,7 +46,9 @@ def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Ro
     share = max(min(portable("kept").MAX_TAKES, portable("taught").MAX_KEPT // entries), 1)
     heard = 0
     for name, clips in words.items():
-        usable = (_learn(teacher, name, clip.path, word_set, warn) for clip in _in_turn(clips))
+        usable = (
+            _learn(teacher, name, clip.path, word_set, warn) for clip in _interleave_speakers(clips)
+        )
         heard += (count := len(list(islice(filter(None, usable), share))))
         if not count:
             warn(f'"{name}" has no take with speech in it, and is left out')
@@ -57,13 +62,16 @@ def teach(rom: Rom, folder: Path, warn: Warn, word_set: str | None = None) -> Ro
 
 
 def enroll(rom: Rom, typed: str, files: Sequence[Path], warn: Warn) -> Rom:
-    """`rom` with a person's password. Three sayings or more replace any that they had."""
+    """Return `rom` with the password of the person named `typed`, enrolled from `files`.
+
+    Three files or more replace any password that the person had, and fewer are added to it.
+    """
     teacher = RomTeacher(rom)
     name = teacher.name(typed)
     teacher.taught.check(name, True)
     most = portable("taught").MAX_UTTERANCES
     if len(files) > most:
-        warn(f"a password keeps {most} sayings, so the first {most} of {len(files)} are used")
+        warn(f"a password keeps {most} utterances, so the first {most} of {len(files)} are used")
     known = teacher.taught.find(name)
     replacing = known and len(files) >= UTTERANCES
     if replacing:
@@ -75,15 +83,16 @@ def enroll(rom: Rom, typed: str, files: Sequence[Path], warn: Warn) -> Rom:
         if known and not replacing and take.verdict == abi.TAKE_UNLIKE:
             raise StapesError(
                 f'{path} is unlike the password of "{name}": '
-                f"to change it, give {UTTERANCES} sayings"
+                f"to change it, give {UTTERANCES} utterances"
             )
         _keep(teacher, name, path, take, None, warn, True)
     if (count := len(teacher.taught.find(name).takes)) < UTTERANCES:
-        warn(f'"{name}" has {count} of the {UTTERANCES} different sayings that a password needs')
+        warn(f'"{name}" has {count} of the {UTTERANCES} different utterances that a password needs')
     return teacher.rom
 
 
 def _learn(teacher: RomTeacher, name: str, path: Path, word_set: str | None, warn: Warn) -> bool:
+    """Add the file at `path` as a take of `name`, and return whether it had speech in it."""
     take = teacher.hear(name, _read(path), word_set)
     if take.energies:
         _keep(teacher, name, path, take, word_set, warn, False)
@@ -102,7 +111,9 @@ def _keep(
     password: bool,
 ) -> None:
     if take.others:
-        warn(f"{path} holds {take.others + 1} sayings with pauses between: the strongest is used")
+        warn(
+            f"{path} holds {take.others + 1} utterances with pauses between: the strongest is used"
+        )
     if take.doubt:
         warn(f"{path} is kept, but is {take.doubt}")
     teacher.keep(name, take, word_set, password)
@@ -118,8 +129,8 @@ def _check_room(rom: Rom, names: Iterable[str]) -> None:
         )
 
 
-def _in_turn(clips: list[Clip]) -> list[Clip]:
-    """A take from each speaker, and then another, so that a share of them has every voice."""
+def _interleave_speakers(clips: list[Clip]) -> list[Clip]:
+    """Interleave the clips by speaker, so that the first few include as many voices as possible."""
     own: dict[str | None, list[Clip]] = {}
     for clip in clips:
         own.setdefault(clip.speaker, []).append(clip)
@@ -129,5 +140,5 @@ def _in_turn(clips: list[Clip]) -> list[Clip]:
 def _read(path: Path) -> Samples:
     samples = np.concatenate([np.zeros(0, np.int16), *islice(stream(path), _MAX_SECONDS + 1)])
     if len(samples) > _MAX_SECONDS * RATE:
-        raise StapesError(f"{path} lasts over {_MAX_SECONDS} s: give one saying in each file")
+        raise StapesError(f"{path} lasts over {_MAX_SECONDS} s: give one utterance in each file")
     return samples

@@ -1,4 +1,7 @@
-"""Changes to a ROM file that keep its taught words: more takes, a wake word, a new network."""
+"""Changes a ROM file without losing its taught words.
+
+A change may add takes, add a wake word or replace the network.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +21,7 @@ _ASLEEP = "asleep"
 
 
 def starting_rom(path: Path, base: str | Path | None = None) -> Rom:
-    """The ROM at `path` or, if there is none yet, `base` or the blank ROM under that name."""
+    """Load the ROM at `path`. If there is no such file, use `base` or the blank ROM, renamed."""
     require_replaceable(path, ROM_FILE)
     if not path.exists():
         return replace(load(base or BLANK_ROM), name=str(path))
@@ -32,26 +35,29 @@ def starting_rom(path: Path, base: str | Path | None = None) -> Rom:
 
 
 def change_file(path: Path, change: Callable[[Rom], Rom], base: str | Path | None = None) -> Rom:
-    """Read the ROM file, change it and write it back, while other commands wait their turn."""
+    """Read a ROM file, apply `change` and write it back, with other commands locked out."""
     with locked(path):
         rom = change(starting_rom(path, base))
         return save(rom.model, path, rom.kept)
 
 
 def _began_as(rom: Rom, base: Rom) -> bool:
-    """Teaching changes a ROM's image only by giving it a set for wake words."""
+    """Return whether `rom` could have been made by teaching `base`.
+
+    The only change that teaching makes to a ROM's image is to add a set for wake words.
+    """
     if rom.image == base.image:
         return True
     return len(rom.sets) == len(base.sets) + 1 and rom.image == with_wake_set(base).image
 
 
 def usual_set(model: Model) -> str:
-    """Where a new word goes: the first set, or the one that a wake word leads to."""
+    """Return the set that a new word joins: the first, or the one that a wake word leads to."""
     return model.sets[model.sets[0].taught_next].name
 
 
 def with_wake_set(rom: Rom) -> Rom:
-    """The ROM with a first set whose taught words wake it, unless it has one."""
+    """Return the ROM with a new first set for taught wake words, unless it already has one."""
     model = rom.model
     if model.sets[0].taught_next:
         return rom
@@ -72,7 +78,8 @@ def with_wake_set(rom: Rom) -> Rom:
     names = (_ASLEEP, *(f"{_ASLEEP} {number}" for number in range(2, MAX_SETS + 2)))
     name = next(name for name in names if name not in rom.sets)
     asleep = WordSet(name, (Node(),), WAIT_STEPS, moved[0].pause_steps, taught_next=1)
-    # Words whose set is gone would fall into the new first set, and wake the ROM.
+    # A word whose set no longer exists would fall into the new first set and become a wake word, so
+    # it is moved to the old first set.
     entries = [
         entry if entry.set in rom.sets else entry._replace(set=rom.sets[0])
         for entry in rom.taught().entries
@@ -81,7 +88,7 @@ def with_wake_set(rom: Rom) -> Rom:
 
 
 def woken_by(rom: Rom, name: str) -> Rom:
-    """The ROM with the taught word `name` as a wake word."""
+    """Return the ROM with the taught word `name` as a wake word."""
     rom = with_wake_set(rom)
     taught = rom.taught()
     if (entry := taught.find(name)) and entry.password:
@@ -91,7 +98,7 @@ def woken_by(rom: Rom, name: str) -> Rom:
 
 
 def upgraded(rom: Rom) -> Rom:
-    """The ROM's takes and sets, with this release's network for taught words."""
+    """Return a ROM with the same takes and sets, and this release's network for taught words."""
     if rom.model.words:
         raise StapesError(
             f"{rom.name} has trained words: train it again with the same -o, which keeps the "
@@ -104,7 +111,10 @@ def upgraded(rom: Rom) -> Rom:
 
 
 def taught_in(path: Path) -> takes.Entries:
-    """What a new ROM must take over from the file at `path`, which must be safe to replace."""
+    """Return the takes that a new ROM must carry over from the file at `path`.
+
+    Raise an error if that file is not safe to replace.
+    """
     require_replaceable(path, ROM_FILE)
     return takes.require_whole(path, takes.read_parts(path)[1]) if path.exists() else []
 
@@ -124,7 +134,10 @@ def _carried_over(model: Model, path: Path) -> bytes:
 
 
 def _moved(entries: takes.Entries, model: Model, name: str) -> Rom:
-    """A word whose name is now a trained word's is kept, and rests."""
+    """Build a ROM from `model` that holds the takes in `entries`.
+
+    A taught word that has the name of a trained word is kept, but is not listened for.
+    """
     rom = Rom(name, model)
     taught = rom.taught()
     taught.restore(entries)
@@ -132,7 +145,7 @@ def _moved(entries: takes.Entries, model: Model, name: str) -> Rom:
 
 
 def _fitted(model: Model) -> Model:
-    """With no more room for templates than the budget has left."""
+    """Return `model` with its template table cut down to the ROM that the budget has left."""
     if not model.teaching:
         return model
     left = model.budget.rom_bytes - len(Rom("", model).image)

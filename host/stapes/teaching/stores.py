@@ -16,7 +16,7 @@ from stapes.rom import Rom, save, shipped, takes
 from stapes.storage import require_replaceable, write_keeping_earlier
 
 _UPLOAD = f"{FOLDER}/upload"
-# Making templates can take half a minute, and the dots show that the board is still there.
+# Making templates can take half a minute, so the board prints dots to show that it is alive.
 _OPEN_STORE = """
 from stapes import kept, settings
 from stapes.recogniser import Recogniser
@@ -31,7 +31,10 @@ with open({_UPLOAD!r}, 'rb') as file:
 
 
 class Listed(NamedTuple):
-    """As the firmware lists an entry. `kept` and `used` count takes."""
+    """One taught word or password, as the firmware lists it.
+
+    `kept` counts the takes that are stored, and `used` counts those that are in use as templates.
+    """
 
     name: str
     password: bool
@@ -41,14 +44,17 @@ class Listed(NamedTuple):
 
 
 class Store(ABC):
-    """Use it in a `with` block. Each change is made whole or not at all."""
+    """The taught words and passwords of a ROM file or a board.
+
+    Use it in a `with` block. Each change is made completely or not at all.
+    """
 
     @abstractmethod
     def listing(self) -> list[Listed]: ...
 
     @abstractmethod
     def warnings(self) -> list[str]:
-        """What is damaged, and what is kept but not heard."""
+        """Return messages about entries that are damaged, or are stored but not listened for."""
 
     @abstractmethod
     def rename(self, name: str, new_name: str) -> None: ...
@@ -63,7 +69,10 @@ class Store(ABC):
     def _add(self, entries: takes.Entries) -> None: ...
 
     def back_up(self, path: Path) -> Path | None:
-        """Write the takes to a file. Returns where a backup that was there has been kept."""
+        """Write every take to a backup file.
+
+        If there was a backup at `path` already, keep it under another name and return that path.
+        """
         entries = takes.decode(self._kept())[0]
         if not entries:
             raise StapesError("nothing has been taught, so there is nothing to back up")
@@ -71,7 +80,7 @@ class Store(ABC):
         return write_keeping_earlier(path, takes.encode(entries))
 
     def restore(self, path: Path) -> list[str]:
-        """Add the takes of a backup or a ROM file. Returns what was damaged there."""
+        """Add the takes of a backup or a ROM file, and return messages about any damage in it."""
         try:
             entries, damage = takes.decode(takes.read_parts(path)[1])
         except OSError as error:
@@ -92,7 +101,7 @@ class Store(ABC):
 
 
 class FileStore(Store):
-    """Each change is written to the file that the ROM is named after."""
+    """The store of a ROM file. Each change is written to the path that is the ROM's name."""
 
     def __init__(self, rom: Rom) -> None:
         self._rom = rom
@@ -129,7 +138,10 @@ class FileStore(Store):
 
 
 class BoardStore(Store):
-    """Stops the board's program, runs the firmware's store there, and starts the program again."""
+    """The store of a board, which is changed by running the firmware's own code through the REPL.
+
+    Opening it stops the board's program, and closing it starts the program again.
+    """
 
     def __init__(self, port: Port) -> None:
         self._repl = Repl(port)
@@ -171,7 +183,7 @@ class BoardStore(Store):
                 self._disk.remove(_UPLOAD)
 
     def _evaluate(self, expression: str) -> Any:  # noqa: ANN401 (any Python literal)
-        """What is printed before the last line is the dots."""
+        """Evaluate an expression on the board, skipping the progress dots before its value."""
         return ast.literal_eval(self._run(f"print('\\n' + repr({expression}))").splitlines()[-1])
 
     def _run(self, code: str) -> str:

@@ -1,4 +1,4 @@
-"""Teaches a ROM one take at a time, with the firmware's own code on the PC's engine."""
+"""Teaches a ROM one take at a time, by running the firmware's own code on the PC engine."""
 
 from typing import Any
 
@@ -14,22 +14,26 @@ from stapes.rom.takes import checked_name
 from stapes.teaching.roms import usual_set
 from stapes.toolchain.source import abi, portable
 
-_LEVELS_PER_OCTAVE = 12
+_LOG_UNITS_PER_OCTAVE = 12
 
 
 class JudgedTake:
-    """The saying in a recording. Without `energies` there was none."""
+    """The utterance that was cut from a recording, and whether a board would accept it as a take.
+
+    `energies` holds its log filterbank energies, and is empty if no utterance was found.
+    """
 
     def __init__(self, energies: bytes, refusal: Any, others: int = 0) -> None:  # noqa: ANN401
         self.energies = energies
         self.reason: str | None = refusal and refusal.reason  # why a board would refuse it
         self.verdict: int = refusal.number if refusal else abi.TAKE_GOOD
-        self.doubt: str | None = refusal and str(refusal)  # the same, with advice
-        self.others = others  # sounds beside it that are nearly as strong
+        # the same reason, with advice for the user
+        self.doubt: str | None = refusal and str(refusal)
+        self.others = others  # how many other sounds in the recording are nearly as strong
 
 
 class RomTeacher:
-    """`rom` is the ROM with all that has been kept so far."""
+    """Judges and collects takes for a ROM. `rom` is the ROM with every take kept so far."""
 
     def __init__(self, rom: Rom) -> None:
         if not rom.model.teaching:
@@ -43,7 +47,10 @@ class RomTeacher:
         return self._start.holding(self.taught.entries)
 
     def name(self, typed: str) -> str:
-        """The name that is known already, if that differs only in case or separators."""
+        """Return the known name that differs from `typed` only in case or separators, if any.
+
+        Otherwise return `typed` itself, after checking that it is a valid name.
+        """
         name = checked_name(typed)
         known = [*self.taught.header.words, *(entry.name for entry in self.taught.entries)]
         alike = (other for other in known if spelling(other) == spelling(name))
@@ -52,10 +59,10 @@ class RomTeacher:
     def hear(
         self, name: str, samples: Samples, word_set: str | None = None, password: bool = False
     ) -> JudgedTake:
-        """Judge a recording as a take of `name`, and keep nothing."""
+        """Judge a recording as a take of `name`, without keeping it."""
         self.taught.check(name, password)
         place = self._set(name, word_set)
-        # With no templates to match, the same file always gives the same levels.
+        # An empty template table makes the same file always give the same filterbank energies.
         utterances, cutter = self._play(name, samples, password, EMPTY_TABLE, 0)
         if not utterances:
             return JudgedTake(b"", cutter.no_take())
@@ -72,6 +79,7 @@ class RomTeacher:
     def keep(
         self, name: str, take: JudgedTake, word_set: str | None = None, password: bool = False
     ) -> None:
+        """Add a take that `hear` returned to the word or password `name`."""
         self.taught.add(name, self._set(name, word_set), password, take.energies)
 
     def _set(self, name: str, wanted: str | None) -> str:
@@ -87,6 +95,7 @@ class RomTeacher:
     def _play(
         self, name: str, samples: Samples, password: bool, table: bytes, set_number: int
     ) -> tuple[list[Any], Any]:
+        """Run the engine over the samples, and return the utterances found and their cutter."""
         check_samples(samples)
         closing = PASSWORD_CLOSING_SAMPLES if password else CLOSING_SAMPLES
         samples = np.pad(samples, (0, closing), "edge" if len(samples) else "constant")
@@ -105,10 +114,14 @@ class RomTeacher:
 
 
 def _weight(utterance: Any) -> float:  # noqa: ANN401
-    """The sum of its frames' amplitudes: a click is too short for much, and a breath too weak."""
+    """Return the sum of the utterance's frame amplitudes.
+
+    A click is too short to score highly, and a breath is too weak.
+    """
     loudest = np.frombuffer(utterance.energies, np.uint8).reshape(-1, abi.BANDS).max(axis=1)
-    return float(np.exp2(loudest / _LEVELS_PER_OCTAVE).sum())
+    return float(np.exp2(loudest / _LOG_UNITS_PER_OCTAVE).sum())
 
 
 def _strength(utterance: Any) -> tuple[bool, float]:  # noqa: ANN401
+    """Return a sort key that prefers an utterance that is long enough, and then the heaviest."""
     return not utterance.brief, _weight(utterance)

@@ -1,1 +1,1 @@
-"""Words, and how they are said."""
+"""Vocabularies: their words and sets, the files that describe them, and their pronunciations."""

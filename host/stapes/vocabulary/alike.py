@@ -1,4 +1,4 @@
-"""Whether two entries of a vocabulary can be told apart."""
+"""Judges from their phonemes whether two entries of a vocabulary can be told apart."""
 
 import math
 from functools import cache
@@ -8,7 +8,7 @@ from typing import Literal
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Pronounced
 
-# Costs are in tenths of the difference between two sounds that have nothing in common.
+# Edit costs, in tenths of the distance between two phonemes that have nothing in common.
 _TOO_NEAR = 7
 _DROPPED = 5
 _VOICING, _PLACE, _MANNER = 2, 3, 4
@@ -17,7 +17,7 @@ _UNLIKE = 10
 _VOICED = "B D G JH V DH Z ZH M N NG L R W Y"
 _PLACES = ("P B M F V W", "TH DH T D S Z N L", "CH JH SH ZH R Y", "K G NG HH")
 _MANNERS = ("P B T D K G CH JH", "F V TH DH S Z SH ZH HH", "M N NG", "L R W Y")
-# How open and how far back the tongue is at a vowel's start, and then at its end.
+# Each vowel's openness and backness at its start, and then at its end.
 _TONGUE = {
     **{"IY": (0, 0, 0, 0), "IH": (1, 1, 1, 1), "EY": (2, 0, 0, 0), "EH": (3, 1, 3, 1)},
     **{"AE": (5, 1, 5, 1), "AX": (2, 2, 2, 2), "ER": (2, 3, 1, 3), "AH": (4, 3, 4, 3)},
@@ -28,9 +28,10 @@ _TONGUE = {
 
 
 def alike(one: Pronounced, other: Pronounced) -> Literal["same", "close"] | None:
-    """They are the "same" if every way to say one is a way to say the other: it could never win.
+    """Return "same" or "close" if two entries are confusable, and otherwise None.
 
-    They are "close" if they differ by little, or one is heard whole inside the other.
+    They are the "same" if every pronunciation of one is also a pronunciation of the other, so that
+    it could never win. They are "close" if they differ by little, or if one contains the other.
     """
     if one.sounds <= other.sounds or other.sounds <= one.sounds:
         return "same"
@@ -42,7 +43,7 @@ def alike(one: Pronounced, other: Pronounced) -> Literal["same", "close"] | None
 
 
 def _within(one: Pronunciation, other: Pronunciation, spare: float) -> bool:
-    """Whether edits that cost no more than `spare` make one of the other."""
+    """Return whether the weighted edit distance between two pronunciations is at most `spare`."""
     if spare < _DROPPED * abs(len(one) - len(other)):
         return False
     while one and other and one[0] == other[0]:

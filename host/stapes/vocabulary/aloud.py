@@ -1,6 +1,6 @@
-"""Typed text as the words that a person would say for it.
+"""Text normalisation: turns typed text into the words that a person would say for it.
 
-Words come out in lower case, and letters that are spelt out in upper case.
+Words come out in lower case, and letters that are spelt out come out in upper case.
 """
 
 import re
@@ -27,7 +27,7 @@ _SIGNS = {"%": "percent", "&": "and", "+": "plus", "@": "at", "=": "equals", "°
 _MONEY = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
 _SCALES = {"C": "celsius", "F": "fahrenheit"}
 _INSTEAD = {"/": '"slash", "or" or "half"', "*": '"star" or "times"', "#": '"hash" or "sharp"'}
-# The dictionary has these only as words.
+# These may also be spelt out letter by letter, though the dictionary has them only as words.
 _ALSO_SPELT = {"led", "leds", "ir", "os", "pa", "sim"}
 _ONLY_IN_CAPITALS = {"it", "who"}
 _ONSET = re.compile(
@@ -58,7 +58,7 @@ _HUMP = re.compile(r"[A-Z]{2,}'?s(?![a-z])|[A-Z]+(?:'[A-Z]+)?(?![a-z'])|[A-Z]?[a
 
 
 def read_aloud(text: str) -> list[Words]:
-    """The ways to read `text`, with the usual one first. It may have no words at all."""
+    """Return the ways to read `text` aloud, the usual one first. A reading may have no words."""
     bare = (c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c) != "Mn")
     plain = "".join(c for c in bare if unicodedata.category(c) != "Cf").translate(_PLAIN)
     plain = " ".join(plain.split())
@@ -72,18 +72,18 @@ def read_aloud(text: str) -> list[Words]:
 
 
 def letter_sounds(letter: str) -> list[tuple[str, ...]]:
-    """For a letter that is spelt out, such as "D" or "D's"."""
+    """Return the pronunciations of a letter that is spelt out, such as "D" or "D's"."""
     return pronunciations(f"{letter[0]}.{letter[1:]}") + [("Z", "EH", "D")] * (letter == "Z")
 
 
 def spells_out(way: tuple[str, ...], letters: Iterable[str]) -> bool:
-    """Whether a pronunciation is just the letters' names, however they are stressed."""
+    """Return whether a pronunciation is just the names of the letters, ignoring stress."""
     names = [sound for letter in letters for name in letter_sounds(letter)[:1] for sound in name]
     return [sound.rstrip("0") for sound in way] == names
 
 
 def _read(piece: re.Match[str], text: str, shouted: bool) -> Iterator[list[str]]:
-    """The ways to say each part of a piece."""
+    """Yield the alternative readings of each part of one match of _PIECE."""
     written = piece[0]
     match piece.lastgroup:
         case "unclear" | "ratio":

@@ -23,6 +23,7 @@ _TIMEOUTS = (0.5, MAX_TIMEOUT_STEPS * STEP_SECONDS)
 
 
 def read_vocabulary(path: Path) -> Vocabulary:
+    """Read and check a TOML vocabulary file."""
     text = read_text(path, "vocabulary file", MAX_FILE_BYTES, MAX_LINES)
     try:
         return _Reader(path, text).vocabulary(tomllib.loads(text))
@@ -71,7 +72,10 @@ class _Reader:
     def _word_tables(
         self, top: dict[str, Any], has_grammar: bool
     ) -> tuple[dict[str, float], dict[str, tuple[str, ...]]]:
-        """`say` may also be for one word of a phrase, or of a grammar."""
+        """Return the false alarm rates and the pronunciations from the [words] tables.
+
+        `say` may also be given for one word of a phrase or of a grammar.
+        """
         rates, said = {}, {}
         parts = {part: part for word in self._words for part in word.split()} | self._words
         for word, table in self._table(("words",), top.get("words", {})).items():

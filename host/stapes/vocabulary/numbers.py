@@ -1,4 +1,4 @@
-"""Numerals in words. Where people differ there are several ways, with the usual one first."""
+"""Spells out numerals in words. Where people differ, the usual reading is listed first."""
 
 _SMALL = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
@@ -11,13 +11,13 @@ _ODD_ORDINALS = {
     **{"one": "first", "two": "second", "three": "third", "five": "fifth"},
     **{"eight": "eighth", "nine": "ninth", "twelve": "twelfth"},
 }
-# A longer run with no commas is a code or a telephone number.
+# A longer run of digits with no commas is read as a code or a telephone number.
 _MOST_DIGITS = 6
 _YEARS = range(1100, 2100)
 
 
 def cardinal(number: int, joint: str = "") -> str:
-    """`joint` goes before the tens and units of a larger number."""
+    """Return a number in words. `joint`, such as "and ", goes before a final part below 100."""
     for size, name in _SCALES:
         if number >= size:
             many, rest = divmod(number, size)
@@ -29,18 +29,20 @@ def cardinal(number: int, joint: str = "") -> str:
 
 
 def ordinal(words: str) -> str:
-    """From a cardinal's words."""
+    """Turn the words of a cardinal number into those of its ordinal."""
     *first, last = words.split()
     regular = f"{last[:-1]}ieth" if last.endswith("y") else f"{last}th"
     return " ".join([*first, _ODD_ORDINALS.get(last, regular)])
 
 
 def quantity(number: int) -> list[str]:
+    """Return the readings of an amount, such as "one hundred" and "a hundred"."""
     ways = [cardinal(number), cardinal(number, "and ")]
     return ways + [f"a {ways[0][4:]}"] * (number in dict(_SCALES))
 
 
 def one_by_one(digits: str) -> list[str]:
+    """Return the readings of digits that are said one at a time, with "zero" and with "oh"."""
     words = " ".join(_SMALL[int(digit)] for digit in digits)
     return [words, words.replace("zero", "oh")]
 
@@ -50,7 +52,7 @@ def _pair(number: int) -> str:
 
 
 def numeral(written: str) -> list[str]:
-    """Digits, with any commas and decimal point."""
+    """Return the readings of a numeral, which may have commas and a decimal point."""
     whole, _, fraction = written.partition(".")
     if fraction:
         starts = [f"{cardinal(int(whole.replace(',', '')))} "] if whole else []
@@ -69,6 +71,7 @@ def numeral(written: str) -> list[str]:
 
 
 def clock(hour: int, minute: int) -> list[str]:
+    """Return the readings of a time of day."""
     if minute:
         return [f"{cardinal(hour)} {_pair(minute)}"]
     return [cardinal(hour) + (" hundred" if hour > 12 else " o'clock"), cardinal(hour)]

@@ -1,9 +1,10 @@
-"""The sounds of English that the base network knows."""
+"""The English phoneme set of the base network."""
 
 from itertools import pairwise
 
-# cmudict's, without stress. AX is its AH0: the weak vowel of "about", unlike that of "up".
-# IY0 is kept as well, since it is most of what tells "fifty" from "fifteen".
+# These are cmudict's phonemes without stress, with two exceptions. AX is its AH0, the weak vowel of
+# "about", as distinct from that of "up". IY0 is kept too, because it is most of what tells "fifty"
+# from "fifteen".
 VOWELS = (
     *("AA", "AE", "AH", "AO", "AW", "AX", "AY", "EH"),
     *("ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW", "IY0"),
@@ -17,7 +18,7 @@ PHONEMES = VOWELS + CONSONANTS
 Pronunciation = tuple[str, ...]
 
 _WEAK = {"AH0": "AX", "IY0": "IY0"}
-# How a dictionary for lay readers writes the sounds that are not just their own letters.
+# Respellings for lay readers, for the phonemes that are not simply written as their own letters.
 _RESPELT = {
     **{"AA": "ah", "AE": "a", "AH": "u", "AO": "aw", "AW": "ow", "AX": "uh", "AY": "igh"},
     **{"EH": "e", "ER": "er", "EY": "ay", "IH": "i", "IY": "ee", "OW": "oh", "OY": "oy"},
@@ -26,15 +27,15 @@ _RESPELT = {
 
 
 def unstressed(marked: list[str]) -> Pronunciation:
-    """From cmudict's spelling of a pronunciation."""
+    """Convert a cmudict pronunciation, which has stress marks, to this phoneme set."""
     sounds = [_WEAK.get(sound) or sound.rstrip("012") for sound in marked]
-    if marked[-1:] == ["IY2"]:  # its way with many a weak ending, such as that of "thirty"
+    if marked[-1:] == ["IY2"]:  # cmudict writes many weak endings this way, as in "thirty".
         sounds[-1] = "IY0"
     return tuple(sounds)
 
 
 def spelt(pronunciation: Pronunciation) -> str:
-    """For a reader to check, and then to correct: `ke-tuhl (K EH T AX L)`."""
+    """Format a pronunciation for a user to check and correct: `ke-tuhl (K EH T AX L)`."""
     vowels = [at for at, sound in enumerate(pronunciation) if sound in VOWELS]
     breaks = {max(after - 1, before + 1) for before, after in pairwise(vowels)}
     plain = "".join(

@@ -1,4 +1,4 @@
-"""Which words are listened for when."""
+"""A vocabulary and its sets, which say what words are listened for at each moment."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,45 +9,54 @@ from stapes.rom.model import STEP_SECONDS, WordSet
 
 DEFAULT_ALARMS_PER_HOUR = 0.2
 
-# The first word to score may not be the one that was said, and a wake word that answered before
-# its end would have that taken for a command.
+# The steps to wait before answering. The first word to score may not be the one that was said, and
+# if a wake word were answered before its end, the rest of it could be taken for a command.
 WAIT_STEPS = 2
-# People stop to think between the words of a sentence.
+# The endpoint pause is longer for a sentence, because people stop to think between its words.
 SENTENCE_PAUSE_STEPS = 15
 
 
 @dataclass(frozen=True)
 class Set:
+    """Words that are listened for together, or a grammar, and the sets that they lead to."""
+
     name: str
     leads: dict[str, str]  # its words, each with the set that it leads to
-    timeout_s: float = 0  # 0 is never
-    then: str | None = None  # where a time-out leads; None is the first set
-    next: str | None = None  # where a word leads that `leads` lacks
-    grammar: str | None = None  # a file or a ready name; `leads` then has just the set's own name
+    timeout_s: float = 0  # 0 means that the set never times out.
+    then: str | None = None  # the set that a time-out leads to; None means the first set
+    next: str | None = None  # the set that follows a word that is not in `leads`
+    # A grammar's file or ready name. `leads` then holds only the set's own name.
+    grammar: str | None = None
 
     @property
     def taught_next(self) -> str:
-        """Where a word leads that is taught into this set: where its other words do."""
+        """The set that follows a word taught into this one.
+
+        It is `next` if that is given, or the set that all the other words lead to, or else this set
+        itself.
+        """
         places = set(self.leads.values())
         return self.next or (places.pop() if len(places) == 1 else self.name)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    sets: tuple[Set, ...]  # the first is active at the start
+    """The sets of a ROM, with its mode, its false alarm targets and any custom pronunciations."""
+
+    sets: tuple[Set, ...]  # The first is active at the start.
     mode: str = "word"
     alarms_per_hour: float = DEFAULT_ALARMS_PER_HOUR  # for each word, in spot mode
     word_alarms_per_hour: dict[str, float] = field(default_factory=dict)
-    said: dict[str, tuple[str, ...]] = field(default_factory=dict)  # for `pronounce`
+    said: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the user's own pronunciations
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Vocabulary":
-        """One set."""
+        """Return a vocabulary with one set, which holds all of `words`."""
         return cls((Set("main", dict.fromkeys(words, "main")),))
 
     @classmethod
     def of_grammar(cls, grammar: str, name: str) -> "Vocabulary":
-        """One set, whose sentences are all heard as the word `name`."""
+        """Return a vocabulary with one grammar, whose sentences are reported as the word `name`."""
         return cls((Set(name, {name: name}, grammar=grammar),))
 
     @property
@@ -66,11 +75,12 @@ class Vocabulary:
         return tuple(dict.fromkeys(word for group in lasting for word in group.leads))
 
     def pairs(self, among: Collection[str]) -> list[tuple[str, str]]:
-        """Every two of some words that are listened for together."""
+        """Return every pair of words from `among` that are in the same set."""
         members = (sorted(word for word in group.leads if word in among) for group in self.sets)
         return list(dict.fromkeys(pair for words in members for pair in combinations(words, 2)))
 
     def rate(self, word: str) -> float:
+        """Return the target rate of false alarms an hour for `word`."""
         return self.word_alarms_per_hour.get(word, self.alarms_per_hour)
 
     def numbered(
@@ -80,7 +90,7 @@ class Vocabulary:
         graphs: Mapping[str, Graph] | None = None,
         sentence_pause_steps: int = SENTENCE_PAUSE_STEPS,
     ) -> tuple[WordSet, ...]:
-        """The sets as in a ROM, given the ways to say each word and each grammar's graph."""
+        """Return the sets in the ROM's form, from each word's paths and each grammar's graph."""
         words, names = self.words, [group.name for group in self.sets]
         return tuple(
             WordSet(

@@ -1,4 +1,4 @@
-"""What vocabulary files and grammars have in common."""
+"""Text reading and error hints that are shared by vocabulary files and grammars."""
 
 import codecs
 import difflib
@@ -18,9 +18,10 @@ def read_text(
     most_lines: int,
     declaration: re.Pattern[bytes] | None = None,
 ) -> str:
-    """A file's text, with plain line endings and spaces.
+    """Return a file's text, with its line endings, spaces and accents normalised.
 
-    `declaration` matches a header whose first group names the file's encoding.
+    `kind` names the kind of file in an error. `declaration` matches a header whose first group
+    names the file's encoding.
     """
     try:
         with path.open("rb") as file:
@@ -30,7 +31,7 @@ def read_text(
                 f"{path} is too large for a {kind}, which may have "
                 f"{most_bytes:,} bytes and {most_lines:,} lines"
             )
-        # Text that is pasted from a web page has spaces that do not break.
+        # Text that is pasted from a web page often has no-break spaces.
         lines = _decode(content, declaration).replace("\xa0", " ").splitlines()
     except OSError as error:
         raise StapesError(f"cannot read {path}: {error.strerror}") from error
@@ -41,7 +42,8 @@ def read_text(
 
 
 def _decode(content: bytes, declaration: re.Pattern[bytes] | None) -> str:
-    # Editors save UTF-8 whatever a copied header says, and other encodings are not valid as UTF-8.
+    # UTF-8 is tried first. Editors save it whatever a copied header says, and text in another
+    # encoding is rarely valid as UTF-8.
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as not_utf8:
@@ -56,12 +58,12 @@ def _decode(content: bytes, declaration: re.Pattern[bytes] | None) -> str:
 
 
 def ready_grammars() -> dict[str, Path]:
-    """The grammars that come with Stapes, by name."""
+    """Return the files of the grammars that come with Stapes, by name."""
     return {path.stem: path for path in sorted(PACKAGE.glob("grammar/ready/*.jsgf"))}
 
 
 def hint(name: str, choices: Collection[str]) -> str:
-    """The end of a message about a name that is none of the choices."""
+    """Return the end of a message about an unknown name: the closest choice, or a list of them."""
     if close := difflib.get_close_matches(name, choices, 1):
         return f'. Is it "{close[0]}"?'
     return f". There are: {', '.join(list(choices)[:20])}"

@@ -8,14 +8,17 @@ Key = tuple[str, ...]
 
 
 def line_of(text: str, key: Key, holding: str = "") -> int:
-    """The line that sets `key` or, in a value of several lines, the last that has `holding`."""
+    """Return the number of the line that sets `key`.
+
+    If the value spans several lines, return the last of them that has `holding` in quotes.
+    """
     lines = text.split("\n")
 
     def parsed(count: int) -> dict[str, Any] | None:
         try:
             return tomllib.loads("\n".join(lines[:count]) + "\n")
         except tomllib.TOMLDecodeError:
-            return None  # the cut is inside a value
+            return None  # The text was cut inside a value.
 
     def value_end(count: int) -> tuple[int, Any]:
         ends = ((end, parsed(end)) for end in range(count, len(lines) + 1))

@@ -1,4 +1,4 @@
-"""Stock MicroPython on a whole emulated RP2040, with a sound file for a microphone."""
+"""Runs stock MicroPython on a whole emulated RP2040, with a sound file for its microphone."""
 
 from stapes.board.emulated.board import EmulatedBoard
 from stapes.board.emulated.start import start_board

@@ -1,6 +1,6 @@
-"""What a microphone, and the ADC behind an analogue one, make of a sound.
+"""Models how a microphone, and the ADC behind an analogue one, respond to sound.
 
-Sensitivity and noise are the data sheets' typical figures. An electret capsule is taken to give
+Sensitivity and noise are the data sheets' typical figures. An electret capsule is assumed to give
 -44 dBV at 1 Pa, with its noise 60 dB below that.
 """
 
@@ -31,7 +31,7 @@ _FINER = 16
 
 @dataclass(frozen=True)
 class Response:
-    """Levels are in full scales for I2S, and in volts for an analogue output."""
+    """A microphone's response. Amplitudes are shares of full scale for I2S, and otherwise volts."""
 
     rms_per_pascal: float
     noise_rms: float
@@ -50,9 +50,10 @@ def _i2s_rms(dbfs: float) -> float:
 RESPONSES = {
     "inmp441": Response(_i2s_rms(-26), _i2s_rms(-87), 0, (-1, 1), 60, 24, 2**18 // 64),
     "sph0645": Response(_i2s_rms(-26), _i2s_rms(-91), -0.05, (-1, 1), 50, 18, 800, True),
-    # With GAIN tied to the supply, which is 40 dB. Its AGC acts only above the loudest file.
+    # GAIN is tied to the supply, which gives 40 dB. The AGC acts only on louder sound than any file
+    # can hold.
     "max9814": Response(100 * _CAPSULE_VOLTS, 0.00076, 1.25, (0.003, 2.45), 20),
-    # With its trimmer half way, which is 75 times.
+    # The trimmer is set half way, which gives a gain of 75.
     "max4466": Response(75 * _CAPSULE_VOLTS, 0.00047, 1.65, (0.02, 3.28), 20),
 }
 
@@ -68,7 +69,7 @@ class Transducer:
         self._factor = 1 if part.is_i2s else OVERSAMPLING
         rate = RATE * self._factor
         sections = [signal.butter(1, self.response.low_corner_hz, "high", fs=rate, output="sos")]
-        if self._factor > 1:  # removes the images that stuffing zeros makes
+        if self._factor > 1:  # This filter removes the images that zero-stuffing makes.
             sections.append(signal.ellip(8, 0.1, 60, 7400, fs=rate, output="sos"))
         self._sections = np.concatenate(sections)  # pyright: ignore
         self._state = np.zeros((len(self._sections), 2))
@@ -86,15 +87,15 @@ class Transducer:
         output = np.clip(output, *response.limits)
         if self._part.is_i2s:
             top = 2 ** (response.bits - 1)
-            levels = np.minimum(np.round(output * top), top - 1).astype(np.int32)
-            return levels << (32 - response.bits)
+            quantized = np.minimum(np.round(output * top), top - 1).astype(np.int32)
+            return quantized << (32 - response.bits)
         steps = output * (_CODES / SUPPLY_VOLTS)
         steps += self._random.normal(0, _ADC_NOISE_CODES, len(steps))
         return _ADC_TRANSFER.take((steps * _FINER).astype(np.intp), mode="clip")
 
 
 def _adc_transfer() -> NDArray[np.int32]:
-    """The code for each input, in steps _FINER than an ideal converter's."""
+    """Return the ADC's code for each input, in steps _FINER times finer than an ideal code."""
     widths = np.ones(_CODES)
     widths[list(_SPIKE_CODES)] = _SPIKE_WIDTH
     thresholds = np.cumsum(widths)[:-1] * (_CODES / widths.sum())

@@ -1,4 +1,4 @@
-"""An emulated Pico: its time, its power, its pins and what is wired to them."""
+"""An emulated Pico, with its clock, power, pins, microphone, USB and UART."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -28,13 +28,17 @@ _LEAD_SECONDS = 0.5
 _DEAF_SECONDS = 5.0
 _MAX_COMPLAINTS_A_SECOND = 10_000
 _WATCHDOG_SCRATCH_4 = 0x4005801C
-_BOOT_VECTOR_MAGIC = 0xB007C0D3  # the boot ROM leaves it there to come back as a drive
+# The boot ROM leaves this in the scratch register to restart as a boot drive.
+_BOOT_VECTOR_MAGIC = 0xB007C0D3
 
 Sound = str | Path | Samples | Iterable[Samples]
 
 
 class _Complaints(ConsoleLogger):
-    """Where a real core would fault, rp2040py complains and runs on, very slowly."""
+    """A logger that takes a flood of warnings for a crash.
+
+    Where a real core would fault, rp2040py logs a warning and runs on, very slowly.
+    """
 
     def __init__(self, board: "EmulatedBoard") -> None:
         super().__init__(LogLevel.ERROR)
@@ -50,10 +54,11 @@ class _Complaints(ConsoleLogger):
 
 
 class EmulatedBoard:
-    """A blank board with the profile's microphone. Its time passes only when it is run.
+    """A blank board with the profile's microphone.
 
-    `usb` is whether a PC is on its USB port. `pin_level` shifts I2S bit by bit, which is several
-    times slower. `fault` is a mistake in the microphone's wiring, one of `microphones.FAULTS`.
+    Its time passes only while it is being run. `usb` says whether a PC is plugged into its USB
+    port. `pin_level` emulates I2S bit by bit, which is several times slower. `fault` is a mistake
+    in the microphone's wiring, one of `microphones.FAULTS`.
     """
 
     def __init__(
@@ -68,7 +73,7 @@ class EmulatedBoard:
             raise StapesError(f"{profile.name} is a Pico W, and the emulated board is a plain Pico")
         self.profile = profile
         self.in_boot_loader = True
-        self.answer_seconds = CLOSING_SAMPLES / RATE  # how long its ROM may take after a sound
+        self.answer_seconds = CLOSING_SAMPLES / RATE  # how long the ROM may take to answer
         self._plugged = usb
         self._simulator = Simulator()
         self.chip: Any = self._simulator.rp2040
@@ -87,6 +92,7 @@ class EmulatedBoard:
         return self.chip.clock.nanos / 1e9
 
     def run(self, seconds: float) -> None:
+        """Run the board for this many seconds of its own time."""
         if self.in_boot_loader:
             self.chip.clock.tick(seconds * 1e9)
             return
@@ -96,7 +102,7 @@ class EmulatedBoard:
             execute_batch(self._simulator, 1)
 
     def run_until(self, done: Callable[[], object], seconds: float) -> bool:
-        """Run until `done()`, for `seconds` at most. Returns whether that came."""
+        """Run until `done()` is true or `seconds` have passed, and return whether it is true."""
         deadline = self.seconds + seconds
         while not done():
             if self.seconds >= deadline:
@@ -105,16 +111,17 @@ class EmulatedBoard:
         return True
 
     def play(self, sound: Sound) -> None:
-        """Queue half a second of quiet and then a sound: a file, samples or blocks of them."""
+        """Queue half a second of silence and then a sound: a file, samples or blocks of samples."""
         if isinstance(sound, str | Path):
-            next(stream(Path(sound)), None)  # a bad file is named now, not from inside the chip
+            # Report a bad file now, and not from inside the emulator.
+            next(stream(Path(sound)), None)
             sound = stream(Path(sound))
         room = self.microphone.room
         room.play([np.zeros(int(_LEAD_SECONDS * RATE), np.int16)])
         room.play([sound] if isinstance(sound, np.ndarray) else sound)
 
     def say(self, sound: Sound) -> None:
-        """Play a sound, and run until the board will have answered: about a second after it."""
+        """Play a sound, and run until the board has had time to answer, about a second after it."""
         self.play(sound)
         room = self.microphone.room
         while room.playing:
@@ -124,11 +131,11 @@ class EmulatedBoard:
         self.run(self.answer_seconds)
 
     def printed(self) -> str:
-        """What has come over USB since the last call."""
+        """Return the text that the board has sent over USB since the last call."""
         return _drain(self.usb.received)
 
     def uart_output(self) -> str:
-        """What has come over the UART since the last call."""
+        """Return the text that the board has sent over the UART since the last call."""
         return _drain(self._wired_uart().received)
 
     def open_usb(self) -> EmulatedPort:
@@ -138,7 +145,7 @@ class EmulatedBoard:
         return EmulatedPort(self, self._wired_uart(), "the emulator's UART")
 
     def pin(self, number: int) -> bool:
-        """Whether the board drives a GPIO high. The LED is 25."""
+        """Return whether the board drives a GPIO high. The LED is GPIO 25."""
         return self.chip.gpio[number].value == GPIOPinState.HIGH
 
     def set_pin(self, number: int, high: bool) -> None:
@@ -146,7 +153,7 @@ class EmulatedBoard:
         self.chip.gpio[number].set_input_value(high)
 
     def install(self, image: bytes) -> None:
-        """Drop a UF2 file on the boot drive."""
+        """Write a UF2 image to flash and restart, as copying it to the boot drive would."""
         pages = uf2.decode(image)
         size = layout.SECTOR_BYTES
         for sector in {(address - layout.FLASH_ADDRESS) // size for address in pages}:
@@ -157,7 +164,10 @@ class EmulatedBoard:
         self.power_cycle()
 
     def power_cycle(self, usb: bool | None = None) -> None:
-        """Cut the power and bring it back, with or without a PC. Only the flash is kept."""
+        """Cut the power and restore it, which keeps only the flash.
+
+        `usb` says whether a PC is plugged in afterwards. By default, that does not change.
+        """
         self._plugged = self._plugged if usb is None else usb
         self._reset(ResetCause.POWER_ON)
         self.chip.sram[:] = bytes(len(self.chip.sram))

@@ -1,4 +1,4 @@
-"""A USB bus with one emulated board on it, so that flashing can be run from the boot drive on."""
+"""A USB bus with one emulated board on it, on which flashing can run from the boot drive on."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ PORT_NAME = "emulator"
 
 
 class EmulatedUsb(Usb):
-    """The boot drive is the folder `drive`: the boot ROM's own USB code is not run."""
+    """The folder `drive` stands in for the boot drive. The boot ROM's USB code is not run."""
 
     def __init__(self, board: EmulatedBoard, drive: Path) -> None:
         super().__init__()

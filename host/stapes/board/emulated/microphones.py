@@ -19,14 +19,14 @@ FAULTS = ("unplugged", "other-channel", "sound-sensor")
 
 _CHUNK_SAMPLES = 800
 _PIO_STEPS_PER_SAMPLE: int = constants("i2s").PIO_STEPS_PER_SAMPLE
-_PUSH = 0x8000  # the PIO instruction
+_PUSH = 0x8000  # the opcode of the PIO's push instruction
 _NEVER = 1 << 62
 _FIFO_WORDS = 4
 _INVERTED = 1
 
 
 class Room:
-    """The sound in front of the microphone. It moves on only while the microphone is sampled."""
+    """The sound in front of the microphone. It advances only while the microphone is sampled."""
 
     def __init__(self) -> None:
         self._sounds: deque[Iterator[Samples]] = deque()
@@ -41,6 +41,7 @@ class Room:
         self._sounds.append(iter(blocks))
 
     def take(self, count: int) -> Samples:
+        """Return the next `count` samples, padded with silence if the sound runs out."""
         while len(self._rest) < count and self._sounds:
             block = next(self._sounds[0], None)
             if block is None:
@@ -53,13 +54,13 @@ class Room:
 
 
 class Microphone:
-    """Attaches the profile's microphone, sound or faulty, to the chip."""
+    """Attaches the profile's microphone to the chip, wired correctly or with one of FAULTS."""
 
     def __init__(self, chip: RP2040, profile: Profile, pin_level: bool, fault: str | None) -> None:
         if fault not in (None, *FAULTS):
             raise StapesError(f"there is no fault {fault!r}: use one of {', '.join(FAULTS)}")
         self.room = Room()
-        # If this is a list, every word or code that the microphone makes is added to it, in arrays.
+        # If this is set to a list, each array of I2S words or ADC codes is appended to it.
         self.log: list[Any] | None = None
         self._transducer = Transducer(profile.part, one_bit=fault == "sound-sensor")
         self._unplugged = fault == "unplugged"
@@ -83,7 +84,7 @@ class Microphone:
 
 
 class _AdcInputs:
-    """Stands in for the ADC's list of levels."""
+    """Replaces the emulated ADC's list of inputs, so that each read gives the next code."""
 
     def __init__(self, channel: int, codes: Iterator[int]) -> None:
         self._channel = channel
@@ -94,7 +95,10 @@ class _AdcInputs:
 
 
 class _I2s:
-    """Wakes when a state machine starts to clock it, and sleeps when that stops."""
+    """An I2S microphone.
+
+    It wakes when a PIO state machine clocks it, and sleeps when that stops.
+    """
 
     def __init__(
         self,
@@ -107,7 +111,7 @@ class _I2s:
         self._chip = chip
         self._pins = pins
         self._select = chip.gpio[pins["ws"]]
-        self._slots = slots  # the levels of word select in which it talks
+        self._slots = slots  # the word select levels during which it sends data
         self._awake_words = self._words = words
         self._response = transducer.response
         self._machine: Any = None
@@ -133,7 +137,7 @@ class _I2s:
 
 
 class _I2sWords(_I2s):
-    """Puts whole words into the state machine's FIFO at the rate of its clock, which is fast."""
+    """The fast I2S model, which puts whole words into the state machine's FIFO at its rate."""
 
     def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
         if self._machine is None or not self._machine.enabled or self._machine.next_due_fp < _NEVER:
@@ -156,7 +160,7 @@ class _I2sWords(_I2s):
 
 
 class _I2sPins(_I2s):
-    """Shifts each bit onto the data pin at the clock's edge, as the real part does."""
+    """The pin-level I2S model, which shifts out a bit at each clock edge as the real part does."""
 
     _selected: bool | None = None
     _bits = 0
@@ -169,7 +173,7 @@ class _I2sPins(_I2s):
             if self._machine is None:
                 self._wake()
             selected = self._select.value == GPIOPinState.HIGH
-            if selected != self._selected:  # the slot's first bit is the next one out
+            if selected != self._selected:  # The next bit out is the first of the slot.
                 self._selected = selected
                 if selected == self._slots[0]:
                     self._word = next(self._words) & 0xFFFFFFFF
@@ -187,7 +191,7 @@ class _I2sPins(_I2s):
             self._chip.gpio[self._pins["sd"]].set_input_value(bool(bit))
 
     def _tick(self) -> None:
-        """While the core sleeps, rp2040py steps PIO only when an alarm is due."""
+        """Keep an alarm pending, since while the core sleeps rp2040py steps PIO only at alarms."""
         if self._machine.enabled:
             self._alarm.schedule(self._nanos or self._step_nanos())
         else:

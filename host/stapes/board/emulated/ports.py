@@ -13,7 +13,7 @@ from stapes.chip.wire.port import READ_SECONDS
 if TYPE_CHECKING:
     from stapes.board.emulated.board import EmulatedBoard
 
-_GLANCE_SECONDS = 0.002
+_POLL_SECONDS = 0.002
 _BUSY_SECONDS = 0.25
 _CLOSING_SECONDS = 0.05
 _FRAME_NANOS = 1e6
@@ -21,7 +21,7 @@ _START_OF_FRAME = 1 << 17
 
 
 class Cable:
-    """Bytes on their way to and from the board."""
+    """A link to the board, which buffers the bytes that are on their way in each direction."""
 
     def __init__(self) -> None:
         self.received = bytearray()
@@ -67,7 +67,10 @@ class UsbCable(Cable):
         self._frame_alarm.schedule(_FRAME_NANOS)
 
     def _start_frame(self) -> None:
-        """MicroPython counts frames before it sends what was printed early. rp2040py makes none."""
+        """Signal a USB start of frame, which rp2040py never does.
+
+        MicroPython counts these frames before it sends text that was printed early.
+        """
         if self.connected:
             self._controller._int_raw |= _START_OF_FRAME
             self._controller.check_interrupts()
@@ -113,7 +116,10 @@ class UartCable(Cable):
 
 
 class EmulatedPort:
-    """The board runs only while this is read, so its time-outs are in the board's own time."""
+    """A serial port to an emulated board.
+
+    The board runs only while the port is being read, so time-outs are in the board's own time.
+    """
 
     def __init__(self, board: "EmulatedBoard", cable: Cable, name: str) -> None:
         self.name = name
@@ -121,36 +127,36 @@ class EmulatedPort:
         self._board = board
         self._cable = cable
         self._generation = cable.generation
-        self._empty_glances = 0
+        self._empty_polls = 0
 
     def clock(self) -> float:
         return self._board.seconds
 
     @property
     def in_waiting(self) -> int:
-        # mpremote sleeps between glances, so repeated ones get more of the board's time.
-        self._wait(1, _BUSY_SECONDS if self._empty_glances > 1 else _GLANCE_SECONDS)
-        self._empty_glances = 0 if self._cable.received else self._empty_glances + 1
+        # mpremote sleeps between polls, so repeated empty polls get more of the board's time.
+        self._wait(1, _BUSY_SECONDS if self._empty_polls > 1 else _POLL_SECONDS)
+        self._empty_polls = 0 if self._cable.received else self._empty_polls + 1
         return len(self._cable.received)
 
     def inWaiting(self) -> int:
         return self.in_waiting
 
     def read(self, size: int = 1) -> bytes:
-        self._empty_glances = 0
+        self._empty_polls = 0
         self._wait(size, self.timeout)
         data = bytes(self._cable.received[:size])
         del self._cable.received[:size]
         return data
 
     def write(self, data: bytes) -> int:
-        self._empty_glances = 0
+        self._empty_polls = 0
         self._check()
         self._cable.send(data)
         return len(data)
 
     def close(self) -> None:
-        self._board.run(_CLOSING_SECONDS)  # lets what was written arrive
+        self._board.run(_CLOSING_SECONDS)  # Let what was written arrive.
 
     def _wait(self, size: int, seconds: float) -> None:
         cable = self._cable

@@ -19,7 +19,7 @@ _WINDOW_BYTES = 4096
 
 
 class _Socket:
-    """One cable, for one program at a time."""
+    """Serves one of the board's cables on a TCP port, to one program at a time."""
 
     def __init__(self, cable: Cable, number: int) -> None:
         try:
@@ -32,7 +32,7 @@ class _Socket:
         self._generation = 0
 
     def exchange(self) -> bytes:
-        """Move bytes both ways. Returns what the board sent while no program was connected."""
+        """Move bytes both ways, and return what the board sent if no program is connected."""
         cable = self._cable
         if self.client:
             try:
@@ -61,7 +61,7 @@ class _Socket:
     def _exchange_with(self, client: socket.socket) -> None:
         cable = self._cable
         if cable.generation != self._generation:
-            raise ConnectionResetError  # as a USB port goes when its board resets
+            raise ConnectionResetError  # A real USB port also disappears when its board resets.
         with suppress(BlockingIOError):
             while len(cable.to_send) < _WINDOW_BYTES:
                 data = client.recv(_WINDOW_BYTES)
@@ -75,7 +75,10 @@ class _Socket:
 
 
 class Server:
-    """TCP port 0 is any free one. The UART takes the port after USB's."""
+    """Serves a board's USB on `tcp_port`, and its UART on the next port.
+
+    If `tcp_port` is 0, each gets any free port.
+    """
 
     def __init__(self, board: EmulatedBoard, tcp_port: int = 0, sound: Sound | None = None) -> None:
         self.board = board
@@ -94,7 +97,11 @@ class Server:
         on_pin: Callable[[int, bool], None],
         done: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Play the sound over and over until `done`. A PC that is too slow slows the board."""
+        """Run the board in real time, with the sound on a loop, until `done()` is true.
+
+        `on_console` receives USB output while no program is connected, and `on_pin` is told when a
+        free pin changes. If the PC cannot keep up, the board runs slower.
+        """
         board = self.board
         due = time.monotonic()
         while not done():

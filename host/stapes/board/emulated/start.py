@@ -1,4 +1,4 @@
-"""An emulated board that is already flashed."""
+"""Starts an emulated board that has already been flashed."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -33,11 +33,12 @@ def start_board(
     pin_level: bool = False,
     fault: str | None = None,
 ) -> EmulatedBoard:
-    """A board that has run for a second since power-up.
+    """Return a flashed, emulated board that has run for one second since power-up.
 
-    It runs the file `main` as its main.py, or else the voice module, with `pins` as its pin rules.
-    `files` go beside it: files of the PC, or contents by their paths on the board. The remaining
-    arguments are `EmulatedBoard`'s.
+    It runs the file `main` as its main.py, or by default the voice module, with `pins` as its pin
+    rules. `files` are put on the board too, and are either paths on the PC or a mapping from paths
+    on the board to contents. `micropython` is the release to install. `usb`, `pin_level` and
+    `fault` are passed to `EmulatedBoard`, and the other options to `Payload`.
     """
     profile = board if isinstance(board, Profile) else load_profile(board)
     rom = rom if isinstance(rom, Rom) else load(rom)

@@ -1,1 +1,1 @@
-"""A board behind a serial port: its REPL, its voice module, and its recogniser as a `Chip`."""
+"""Talks to a board over a serial port: to its REPL, its voice module and its recogniser."""

@@ -1,4 +1,4 @@
-"""The recogniser on a board, hearing sound that is sent over the wire."""
+"""A chip that runs on a board, and is fed samples over the serial port."""
 
 import base64
 
@@ -13,9 +13,10 @@ _COUNT_MASK = constants("microphone").COUNT_MASK
 
 
 class BoardChip(Chip):
-    """Gives the events that the PC gives. It closes the module.
+    """A board's recogniser, which gives the same events as the PC engine.
 
-    The board must hold `rom`, and is also heard to know any words that were taught there.
+    The board must hold `rom`. Words that were taught on the board itself are recognised too.
+    Closing the chip closes `module`.
     """
 
     def __init__(self, rom: Rom, module: VoiceModule) -> None:
@@ -31,7 +32,7 @@ class BoardChip(Chip):
             raise
 
     def reset(self) -> None:
-        self._heard = 0  # the board resets when it is sent sample 0
+        self._heard = 0  # The board resets when it is sent sample 0.
         self._active = 0
         self._entering = -1
 
@@ -55,7 +56,7 @@ class BoardChip(Chip):
         return {abi.A_SET: self._active}[offset]
 
     def _poke(self, offset: int, value: int) -> None:
-        """The set goes with the next block, and the tuning with every block."""
+        """Remember a change of set for the next block. The tuning is sent with every block."""
         if offset == abi.A_ENTER:
             self._entering = value - 1
 

@@ -1,4 +1,4 @@
-"""What a board's own microphone hears: words and levels, or the sound itself."""
+"""Streams from a board's own microphone: either events and peak levels, or the sound itself."""
 
 import base64
 import json
@@ -15,34 +15,35 @@ from stapes.errors import StapesError
 from stapes.toolchain.source import constants, protocol
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
-_TICKS_MASK = 2**30 - 1  # of MicroPython's ticks_ms
+_TICKS_MASK = 2**30 - 1  # MicroPython's ticks_ms wraps at this value.
 _RENEW_SECONDS = 1.0
 _SILENCE_SECONDS = 5.0
-_TAKE_SECONDS = 30.0  # for which a board that is being taught may say nothing
+_TAKE_SECONDS = 30.0  # how long a board may stay silent while it is being taught
 
 
 @dataclass(frozen=True)
 class Level:
-    """The peak of the last tenth of a second."""
+    """The peak level of the last tenth of a second."""
 
     dbfs: int
 
 
 @dataclass(frozen=True)
 class Notice:
-    """Something was lost, and listening goes on."""
+    """A message about something that interrupted listening or lost data, without ending it."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Block:
-    """A piece of a microphone's sound."""
+    """A block of samples from a microphone."""
 
     samples: Samples
-    clipped: int = 0  # samples that met a limit on their way here
-    lost: int = 0  # samples that went missing just before these
-    # From the stream's first block until this one, by the board's clock: samples made, seconds.
+    clipped: int = 0  # how many samples were clipped on their way here
+    lost: int = 0  # how many samples went missing just before these
+    # The samples that the board has captured since the stream's first block, and the seconds that
+    # have passed on its clock. Together they give the real sample rate.
     made: int = 0
     seconds: float = 0.0
 
@@ -51,7 +52,7 @@ class Block:
 def tuned(
     module: VoiceModule, mode: str | None, sensitivity: int | None, strictness: str | None = None
 ) -> Iterator[None]:
-    """Change how the board listens, for a while."""
+    """Change the board's tuning for the length of a `with` block, and then restore it."""
     wanted = {
         protocol.MODE: mode,
         protocol.SENSITIVITY: sensitivity,
@@ -63,15 +64,15 @@ def tuned(
             module.request(name, wanted[name])
         yield
     finally:
-        with suppress(StapesError):  # a board that has gone comes back with its stored tuning
+        with suppress(StapesError):  # If the board is gone, it will restart with its stored tuning.
             for name, value in before.items():
                 module.request(name, value)
 
 
 def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Level | Notice]:
-    """Words, levels and troubles, for as long as the caller reads them.
+    """Yield the board's events, peak levels and notices for as long as the caller reads them.
 
-    With `timeouts`, the sets' time-outs are among them. Lines of any unknown kind are ignored.
+    With `timeouts`, the time-outs of sets are included. Lines of an unknown kind are ignored.
     """
     words = module.words()
     module.request(protocol.LISTEN)
@@ -110,7 +111,11 @@ def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Leve
 
 
 def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
-    """The sound that the recogniser would hear, or with `kind` RAW or OTHER, untreated sound."""
+    """Yield the sound that the recogniser would be given.
+
+    With `kind` RAW the sound is unprocessed, and with OTHER it is the unprocessed sound of the
+    other I2S channel.
+    """
     module.request(protocol.SOUND, kind)
     module.forget()
     expected = clipped_before = 0
@@ -134,7 +139,10 @@ def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
 
 
 def _lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Iterator[list[str]]:
-    """The board's lines, while its lease is renewed and `regular` ones keep coming."""
+    """Yield the board's lines, and send the command `renewal` regularly to keep them coming.
+
+    Raise an error if lines of the kind `regular` stop arriving.
+    """
     waited = 0.0
     renew_at = now(module.port)
     while waited < _SILENCE_SECONDS:

@@ -1,4 +1,4 @@
-"""The PC's end of the voice module's protocol: sealed commands, their replies, and retries."""
+"""The PC's end of the voice module's protocol: commands with checksums, replies and retries."""
 
 import re
 from collections import deque
@@ -14,7 +14,7 @@ from stapes.toolchain.source import abi, protocol
 
 START_MODULE = "import stapes.module\nstapes.module.run()\n"
 
-# What `receive` gives for a line that failed its checksum.
+# `receive` returns this in place of a line that failed its checksum.
 DAMAGED = "damaged"
 
 _ATTEMPTS = 4
@@ -24,14 +24,15 @@ _START_SECONDS = 10.0
 _MAX_LINE_BYTES = 4 * protocol.LINE_BYTES
 _SHORT_LINE_BYTES = 100
 _KEPT_LINES = 1000
-# A board's pins float while it resets, so noise may come first.
+# A board's pins float while it resets, so noise may come before the start of this line.
 _READY = re.compile(rf"{protocol.READY} stapes ([0-9]+)$".encode())
 
 
 class VoiceModule:
-    """A conversation with the voice module. It owns the port: use it in a `with` block.
+    """A connection to a board's voice module.
 
-    If the board is running something else, that is stopped, and started again at the end.
+    It owns the port, so use it in a `with` block. If the board is running another program, that
+    program is stopped, and restarted at the end.
     """
 
     def __init__(self, port: Port) -> None:
@@ -46,7 +47,7 @@ class VoiceModule:
             raise
 
     def words(self) -> list[str]:
-        """The board's words and then its passwords, by the engine's numbers."""
+        """Return the board's words and then its passwords, in the order of the engine's indices."""
         for _ in range(_ATTEMPTS):
             self._unasked.clear()
             (count,) = self.request(protocol.WORDS)
@@ -57,6 +58,7 @@ class VoiceModule:
         raise self._silent()
 
     def check_holds(self, rom: Rom) -> None:
+        """Raise an error unless the board holds `rom`, with its taught words and passwords."""
         if int(self.info["rom"], 16) != rom_checksum(rom) or (
             rom.kept and not {*rom.words, *rom.passwords} <= set(self.words())
         ):
@@ -71,12 +73,12 @@ class VoiceModule:
         if len(line) > _SHORT_LINE_BYTES:
             line = b"%s%d\n%s" % (protocol.LENGTH, len(line), line)
         with watching(self.port):
-            self.port.write(b"\n" + line + b"\n")  # the first ends any noise before it
+            self.port.write(b"\n" + line + b"\n")  # The first newline ends any noise before it.
 
     def request(
         self, *fields: object, wanted: Callable[[list[str]], bool] = lambda _: True
     ) -> list[str]:
-        """Send a command until it gets a reply that is `wanted`, and return the reply's values."""
+        """Send a command and return the values of its reply, retrying until a reply is `wanted`."""
         for _ in range(_ATTEMPTS):
             reply = self._ask(fields, _REPLY_SECONDS, wanted)
             if reply is not None:
@@ -84,7 +86,7 @@ class VoiceModule:
         raise self._silent()
 
     def receive(self, seconds: float) -> list[str] | None:
-        """The fields of the next line that no request has taken, or None after `seconds`."""
+        """Return the fields of the next line that was not a reply, or None after `seconds`."""
         return self._unasked.popleft() if self._unasked else self._read(now(self.port) + seconds)
 
     def forget(self) -> None:
@@ -92,11 +94,11 @@ class VoiceModule:
         self._unasked.clear()
 
     def close(self) -> None:
-        with suppress(StapesError):  # the board may be gone; if not, its lease runs out
+        with suppress(StapesError):  # The board may be gone. If it is not, its lease will expire.
             if not self._interrupted:
                 self.send(protocol.LEVEL, protocol.OFF)
                 self._ask((protocol.LISTEN,), _PROBE_SECONDS)
-                with watching(self.port):  # an unsealed command brings back the plain lines
+                with watching(self.port):  # A command with no checksum restores plain lines.
                     self.port.write(f"{protocol.PING}\n".encode())
         self._release()
 
@@ -190,4 +192,5 @@ class VoiceModule:
 
 
 def rom_checksum(rom: Rom) -> int:
+    """Return the CRC in the ROM's header, by which a board identifies the ROM that it holds."""
     return int.from_bytes(rom.image[abi.H_CRC : abi.H_CRC + 4], "little")

@@ -33,7 +33,7 @@ def open_port(name: str, baud: int = UART_BAUD) -> Port:
 
 def _cause(error: Exception) -> str:
     code = getattr(error, "errno", None)
-    # For Windows, pyserial gives no number, and "access is denied" means that the port is in use.
+    # On Windows, pyserial gives no errno, and "access is denied" means that the port is in use.
     if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
         return "another program holds it. Close Thonny, mpremote or the serial monitor"
     if code == errno.EACCES:
@@ -44,13 +44,13 @@ def _cause(error: Exception) -> str:
 
 
 def now(port: Port) -> float:
-    """Seconds, as they pass for the board behind the port."""
+    """Return the time in seconds, by an emulated board's clock or else by the PC's."""
     return getattr(port, "clock", time.monotonic)()
 
 
 @contextmanager
 def watching(port: Port) -> Iterator[None]:
-    """Turn a failure of the port into a message."""
+    """Turn a failure of the port inside the `with` block into a `StapesError`."""
     try:
         yield
     except serial.SerialTimeoutException as error:

@@ -1,4 +1,4 @@
-"""MicroPython's raw REPL, through mpremote."""
+"""Runs code on a board through MicroPython's raw REPL, using mpremote."""
 
 import io
 import struct
@@ -57,8 +57,9 @@ class Repl:
 
     def __init__(self, port: Port) -> None:
         self.port = port
-        self._last_read = b""  # kept between waits, since a time limit may fall inside a banner
-        # mpremote would open the port itself, and hide why it could not.
+        # Kept between waits, because a wait may time out in the middle of a banner.
+        self._last_read = b""
+        # Given a real port's name, mpremote would open it itself and hide the cause of a failure.
         self._transport = SerialTransport("loop://")
         self._transport.serial = _WaitingPort(port)  # pyright: ignore[reportAttributeAccessIssue]
 
@@ -79,7 +80,7 @@ class Repl:
             return self._transport.eval(expression)
 
     def start(self, code: str) -> None:
-        """Start code that does not end."""
+        """Start running code without waiting for it to end."""
         with self._talking():
             self._transport.exec_raw_no_follow(code)
 
@@ -88,12 +89,12 @@ class Repl:
             return bytes(self._transport.fs_readfile(path, chunk_size=2048))
 
     def restart(self) -> None:
-        """Soft-reset into main.py."""
+        """Soft-reset the board, so that it runs main.py again."""
         with watching(self.port):
             self.port.write(b"\r\x03\x03\r\x02\x04")
 
     def _stop_program(self) -> None:
-        for attempt in range(_ATTEMPTS):  # a program may catch a Ctrl-C or two
+        for attempt in range(_ATTEMPTS):  # A program may catch a Ctrl-C or two.
             self.port.write(_INTERRUPT + _INTERRUPT)
             self._skip_output()
             self.port.write(_TO_RAW_REPL)
@@ -125,7 +126,10 @@ class Repl:
         )
 
     def _wait_for(self, ending: bytes, seconds: float) -> bool:
-        """Read up to `ending`. The time limit holds even while a program prints without pause."""
+        """Read until `ending`, and return whether it came in time.
+
+        The time limit holds even while a program prints without pause.
+        """
         deadline = now(self.port) + seconds
         while not self._last_read.endswith(ending):
             if now(self.port) >= deadline:
@@ -135,7 +139,7 @@ class Repl:
         return True
 
     def _skip_output(self) -> None:
-        """Read until the board falls silent, or for as long as that may take."""
+        """Discard output until the board falls silent or the time limit passes."""
         deadline = now(self.port) + _ENTER_SECONDS
         while self.port.read(4096) and now(self.port) < deadline:
             pass
@@ -149,7 +153,7 @@ class Repl:
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
-        # mpremote prints what it did not expect.
+        # mpremote prints any bytes that it did not expect, so its output is discarded.
         with watching(self.port), redirect_stdout(io.StringIO()):
             try:
                 yield
