@@ -146,21 +146,21 @@ def test_a_button_teaches_the_word_of_a_pin_rule_and_forgets_it(pinned):
 def test_board_and_pc_make_the_same_takes_and_templates_of_the_same_sound(pinned):
     program = """
 import uctypes
-from stapes.take_cutter import Lesson
+from stapes.take_cutter import TakeCutter
 from stapes.recogniser import Recogniser
 from stapes.store import Store
 recogniser = Recogniser()
 for name, password in ("abc", False), ("ana", True):
     with Store(recogniser) as store, open(name, "rb") as file:
         recogniser.reset()
-        lesson = Lesson(recogniser.arena, recogniser.names, name, password)
+        cutter = TakeCutter(recogniser.arena, recogniser.names, name, password)
         block, heard = bytearray(64), None
         while not heard:
             block[:] = file.read(64) or bytes(64)
             at = 0
             while at < 32 and not heard:
                 at += recogniser.hear(uctypes.addressof(block) + 2 * at, 32 - at)
-                heard = lesson.note()
+                heard = cutter.note()
         store.add(name, "main", password, heard.energies)
 print("done")
 """
