@@ -1,4 +1,4 @@
-"""Writes docs/architecture.md from the engine's source."""
+"""Generates docs/architecture.md, the reference of stages and arena bytes, from the engine."""
 
 import ast
 import re
@@ -20,30 +20,40 @@ from stapes.toolchain.source import abi, layout, syntax_tree
 
 PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
 
-_FIELD = re.compile(r"([AQ]_\w+) = const\(.*\)  # (?:(\S+) )?([ui]\d+|rest): (.*)")
+_COMMENT = re.compile(r"(?:(\S+) )?([ui]\d+|rest): (.*?)\.?")
 _REGIONS = ("A_SCRATCH", "A_POLES", "A_HISTORY", "A_PATHS")
 
 
 @dataclass(frozen=True)
 class Field:
+    """One field of the arena, as its constant's comment describes it."""
+
     name: str
     start: int
     size: int
     kind: str
     meaning: str
-    use: str  # the comment above its run of lines
+    use: str  # the comment that introduces its group of constants
 
 
 def fields() -> Iterator[Field]:
+    """Yield each A_ and Q_ constant. Its comment is on its own line, or directly above it.
+
+    A comment that is followed by a blank line introduces the group of constants below.
+    """
     for module in ("abi", "layout"):
-        use = ""
+        use, above = "", []
         for line in (ENGINE / f"{module}.py").read_text(encoding="utf-8").splitlines():
             if line.startswith("# "):
-                use = line[2:]
+                above.append(line[2:])
+                continue
+            comment, above = " ".join(above), []
+            if not line:
+                use = comment or use
             elif line.startswith(("A_", "Q_")):
-                if not (found := _FIELD.fullmatch(line)):
+                if not (found := _COMMENT.fullmatch(line.partition("  # ")[2] or comment)):
                     raise ValueError(f"{module}.py does not give a type and a meaning for: {line}")
-                name, count, kind, meaning = found.groups()
+                name, (count, kind, meaning) = line.split()[0], found.groups()
                 times = eval(count or "1", dict(vars(layout)))
                 size = 0 if kind == "rest" else times * int(kind[1:]) // 8
                 start = getattr(layout, name) + layout.A_PATHS * name.startswith("Q_")
@@ -51,15 +61,17 @@ def fields() -> Iterator[Field]:
 
 
 def whole_arena() -> list[Field]:
-    """The fields that last from call to call, and the regions."""
+    """Return the fields that last from call to call and the larger regions, in order of offset."""
     found = [f for f in fields() if f.start < layout.A_SCRATCH or f.name in _REGIONS[:-1]]
     rom, at = load("commands"), layout.A_PATHS
     size = rom.linked.ram_map["paths"]
-    meaning = "tokens: a u16 state, a u8 link and a u8 score; links follow under a grammar"
+    meaning = "the tokens, each a u16 state, a u8 link and a u8 score; a grammar's links follow"
     found.append(Field("A_PATHS", at, size, f"{rom.model.tokens} u32", meaning, ""))
     for number, block in enumerate(rom.model.blocks[1:], 2):
         at, size = at + size, block.context_frames * block.frame_width
-        found.append(Field("", at, size, f"{size} u8", f"block {number}'s earlier frames", ""))
+        found.append(
+            Field("", at, size, f"{size} u8", f"block {number}'s earlier input frames", "")
+        )
     return sorted(found, key=lambda field: field.start)
 
 
@@ -73,7 +85,7 @@ def _arena() -> str:
 
 
 def _table(listed: list[Field]) -> str:
-    rows = ["| bytes | name | type | holds |", "|---|---|---|---|"]
+    rows = ["| bytes | name | type | what it holds |", "|---|---|---|---|"]
     for field in listed:
         last = f" to {field.start + field.size - 1}" * (field.size > 1)
         name = field.name and f"`{field.name}`"
@@ -82,17 +94,20 @@ def _table(listed: list[Field]) -> str:
 
 
 def _stages(modules: tuple[str, ...]) -> str:
-    """In the order of their numbers. Assembler is described by its twin."""
+    """Return a table of the modules' stages, in the order of their numbers.
+
+    A stage in assembler is described by the docstring of its reference implementation.
+    """
     found = {}
     for module in modules:
         tree = syntax_tree(f"engine.{REFERENCES.get(module, module)}")
         functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
         found |= {function.name: (module, function) for function in functions}
-    rows = ["| stage | does | names next |", "|---|---|---|"]
+    rows = ["| stage | what it does | stages that it can choose next |", "|---|---|---|"]
     for name in filter(found.__contains__, STAGES.values()):
         module, function = found[name]
         named = set(re.findall(r"\bS_([A-Z_]+)", ast.unparse(function)))
-        following = [draw_batch for draw_batch in STAGES.values() if draw_batch.upper() in named]
+        following = [stage for stage in STAGES.values() if stage.upper() in named]
         does = " ".join((ast.get_docstring(function) or "").split("\n\n")[0].split())
         link = f"[`{name}`](../firmware/engine/{module}.py)"
         rows.append(f"| {link} | {does} | {', '.join(following)} |")

@@ -1,132 +1,167 @@
-"""What a caller of a ROM needs to know: its header, its entry point and its events.
+"""The binary interface of a ROM: its header, its entry point, its events and its templates.
 
-A ROM is position-independent and starts on a 4-byte boundary. Numbers are little-endian. Its one
-entry point is a Thumb function:
+A ROM is position-independent and starts on a 4-byte boundary. All numbers are little-endian. Its
+only entry point is a Thumb function:
 
     used = entry(arena, rom, samples, count)
 
-`samples` points at `count` signed 16-bit samples. The call returns when it has used them all, or
-as soon as it has an event, which stays in the arena until the next call. The arena starts on a
-4-byte boundary, and filling it with zeros resets the recogniser.
+`samples` points at `count` signed 16-bit samples. The call returns the number that it used, either
+when it has used them all or as soon as it has an event. The event stays in the arena until the next
+call.
+
+The arena is the block of RAM, owned by the caller, that holds all of the recogniser's state. It
+starts on a 4-byte boundary, and filling it with zeros resets the recogniser.
+
+The front end makes a frame of log filterbank energies every 20 ms. The network and the decoder run
+once for every two frames, which is called a step. A set is a group of words that are listened for
+together, and one set is active at a time.
 """
 
 from micropython import const
 
-SAMPLE_RATE = const(16000)
-FRAME_SAMPLES = const(320)
-BANDS = const(16)
-STACK_LIMIT_BYTES = const(256)
+SAMPLE_RATE = const(16000)  # in Hz
+FRAME_SAMPLES = const(320)  # 20 ms
+BANDS = const(16)  # the number of filterbank bands, and so of log energies in a frame
+STACK_LIMIT_BYTES = const(256)  # the most stack that a call of the entry point may use
 
 MAGIC = b"STAP"
 ABI_VERSION = const(2)
 
-# Byte offsets in a ROM's header, which starts with MAGIC.
-H_CRC = const(4)  # u32: CRC-32 of every byte from H_SIZE to the ROM's end
-H_SIZE = const(8)  # u32: bytes in the ROM
-H_FORMAT = const(12)  # u16: how the data sections are laid out
-H_ABI = const(14)  # u16: ABI_VERSION of the code that is linked in
-H_ENTRY = const(16)  # u32: offset of the entry point, with the Thumb bit set
-H_NAMES = const(20)  # u32: offset of the words' names and then the sets': a length byte and UTF-8
-H_ARENA_BYTES = const(24)  # u16: a multiple of 4
-H_WORDS = const(26)  # u16: trained words; taught ones are numbered on from them
-H_SETS = const(28)  # u16
-H_MODE = const(30)  # u16: the mode that the ROM listens in unless told otherwise
-H_TEMPLATES = const(32)  # u32: offset of the table of templates, or 0 if nothing can be taught
-H_TABLE_BYTES = const(36)  # u16: the most that the table may take, for the budget to hold
-H_TAUGHT_WORDS = const(38)  # u8: how many can be taught
-H_PASSWORDS = const(39)  # u8
-H_SYMBOLS = const(40)  # u32: offset of a u16 length and JSON that names what sentences hold, or 0
+# These are byte offsets in a ROM's header, which starts with MAGIC.
+
+H_CRC = const(4)  # u32: the CRC-32 of every byte from H_SIZE to the end of the ROM
+H_SIZE = const(8)  # u32: the length of the ROM in bytes
+H_FORMAT = const(12)  # u16: the version of the format in which the data sections are laid out
+H_ABI = const(14)  # u16: the ABI_VERSION of the code that is linked in
+H_ENTRY = const(16)  # u32: the offset of the entry point, with the Thumb bit set
+# u32: the offset of the names, first of the words and then of the sets. Each is a length byte
+# followed by UTF-8.
+H_NAMES = const(20)
+H_ARENA_BYTES = const(24)  # u16: the size of the arena, which is a multiple of 4
+H_WORDS = const(26)  # u16: the number of trained words. Taught words have the next indexes
+H_SETS = const(28)  # u16: the number of sets
+H_MODE = const(30)  # u16: the mode that the ROM listens in while A_MODE is 0
+H_TEMPLATES = const(32)  # u32: the offset of the table of templates, or 0 if the ROM has none
+H_TABLE_BYTES = const(36)  # u16: the size of the largest table that fits the ROM's budget
+H_TAUGHT_WORDS = const(38)  # u8: the most words that can be taught
+H_PASSWORDS = const(39)  # u8: the most passwords that can be enrolled
+# u32: the offset of a grammar's symbol table, which is a u16 length followed by JSON, or 0 if the
+# ROM has no grammar.
+H_SYMBOLS = const(40)
 H_FRONT_END = const(44)  # u32: the identity of the front end that the network was trained for
-H_FILTERBANK = const(48)  # u32: that of its filterbank alone, which is all that a take depends on
+# u32: the identity of the filterbank alone, which is the only part of the front end that a stored
+# take depends on.
+H_FILTERBANK = const(48)
 HEADER_BYTES = const(52)
 
-# No ROM is longer than this. Its table of templates lies this far from its start, which on a board
-# is in flash sectors of its own.
+# No ROM is longer than this. The table of templates lies this far from the start of the ROM, so
+# that on a board it has flash sectors of its own.
 MAX_ROM_BYTES = const(0x20000)
 
-# Byte offsets in the arena.
-A_EVENT = const(0)  # u8: one of EVENT_*
-A_BEST = const(1)  # u8: index of the nearest word
-A_CONFIDENCE = const(2)  # u8: the chance that it was that word, in 255ths
-A_SPEECH = const(20)  # u8: 40 ms steps of speech in the utterance; 0 between utterances
-A_SET = const(25)  # u8: index of the active set; a reset makes it the first
+# These are the byte offsets in the arena of the fields that a caller reads after a call.
 
-# What a caller may read of the scratch and the paths.
-A_PAYLOAD = const(32)  # 80 u8: what an event has to say besides
-A_TEMPLATE = const(228)  # TEMPLATE_WORDS u32: a word's frames, or a password's latest two
-A_SPEAKER = const(300)  # SPEAKER_WORDS u32: a password's voice so far
+A_EVENT = const(0)  # u8: the event that ended the call, which is one of the EVENT_ constants
+A_BEST = const(1)  # u8: the index of the word with the best score
+A_CONFIDENCE = const(2)  # u8: the probability that the best word was spoken, in 255ths
+A_SPEECH = const(20)  # u8: the number of steps of speech in the utterance, or 0 between utterances
+A_SET = const(25)  # u8: the index of the active set, which is 0 after a reset
 
-# The caller may write these between calls.
-A_ENTER = const(26)  # u8: 1 more than the index of a set to make active, within 40 ms
-A_MODE = const(27)  # u8: one of MODE_*, or 0 for the ROM's own
-A_SENSITIVITY = const(28)  # i8: within MAX_SENSITIVITY of 0; higher hears more, rightly or wrongly
-A_TAUGHT_WORD = const(28)  # u8: while teaching, the index that the word has, or is about to have
+# A caller may also read these fields, which share their bytes with the scratch area or the tokens.
+
+A_PAYLOAD = const(32)  # 80 u8: the data of an event, which is a sentence or a frame of log energies
+# TEMPLATE_FRAMES u32: the embeddings of a word's steps, or the two embeddings of a password's
+# latest step.
+A_TEMPLATE = const(228)
+A_SPEAKER = const(300)  # SPEAKER_U32S u32: the speaker embedding, averaged over the password so far
+
+# A caller may write these fields between calls.
+
+# u8: a request to change sets, as the new set's index plus 1. The engine acts on it within 40 ms,
+# and clears it.
+A_ENTER = const(26)
+A_MODE = const(27)  # u8: the requested mode, which is a MODE_ constant, or 0 for the ROM's own
+# i8: the sensitivity, within MAX_SENSITIVITY of 0. A higher value gives fewer misses and more false
+# accepts.
+A_SENSITIVITY = const(28)
+# u8: while teaching, the index of the word being taught, or NO_WORD if it has none yet.
+A_TAUGHT_WORD = const(28)
 
 MAX_SENSITIVITY = const(10)
 
-MODE_WORD = const(1)  # one event for each utterance between pauses
-MODE_SPOT = const(2)  # an event for each word, wherever it is said, and none for anything else
-# The rest are only for a ROM that can be taught, and the odd ones for one that holds passwords.
-MODE_VERIFY = const(3)  # an event for each saying; A_CONFIDENCE is how close it was, and no chance
-MODE_TEACH = const(4)  # EVENT_ENERGIES for each frame, and EVENT_TAKE for each utterance
-MODE_ENROLL = const(5)
-MODE_REMAKE_WORD = const(6)  # no events: all speech since the reset is one saying
-MODE_REMAKE_PASSWORD = const(7)
+MODE_WORD = const(1)  # gives one event for each utterance between pauses
+MODE_SPOT = const(2)  # gives an event for each word, wherever it is said, and ignores other sound
 
-EVENT_NONE = const(0)
-EVENT_WORD = const(1)
-EVENT_NO_MATCH = const(2)
-# A_PAYLOAD has a frame's BANDS levels, and the next call starts by hearing them. So a caller can
-# play levels that it kept: reset, give 8 samples of silence, and then for each frame write the
-# levels and this event, and call with no samples.
+# The remaining modes need a ROM that can be taught, and the odd-numbered ones need one that holds
+# passwords.
+
+# Checks each utterance against the passwords, and gives one event for it. A_CONFIDENCE is then a
+# score, and not a probability.
+MODE_VERIFY = const(3)
+MODE_TEACH = const(4)  # gives EVENT_ENERGIES for each frame, and EVENT_TAKE for each utterance
+MODE_ENROLL = const(5)  # does for a password what MODE_TEACH does for a word
+# Makes a word's template from a stored take. There are no events, and all speech since the reset
+# counts as one utterance.
+MODE_REMAKE_WORD = const(6)
+MODE_REMAKE_PASSWORD = const(7)  # does the same for a password
+
+EVENT_NONE = const(0)  # the call used all of its samples and has nothing to report
+EVENT_WORD = const(1)  # the word, sentence or password in A_BEST was recognised
+EVENT_NO_MATCH = const(2)  # an utterance ended and was rejected
+# A_PAYLOAD holds the BANDS log filterbank energies of a frame, and the next call starts by
+# processing them. A caller can therefore replay energies that it has stored. It resets the arena
+# and passes 8 samples of silence. Then, for each frame, it writes the energies and this event into
+# the arena and calls with no samples.
 EVENT_ENERGIES = const(3)
-EVENT_TAKE = const(4)  # A_CONFIDENCE is one of TAKE_*
-EVENT_TIMEOUT = const(5)  # a set's time ran out, and A_SET is the set that this led to
-# A later release may add kinds of event. A caller ignores any that it does not know.
+EVENT_TAKE = const(4)  # a take has ended, and A_CONFIDENCE holds one of the TAKE_ verdicts
+EVENT_TIMEOUT = const(5)  # the active set timed out, and A_SET is the set that followed it
+# A later release may add kinds of event, so a caller must ignore any that it does not know.
 
+# These are the verdicts on a take, which is one recording of a taught word or password.
 TAKE_GOOD = const(0)
 TAKE_QUIET = const(1)
-TAKE_LOUD = const(2)
-TAKE_NOISY = const(3)
+TAKE_LOUD = const(2)  # too much of it was near full scale
+TAKE_NOISY = const(3)  # it was too little above the noise floor
 TAKE_LONG = const(4)
-TAKE_UNLIKE = const(5)  # the pupil's earlier takes
-TAKE_ALIKE = const(6)  # and A_BEST is the word that it is too like
+TAKE_UNLIKE = const(5)  # it does not resemble the earlier takes of the word being taught
+TAKE_ALIKE = const(6)  # it is too similar to another word, whose index is in A_BEST
 
-# The table of templates is its owner's to write, to check and to keep anywhere. The engine reads
-# records from H_TEMPLATES up to one whose word is NO_WORD, as erased flash is. A word's records
-# lie together. Each is four bytes and then a template. A word's is the first A_SPEECH u32 of
-# A_TEMPLATE. A password's is A_SPEAKER, and then A_TEMPLATE's first two as they were each time that
-# A_SPEECH rose.
-RECORD_WORD = const(0)  # index
-RECORD_SET = const(1)  # index of the set that listens for it, or PASSWORD_SET
-RECORD_LENGTH = const(2)  # u32 in the template
-RECORD_MARK = const(3)  # always 255, which no byte of a template is
+# The caller writes the table of templates, checks it, and decides where to keep it. The engine
+# reads records from the offset in H_TEMPLATES until it meets one whose word is NO_WORD, as it is in
+# erased flash. The records of one word must be adjacent.
+#
+# A record is the four bytes below, followed by a template. A word's template is the first A_SPEECH
+# u32 of A_TEMPLATE, up to TEMPLATE_FRAMES. A password's template is A_SPEAKER, followed by the
+# first two u32 of A_TEMPLATE as they were each time that A_SPEECH rose.
+RECORD_WORD = const(0)  # the index of the word or password
+RECORD_SET = const(1)  # the index of the set that listens for it, or PASSWORD_SET
+RECORD_LENGTH = const(2)  # the length of the template, in u32
+RECORD_MARK = const(3)  # always 255, a value that no byte of a template has
 NO_WORD = const(255)
 PASSWORD_SET = const(255)
-TEMPLATE_WORDS = const(22)
-SPEAKER_WORDS = const(4)
-PASSWORD_STEPS = const(125)  # the most that a record has room for
+TEMPLATE_FRAMES = const(22)  # the most frames in a word's template, each of which is a u32
+SPEAKER_U32S = const(4)  # the length of a speaker embedding, in u32
+PASSWORD_STEPS = const(125)  # the most steps of a password that a record has room for
 
-# When the event is about a grammar's sentence, A_PAYLOAD has a count of words and then each word's
-# index in the symbol table. Then come a count of records and the records, which are the sentence's
-# values in order. Each is a u32: from the top, 1 more than the index of its slot's name in the
-# symbol table, its kind, a bit that joins it to the record before, and a number.
-P_WORDS = const(0)
-P_SLOT_COUNT = const(19)
-P_SLOTS = const(20)
+# When an event is about a sentence of a grammar, A_PAYLOAD holds the sentence at these byte
+# offsets. Its slots' values are given in order, as records of one u32 each. From the top bit down,
+# a record has the index of its slot's name in the symbol table plus 1, its kind, a bit that joins
+# it to the record before, and a number.
+P_WORDS = const(0)  # u8: the number of words. Each word's u8 index in the symbol table follows
+P_SLOT_COUNT = const(19)  # u8: the number of records
+P_SLOTS = const(20)  # the first record
 MAX_SENTENCE_WORDS = const(18)
 MAX_SLOTS = const(15)
-VALUE_BITS = const(24)
+VALUE_BITS = const(24)  # the width of the number together with the joining bit
 KIND_BITS = const(3)
 SLOT_SHIFT = const(VALUE_BITS + KIND_BITS)
 JOINED_BIT = const(VALUE_BITS - 1)  # set in text that continues the text of the record before
 
-# What a record's number means.
-KIND_GROUP = const(0)  # the value is the slots so far that are nested this deep
-KIND_NUMBER = const(1)
-KIND_HUNDREDTHS = const(2)
-KIND_TIME = const(3)  # the hour, above a byte of minutes
+# A record's kind says what its number means.
+KIND_GROUP = const(0)  # a nesting depth; the value is the group of slots so far at that depth
+KIND_NUMBER = const(1)  # a whole number
+KIND_HUNDREDTHS = const(2)  # a decimal number, times 100
+KIND_TIME = const(3)  # a time of day, as the hour times 256 plus the minute
 KIND_CONSTANT = const(4)  # an index in the symbol table's constants
 KIND_CHARACTER = const(5)  # a code point; joined characters have nothing between them
 KIND_WORD = const(6)  # an index in the symbol table's words; joined words have a space between
-KIND_TEXT = const(7)  # a constant that is text, and that joins as a word does
+KIND_TEXT = const(7)  # the index of a constant that is text, which joins as a word does

@@ -1,6 +1,7 @@
-"""When to answer, with what, and which set is active afterwards.
+"""Decides when to report an event, which event it is, and which set is active afterwards.
 
-A margin is how far the best word's score is above both its rival's and that of "anything else".
+Decisions rest on the margin, which is how far the best word's score is above both the score of the
+next-best word and that of the filler.
 """
 
 import micropython
@@ -11,26 +12,30 @@ from .layout import *
 
 # Speech that the best word does not account for costs it this much a step.
 _STRAY_COST = const(SCORES_PER_NAT)
-_AFTER_ALLOWED = const(4)
-# A sound this brief, and this unlike any word, was a click or a breath and gets no answer.
+_AFTER_ALLOWED = const(4)  # this many steps of speech after the word cost nothing
+# A sound that is this brief, and this unlike any word, is a click or a breath and gets no event.
 CLICK_STEPS = const(4)
 _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
-# Long enough after a word for all of its evidence, and the wait for a better one.
+# This pause is long enough to cover the last evidence for a word, and the wait for a better one.
 _SPOT_PAUSE_STEPS = const(10)
-# A set that times out is expecting one of its words, which makes each that much likelier.
+# A set that can time out is expecting one of its words, which raises their log odds by this much.
 _EXPECTED_ODDS = const(2 * SCORES_PER_NAT)
-_TALK_COST = const(SCORES_PER_NAT)  # but in spot mode no pause vouches for it
-# An expected word that passes by less than this waits so long for a better one.
+# Spot mode takes this much of that back, because no pause marks where the word ends.
+_TALK_COST = const(SCORES_PER_NAT)
+# An expected word that passes its threshold by less than _DOUBT waits longer for a better word.
 _DOUBT = const(10)
 _DOUBT_STEPS = const(12)
-# A time-out waits this long for someone who is speaking to finish: a word, or a sentence.
+# A time-out waits this long for someone who is speaking to finish a word or a sentence.
 _GRACE_STEPS = const(25)
 _SENTENCE_GRACE_STEPS = const(200)
 
 
 @micropython.viper
 def endpoint(arena: int, rom: int, margin: int) -> int:
-    """After a pause, answer with the best word or with no match."""
+    """Detect the endpoint of an utterance, and then accept the best word or report no match.
+
+    The margin is first reduced for any speech that the word cannot account for.
+    """
     byte = ptr8(arena)
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
@@ -55,7 +60,10 @@ def endpoint(arena: int, rom: int, margin: int) -> int:
 
 @micropython.viper
 def spot(arena: int, rom: int, margin: int) -> int:
-    """Spot mode: answer when a word's margin is enough, and no other has overtaken it."""
+    """In spot mode, accept a word whose margin is high enough once no other has overtaken it.
+
+    A set that is a grammar waits for an endpoint instead.
+    """
     byte = ptr8(arena)
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
@@ -67,10 +75,11 @@ def spot(arena: int, rom: int, margin: int) -> int:
         threshold = least = rule[W_SPOT_THRESHOLD]
         if active[SET_TIMEOUT]:
             threshold = least = threshold - _EXPECTED_ODDS
-            # A taught word's other threshold may be the match network's, which is not in use.
+            # A taught word's W_THRESHOLD may be meant for the match network, which is not used
+            # here.
             if word < ptr8(rom)[H_WORDS]:
                 least = rule[W_THRESHOLD] - _EXPECTED_ODDS + _TALK_COST
-                if least < THRESHOLD_ZERO:  # which a room alone can reach
+                if least < THRESHOLD_ZERO:  # background noise alone can reach such a margin
                     least = THRESHOLD_ZERO
                 threshold = least + _DOUBT
         eased = margin + SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80) + THRESHOLD_ZERO
@@ -89,7 +98,7 @@ def spot(arena: int, rom: int, margin: int) -> int:
 
 @micropython.viper
 def answer(arena: int, rom: int, margin: int) -> int:
-    """Give the margin's confidence, and go where the word leads."""
+    """Look up the confidence for the margin and, if a word was accepted, go to its next set."""
     byte = ptr8(arena)
     next_set = byte[A_NEXT_SET]
     step = (margin + 64) >> 1  # at most (255 - PATH_START + 64) / 2
@@ -101,7 +110,7 @@ def answer(arena: int, rom: int, margin: int) -> int:
 
 @micropython.viper
 def check_timeout(arena: int, rom: int, value: int) -> int:
-    """Leave a set whose time is up, and report that as an event."""
+    """Count this step towards the active set's time-out, and report an event when it expires."""
     u16 = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])
     if active[SET_TIMEOUT] and ptr8(arena)[A_ACTIVE_MODE] <= MODE_SPOT:
@@ -115,9 +124,9 @@ def check_timeout(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def enter_set(arena: int, rom: int, number: int) -> int:
-    """Make a set active, and start its time."""
+    """Make a set active, and restart its timer."""
     byte = ptr8(arena)
-    # No sound is kept to go back to, and the next word may have begun while this one was judged.
+    # The next word may have begun while this one was being decided, and no sound is kept to replay.
     begun = 1 if byte[A_SPEECH] and byte[A_EVENT] == EVENT_WORD and number != byte[A_SET] else 0
     byte[A_SPEECH] = 1 if byte[A_SPEECH] and byte[A_ACTIVE_MODE] == MODE_SPOT else 0
     byte[A_SET] = number
@@ -127,7 +136,7 @@ def enter_set(arena: int, rom: int, number: int) -> int:
 
 @micropython.viper
 def clear_tokens(arena: int, rom: int, begun: int) -> int:
-    """End every path. If a word may have `begun`, put one in each word's first state."""
+    """Clear all tokens. If a word may already have begun, start one in each word's first state."""
     field = ptr32(rom)
     tokens = ptr32(arena + A_PATHS)
     for i in range((field[R_HISTORY] - A_PATHS) >> 2):

@@ -1,8 +1,9 @@
-"""Viterbi over the active set's graph, keeping only the best few paths.
+"""The decoder: a Viterbi beam search over the active set's graph, by token passing.
 
-A step takes the tokens from the highest state to the lowest. Each is put back wherever its path
-can go, if it is good enough to stay. A path only moves to states that have had their turn, or to
-a node, whose turn comes last. So one array of tokens is enough.
+Each step takes the tokens in order from the highest state to the lowest. A token is passed to every
+state that its path can reach, and stays there if it scores well enough for the beam. A path only
+moves to states that have had their turn, or to a node, whose turn comes last. One array of tokens
+is therefore enough. The inner loops are in `search`.
 """
 
 import micropython
@@ -11,19 +12,23 @@ from micropython import const
 from .abi import *
 from .layout import *
 
-# Between utterances no path may rise past this, so hours of background add up to nothing.
+# Between utterances no score may rise above this, so hours of background noise cannot add up.
 _IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
 _IDLE_FLOOR = const(PATH_START - 3 * SCORES_PER_NAT)
-# Scores past this are all brought down, to leave room for the next step's.
+# When the best score passes this, all scores are lowered, to leave room for the next step's.
 _HIGH_WATER = const(216)
-_PASSWORD_STRAY_COST = const(2)
-_FREE_STEPS = const(4)  # a path that starts sooner than this after the speech does is rewarded
-_LATEST_COST = const(12 * SCORES_PER_NAT)  # so that there is still a nearest word
+_PASSWORD_STRAY_COST = const(2)  # replaces a set's SET_STRAY in the password modes
+_FREE_STEPS = const(4)  # a path that starts within this many steps of the speech gets a bonus
+# This limits the cost of a late start, so that there is always a best word to report.
+_LATEST_COST = const(12 * SCORES_PER_NAT)
 
 
 @micropython.viper
 def start_step(arena: int, rom: int, gated: int) -> int:
-    """Ask the first output unit whether this step is speech, unless the caller wants a change."""
+    """Apply any requested change of mode or set, or else score the voice activity unit.
+
+    `gated` is 1 if the energy gate skipped the network, so that there is nothing to score.
+    """
     byte = ptr8(arena)
     mode = byte[A_MODE] if byte[A_MODE] else ptr8(rom)[H_MODE]
     if mode != byte[A_ACTIVE_MODE]:
@@ -40,7 +45,10 @@ def start_step(arena: int, rom: int, gated: int) -> int:
 
 @micropython.viper
 def voice_activity(arena: int, rom: int, value: int) -> int:
-    """Count speech and quiet."""
+    """Classify the step as speech or not, and update the counts of speech and silence.
+
+    `value` is the score of the voice activity unit, which is positive for speech.
+    """
     byte = ptr8(arena)
     if byte[A_SPEECH] == 0:
         byte[A_BEST_SCORE] = 0
@@ -62,13 +70,17 @@ def voice_activity(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def start_path(arena: int, rom: int, value: int) -> int:
-    """Start a new path. Unless it is spotting, a path pays for the speech that it leaves out."""
+    """Start a new path at the first node of the active set's graph.
+
+    Unless single words are being spotted, the path pays for the speech that came before it, and the
+    words that have already ended pay for the speech that follows them.
+    """
     byte = ptr8(arena)
     u16 = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
     u16[A_CURSOR >> 1] = 0xFFFF
     u16[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
-    u16[A_LINK >> 1] = 0  # and A_HIGHEST
+    u16[A_LINK >> 1] = 0  # this also clears A_HIGHEST
     value = active[SET_STRAY] if byte[A_ACTIVE_MODE] == MODE_WORD or active[SET_SENTENCES] else 0
     if byte[A_ACTIVE_MODE] > MODE_SPOT:
         value = _PASSWORD_STRAY_COST
@@ -88,7 +100,7 @@ def start_path(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def end_word(arena: int, rom: int, score: int) -> int:
-    """Before a path is offered a last state, see whether it ends the best word or its rival."""
+    """When a path reaches the last state of a word, update the best word and the runner-up."""
     byte = ptr8(arena)
     state = ptr16(arena)[A_TO >> 1]
     path = ptr32(arena)[A_PATH >> 2] + score
@@ -119,7 +131,11 @@ def end_word(arena: int, rom: int, score: int) -> int:
 
 @micropython.viper
 def end_step(arena: int, rom: int, value: int) -> int:
-    """End the step. `value` is 1 once taught words have had their chance to start."""
+    """Finish the step: renormalise the scores if they are high, and compute the margin.
+
+    In a ROM that can be taught, paths are first started in the templates, after which this stage
+    runs again with a `value` of 1.
+    """
     byte = ptr8(arena)
     if ptr32(rom)[H_TEMPLATES >> 2] and not value:
         return S_START_TEMPLATES

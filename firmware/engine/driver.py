@@ -1,4 +1,7 @@
-"""The ROM's entry point: it gathers samples into chunks, and calls the stages in turn."""
+"""The ROM's entry point, which gathers samples into chunks and calls the stages in turn.
+
+`driver_reference` has the same logic in plain code.
+"""
 
 import micropython
 from micropython import const
@@ -7,8 +10,9 @@ from .abi import *
 from .layout import *
 
 # A viper function starts by following pointers from its function object to MicroPython's table of
-# helpers, and passes each argument and its result through helper 3 or 4. The first five words of
-# this frame play all of those parts, with helpers that change nothing.
+# helpers, and it passes each argument and its result through helper 3 or 4. The first five words of
+# the driver's stack frame stand in for all of those structures, with helpers that change nothing.
+# That is why a ROM needs no interpreter.
 _TABLE = const(0)
 _CONTEXT = const(4)
 _CONSTANTS = const(8)
@@ -33,7 +37,7 @@ def entry(r0, r1, r2, r3):
     mov(r4, r0)
     mov(r5, r2)  # the next sample
     lsl(r6, r3, 1)
-    add(r6, r6, r2)  # past the last
+    add(r6, r6, r2)  # the end of the samples
     mov(r7, r1)
     mov(r0, sp)
     str_sp(r0, _TABLE)

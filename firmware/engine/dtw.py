@@ -1,4 +1,7 @@
-"""The loops that compare frames of templates. `tdnn` says how a kernel is called."""
+"""The assembler kernels for dynamic time warping (DTW), which compare the frames of templates.
+
+`dtw_reference` says in plain code what each one does, and `tdnn` says how a kernel is called.
+"""
 
 import micropython
 
@@ -32,7 +35,7 @@ def frame_distances(r0, r1, r2, r3):
     add(r5, r5, r6)
     mov(r10, r5)
 
-    # Four distances at once: a byte of r5 is 16 + d, and |d| is 2 * max(d, 0) - d.
+    # Four differences are found at once. Each byte of r5 is 16 + d, and |d| is 2 * max(d, 0) - d.
     label(frame)
     mov(r6, 0)
     for probe, shift in ((r1, 0), (r2, 4)):
@@ -100,7 +103,7 @@ def dtw_row(r0, r1, r2, r3):
     bcs(left)
     mov(r3, r2)
     label(left)
-    add(r3, DETOUR_COST)
+    add(r3, WARP_COST)
     cmp(r5, r3)
     bcs(aside)
     mov(r3, r5)

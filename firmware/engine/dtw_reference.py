@@ -1,4 +1,4 @@
-"""The assembler of `dtw` as plain code, which is what a PC runs."""
+"""The reference implementation of `dtw`, which is what a PC runs."""
 
 import micropython
 
@@ -8,22 +8,29 @@ from .layout import *
 
 @micropython.viper
 def frame_distances(arena: int, rom: int, value: int) -> int:
-    """Work out what it costs to match the probe with each of some frames, and hand on the last."""
+    """Compute the cost of matching one embedding with each of a run of others.
+
+    The one is A_PROBE, and the run is the A_COUNT frames at A_FROM. The costs go to A_COSTS, and
+    the last is also passed to the stage in A_THEN.
+    """
     byte = ptr8(arena)
     probe = ptr32(arena)[A_PROBE >> 2]
     frames = ptr32(arena + ptr16(arena)[A_FROM >> 1])
     for i in range(byte[A_COUNT]):
-        apart = 0
+        distance = 0
         for shift in range(0, 4 * EMBEDDING_UNITS, 4):
-            apart += abs((probe >> shift & 15) - (frames[i] >> shift & 15))
-        value = min(apart * apart >> COST_SHIFT, MAX_COST)
+            distance += abs((probe >> shift & 15) - (frames[i] >> shift & 15))
+        value = min(distance * distance >> COST_SHIFT, MAX_COST)
         byte[A_COSTS + i] = value
     return byte[A_THEN] + (value << STAGE_BITS)
 
 
 @micropython.viper
 def dtw_row(arena: int, rom: int, value: int) -> int:
-    """Take time warping on by a frame of the template. A step in both counts its cost twice."""
+    """Compute one row of the DTW matrix, for one frame of the template.
+
+    A diagonal move counts its cost twice, and any other move pays WARP_COST.
+    """
     byte = ptr8(arena)
     row = ptr16(arena + A_ROW)
     match_state = ptr16(arena + A_PATHS)
@@ -33,7 +40,7 @@ def dtw_row(arena: int, rom: int, value: int) -> int:
     for i in range(byte[A_COUNT]):
         cost = byte[A_COSTS + i]
         least = min(least, cost)
-        reached = min(corner + cost, min(row[i], row[i + 1]) + DETOUR_COST)
+        reached = min(corner + cost, min(row[i], row[i + 1]) + WARP_COST)
         corner = row[i + 1]
         row[i + 1] = reached + cost
     match_state[Q_LEAST >> 1] = match_state[Q_LEAST >> 1] + least

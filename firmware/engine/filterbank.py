@@ -1,4 +1,8 @@
-"""From samples to what the network sees. `tdnn` says how a kernel is called."""
+"""The assembler kernels of the front end, which turn samples into the TDNN's input features.
+
+`filterbank_reference` says in plain code what each one does, and `tdnn` says how a kernel is
+called.
+"""
 
 import micropython
 
@@ -12,11 +16,11 @@ def pre_emphasise(r0, r1, r2, r3):
     ldrh(r1, [r0, A_RECENT])
     ldrh(r2, [r0, A_RECENT + 2])
     ldrh(r3, [r0, A_RECENT + 4])
-    sxth(r1, r1)  # the sample before
+    sxth(r1, r1)  # the previous sample
     sxth(r2, r2)
     sxth(r3, r3)
-    sub(r3, r2, r3)  # the step before that
-    sub(r2, r1, r2)  # the step to it
+    sub(r3, r2, r3)  # the difference before the previous one
+    sub(r2, r1, r2)  # the previous difference
     ldrh(r7, [r0, A_PEAK])
     for k in range(0, CHUNK_SAMPLES, 4):
         # The registers change roles, so that nothing has to be moved.
@@ -245,13 +249,13 @@ def follow_level(r0, r1, r2, r3):
     mov(r2, r3)
     sub(r7, 1)
     bpl(band)
-    ldrb(r3, [r0, A_ROOM])
-    add(r3, ROOM_RISE)
+    ldrb(r3, [r0, A_NOISE_FLOOR])
+    add(r3, NOISE_RISE)
     cmp(r3, r2)
     skip("ls", 1)
     mov(r3, r2)
-    strb(r3, [r0, A_ROOM])
-    add(r3, ROOM_HEADROOM)
+    strb(r3, [r0, A_NOISE_FLOOR])
+    add(r3, NOISE_HEADROOM)
     cmp(r2, r3)
     skip("cs", 1)
     mov(r2, r3)
@@ -268,7 +272,7 @@ def follow_level(r0, r1, r2, r3):
     mov(r3, r2)
     strh(r3, [r0, A_REFERENCE])
     lsr(r3, r3, 8)
-    sub(r4, r3, r4)  # the rise
+    sub(r4, r3, r4)  # how far the reference level rose
     sub(r3, MAX_INPUT)
     mov(r7, BANDS - 1)
     bl(lower)
@@ -279,7 +283,7 @@ def follow_level(r0, r1, r2, r3):
     bl(lower)
     b(lowered)
 
-    label(lower)  # takes r3 off the bytes from r1 to r1 + r7
+    label(lower)  # this subroutine subtracts r3 from the bytes from r1 to r1 + r7
     ldrb_at(r5, r1, r7)
     sub(r5, r5, r3)
     skip("pl", 1)

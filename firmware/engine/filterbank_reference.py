@@ -1,4 +1,4 @@
-"""The assembler of `filterbank` as plain code, which is what a PC runs."""
+"""The reference implementation of `filterbank`, which is what a PC runs."""
 
 import micropython
 
@@ -13,7 +13,10 @@ def signed(u16: int) -> int:
 
 @micropython.viper
 def pre_emphasise(arena: int, rom: int, value: int) -> int:
-    """Apply (1 - 1/z)(1 - 1/z²): pre-emphasis, and the numerator that the resonators share."""
+    """Filter the chunk with (1 - 1/z)(1 - 1/z²): pre-emphasis and the resonators' shared zeros.
+
+    It also tracks the frame's peak, and counts the chunk if it ends near full scale.
+    """
     chunk = ptr32(arena + A_CHUNK)
     recent = ptr16(arena + A_RECENT)
     x1 = signed(recent[0])
@@ -37,7 +40,7 @@ def pre_emphasise(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def rescale(arena: int, rom: int, value: int) -> int:
-    """Lower the exponent until the loudest step in this frame fits 16 bits."""
+    """Lower the shared exponent until the frame's largest difference of samples fits 16 bits."""
     byte = ptr8(arena)
     u16 = ptr16(arena)
     shift = 1
@@ -53,10 +56,11 @@ def rescale(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def filterbank(arena: int, rom: int, value: int) -> int:
-    """Run each resonator over the chunk, and sum how far it is from the one below.
+    """Run each resonator over the chunk, and add to each band's sum of magnitudes.
 
-    Away from their pitch two neighbours move together, so the difference is a fourth-order
-    band-pass at the price of a second-order one. Every second sample is enough for its level.
+    A band is the difference of two neighbouring resonators. Away from their centre frequencies the
+    two move together, so the difference is a fourth-order band-pass filter for the cost of a
+    second-order one. Every second sample is enough to measure its magnitude.
     """
     byte = ptr8(arena)
     chunk = ptr32(arena + A_CHUNK)
@@ -88,7 +92,7 @@ def filterbank(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def log_energies(arena: int, rom: int, value: int) -> int:
-    """Turn the frame's sums into levels, and raise the exponent by one if there is room."""
+    """Turn the frame's sums into log filterbank energies, and raise the exponent if it can."""
     byte = ptr8(arena)
     u16 = ptr16(arena)
     for band in range(BANDS):
@@ -109,14 +113,18 @@ def log_energies(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def follow_level(arena: int, rom: int, value: int) -> int:
-    """Put the levels relative to a reference that jumps to each peak and sinks slowly."""
+    """Normalise the log energies to a reference level that jumps to each peak and falls slowly.
+
+    This is the automatic gain control. When the reference rises, the earlier frames are lowered to
+    match. Every second frame completes a step and goes on to the energy gate.
+    """
     byte = ptr8(arena)
     u16 = ptr16(arena)
     loudest = 0
     for i in range(A_NEW, A_NEW + BANDS):
         loudest = max(loudest, byte[i])
-    byte[A_ROOM] = min(byte[A_ROOM] + ROOM_RISE, loudest)
-    loudest = min(max(loudest, byte[A_ROOM] + ROOM_HEADROOM, MAX_INPUT), 255)
+    byte[A_NOISE_FLOOR] = min(byte[A_NOISE_FLOOR] + NOISE_RISE, loudest)
+    loudest = min(max(loudest, byte[A_NOISE_FLOOR] + NOISE_HEADROOM, MAX_INPUT), 255)
     reference = max(u16[A_REFERENCE >> 1] - RELEASE_Q8, loudest << 8)
     rise = (reference >> 8) - (u16[A_REFERENCE >> 1] >> 8)
     u16[A_REFERENCE >> 1] = reference

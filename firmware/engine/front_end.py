@@ -1,4 +1,4 @@
-"""What the filters need at a reset, and between frames."""
+"""The stages that prepare the front end after a reset and between frames."""
 
 import micropython
 
@@ -8,15 +8,18 @@ from .layout import *
 
 @micropython.viper
 def start(arena: int, rom: int, value: int) -> int:
-    """Pretend that the first sample has always been there, so that a DC offset is no click."""
+    """After a reset, initialise the filterbank and give the TDNN the history of a long silence.
+
+    The first sample is treated as if it had always been there, so a DC offset causes no click.
+    """
     byte = ptr8(arena)
     u16 = ptr16(arena)
     field = ptr32(rom)
-    rest = ptr8(rom + field[R_SILENT_HISTORY])
+    silent_history = ptr8(rom + field[R_SILENT_HISTORY])
     for i in range(3):
         u16[(A_RECENT >> 1) + i] = u16[A_CHUNK >> 1]
     for i in range(ptr16(rom)[H_ARENA_BYTES >> 1] - field[R_HISTORY]):
-        byte[field[R_HISTORY] + i] = rest[i]
+        byte[field[R_HISTORY] + i] = silent_history[i]
     byte[A_EXPONENT] = MAX_EXPONENT
     byte[A_STARTED] = 1
     return S_PRE_EMPHASISE
@@ -24,9 +27,10 @@ def start(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def next_frame(arena: int, rom: int, event: int) -> int:
-    """Hand the scratch back to the filters, once the caller has seen any event.
+    """Clear the bands' sums for the next frame, unless the caller has an event to read first.
 
-    The call after an event starts here, with that `event`.
+    The sums share the scratch area with an event's payload. The call after an event starts here,
+    with that `event`, and after EVENT_ENERGIES it goes on to process the energies.
     """
     if event == EVENT_ENERGIES:
         return S_FOLLOW_LEVEL

@@ -1,4 +1,10 @@
-"""The arena, the ROM's tables and the stages: everything that `abi` does not show a caller."""
+"""The engine's private layout: the rest of the arena, the ROM's tables and the stage numbers.
+
+A caller needs only `abi`. The host reads both modules, so each offset is declared once.
+
+The comment of each A_ and Q_ constant gives its type and its meaning, and docs/architecture.md is
+generated from those comments.
+"""
 
 from micropython import const
 
@@ -6,142 +12,179 @@ from .abi import *
 
 FORMAT_VERSION = const(2)
 
-POLES = const(17)  # a band is the difference of two neighbouring resonators
-CHUNK_SAMPLES = const(8)
+POLES = const(17)  # the number of resonators; a band is the difference of two neighbours
+CHUNK_SAMPLES = const(8)  # the filterbank processes this many samples at a time
 FRAME_CHUNKS = const(40)
 STEP_FRAMES = const(2)  # the network and the decoder take a step every 40 ms
-WINDOW_FRAMES = const(3)  # what the first block sees at each step
-MAX_EXPONENT = const(10)
+WINDOW_FRAMES = const(3)  # the number of frames that the TDNN's first block reads at each step
+MAX_EXPONENT = const(10)  # the largest value of A_EXPONENT
 INPUT_SHIFT = const(6)  # the resonators' shared gain is 2^6 in Q14
-SUM_SHIFT = const(12)
-DITHER_STEP = const(157)
+SUM_SHIFT = const(12)  # the number of fractional bits in a band's gain
+DITHER_STEP = const(157)  # varies the rounding of the bands' sums from chunk to chunk
 
-# Levels are in steps of 0.5 dB, which is 12 to an octave.
-ENERGY_OFFSET = const(52)
-RELEASE_Q8 = const(96)  # the reference sinks 9 dB a second
-ROOM_RISE = const(4)
-ROOM_HEADROOM = const(40)
+# Log filterbank energies are in units of 0.5 dB, so doubling the amplitude adds 12.
+ENERGY_OFFSET = const(52)  # is subtracted from every log energy
+RELEASE_Q8 = const(96)  # the reference level falls this much in a frame, or 9 dB a second
+NOISE_RISE = const(4)  # the most that the noise floor can rise in a frame
+NOISE_HEADROOM = const(40)  # the reference level stays this far above the noise floor
 
 # The TDNN's kernels read their input one frame of this many bytes at a time. A frame of each of
 # the three kinds of input must have that width, and the linker checks that it does.
 KERNEL_WIDTH = const(16)
-BOTTLENECK_WIDTH = const(16)  # the outputs of every block but the last
-MATCHER_INPUTS = const(16)  # the inputs of the match network
-MAX_INPUT = const(127)  # levels and narrow units are 7 bits
+BOTTLENECK_WIDTH = const(16)  # the number of outputs of every block but the last
+MATCHER_INPUTS = const(16)  # the number of inputs of the match network
+MAX_INPUT = const(127)  # features and bottleneck outputs have 7 bits
 WEIGHT_ZERO = const(8)  # a weight of -8 to 7 is stored as 0 to 15
-MAX_ACTIVATION = const(4369)  # 15 * 4369 = 65535: a block's wide units may add up to no more
-MAX_OUTPUTS = const(32)
-BOTTLENECK_SHIFT = const(14)
+# The activations of a block's hidden units may add up to no more than this. Since 15 * 4369 is
+# 65535, the 16-bit sums of the bottleneck layer then cannot overflow.
+MAX_ACTIVATION = const(4369)
+MAX_OUTPUTS = const(32)  # the most outputs that a block can have
+BOTTLENECK_SHIFT = const(14)  # the bottleneck layer's scales, carries and offsets are in Q14
 
+# A score is a log likelihood ratio against the filler, which stands for any other sound.
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
-SKIP_COST = const(2)
-IGNORING_COST = const(2 * SCORES_PER_NAT)  # of a step of speech, to a path that waits at a node
-SENSITIVITY_STEP = const(2)  # what a step of sensitivity takes off every threshold
-CONFIDENCE_STEPS = const(128)  # entries for margins from -64 to 190, in twos
+SKIP_COST = const(2)  # what a path pays to skip an HMM state
+# A path that waits at a node pays this for each step of speech.
+IGNORED_SPEECH_COST = const(2 * SCORES_PER_NAT)
+SENSITIVITY_STEP = const(2)  # each unit of sensitivity takes this off every threshold
+CONFIDENCE_STEPS = const(128)  # the confidence table has every second margin from -64 to 190
 
-# A template's frame is a nibble from each sketch unit, and a password's voice a byte from each
-# voice unit. After unit 0, which tells speech from other sound, come the sketch units for words,
-# those for passwords, and the voice units.
+# A frame of a template is an embedding, with a nibble from each of EMBEDDING_UNITS output units. A
+# speaker embedding has a byte from each speaker unit. Output unit 0 detects voice activity. It is
+# followed by the embedding units for words, those for passwords, and the speaker units.
 EMBEDDING_UNITS = const(8)
 MAX_EMBEDDING = const(14)
-SPEAKER_UNITS = const(4 * SPEAKER_WORDS)
-# Two frames cost the square of their nibbles' distance, shifted right, and no more than this.
+SPEAKER_UNITS = const(4 * SPEAKER_U32S)
+# The cost of matching two frames is the square of the L1 distance between their nibbles, shifted
+# right by COST_SHIFT and limited to MAX_COST.
 COST_SHIFT = const(4)
 MAX_COST = const(127)
-DETOUR_COST = const(4)  # for warping time by a frame
-MATCH_ZERO = const(64)  # a match network's first output at even odds
-RECIPROCALS = const(64)
+WARP_COST = const(4)  # the penalty for warping time by one frame
+MATCH_ZERO = const(64)  # the match network's first output when a match is as likely as not
+RECIPROCALS = const(64)  # the length of the table of reciprocals, which replaces division
 
-# Byte offsets in the arena, round those of `abi`.
-A_NEXT_SET = const(2)  # u8: where the best word leads, until an answer's confidence replaces it
-A_STARTED = const(3)  # u8: 0 until the first chunk, then 1
-A_FILL = const(4)  # u8: samples in the chunk
-A_CHUNKS = const(5)  # u8: chunks in the frame
-A_FRAMES = const(6)  # u8: frames in the step
-A_EXPONENT = const(7)  # u8: the filters hold their values times 2^exponent
-A_PEAK = const(8)  # u16: the OR of this frame's steps from one sample to the next
-A_RECENT = const(10)  # 3 i16: the last samples, newest first
-A_REFERENCE = const(16)  # u16: the level that the network sees as MAX_INPUT, in 256ths
-A_ROOM = const(18)  # u8: the level between words
-A_ACTIVE_MODE = const(19)  # u8: the mode that the paths are laid out for
-A_SILENCE = const(21)  # u8: steps since the last one of speech
-A_TRAILING = const(22)  # u8: steps of speech since the best word ended
-A_ROOM_MEAN = const(22)  # u8: between utterances, twice the room's mean level, modulo 256
-A_BEST_SCORE = const(23)  # u8: the best word's score
+# These are the byte offsets of the arena's other fields, which lie around those in `abi`.
+
+A_NEXT_SET = const(2)  # u8: the set that the best word leads to, until A_CONFIDENCE overwrites it
+A_STARTED = const(3)  # u8: 0 until the first chunk after a reset has arrived, and then 1
+A_FILL = const(4)  # u8: the number of samples in the current chunk
+A_CHUNKS = const(5)  # u8: the number of chunks so far in the current frame
+A_FRAMES = const(6)  # u8: the number of frames so far in the current step
+A_EXPONENT = const(7)  # u8: the filterbank's shared exponent; its values are scaled by 2^exponent
+# u16: a bound on this frame's differences between consecutive samples, as the bitwise OR of their
+# magnitudes.
+A_PEAK = const(8)
+A_RECENT = const(10)  # 3 i16: the last three samples, newest first
+# u16: the reference level in Q8, which is the log energy that the network sees as MAX_INPUT.
+A_REFERENCE = const(16)
+# u8: the noise floor, which is the loudest band's log energy between words.
+A_NOISE_FLOOR = const(18)
+A_ACTIVE_MODE = const(19)  # u8: the mode in effect, which decides what A_PATHS holds
+A_SILENCE = const(21)  # u8: the number of steps since the last step of speech
+A_TRAILING = const(22)  # u8: the number of steps of speech since the best word ended
+# u8: between utterances, twice the background's mean log energy, modulo 256.
+A_NOISE_MEAN = const(22)
+A_BEST_SCORE = const(23)  # u8: the score of the best word
 A_RIVAL_SCORE = const(24)  # u8: the best score of any other word
-A_WAITED = const(29)  # u8: steps since the best word ended, or between utterances since a sound
-A_TIMER = const(30)  # u16: steps in the active set
-A_SCRATCH = const(32)  # 80 u8: scratch, which is put to the uses below in turn
-A_POLES = const(112)  # 2*POLES i16: each resonator's last two outputs
-A_HISTORY = const(180)  # 2*BANDS u8: the first block's two earlier frames, newest first
-A_PATHS = const(212)  # rest: tokens and links, or an utterance; then later blocks' earlier frames
+# u8: the number of steps since the best word ended or, between utterances, since the sound last
+# changed.
+A_WAITED = const(29)
+# u16: the number of steps for which the set has been active, if it can time out.
+A_TIMER = const(30)
+A_SCRATCH = const(32)  # 80 u8: the scratch area, which the stages use in turn as described below
+A_POLES = const(112)  # 2*POLES i16: the last two outputs of each resonator
+A_HISTORY = const(180)  # 2*BANDS u8: the two earlier input frames of the first block, newest first
+# rest: the tokens and links, or an utterance's embeddings, followed by the earlier input frames of
+# the later blocks.
+A_PATHS = const(212)
 
-# The scratch, while filtering.
-A_CHUNK = const(A_SCRATCH)  # CHUNK_SAMPLES i32: samples, and then the resonators' input
-A_SUMS = const(A_SCRATCH + 32)  # POLES u16: each band's sum, after one that belongs to no band
-A_CLIPPED = const(A_SUMS + 2 * POLES)  # u16: chunks that ended near full scale
+# While the filterbank runs, the scratch area holds these fields.
 
-# The scratch, while the network runs.
-A_NEW = const(A_SCRATCH)  # KERNEL_WIDTH u8: a block's newest input, and then its output
-A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each output
+# CHUNK_SAMPLES i32: the chunk's samples, which pre-emphasis turns into the resonators' input.
+A_CHUNK = const(A_SCRATCH)
+# POLES u16: one unused sum, and then each band's sum of magnitudes over the frame.
+A_SUMS = const(A_SCRATCH + 32)
+# u16: the number of this frame's chunks that ended near full scale.
+A_CLIPPED = const(A_SUMS + 2 * POLES)
 
-# The scratch, while decoding. It starts with the last block's outputs.
-A_RETURN = const(A_SCRATCH + 32)  # i32: what `offer_token` returns
-A_PATH = const(A_SCRATCH + 36)  # i32: the score of the path on offer, less this step's
+# While the TDNN runs, the scratch area holds these fields.
+
+A_NEW = const(A_SCRATCH)  # KERNEL_WIDTH u8: a block's newest input frame, and then its output
+A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each output of the block
+
+# While the decoder runs, the scratch area holds the last block's outputs and then these fields.
+
+A_RETURN = const(A_SCRATCH + 32)  # i32: the stage and value that `offer_token` returns
+A_PATH = const(A_SCRATCH + 36)  # i32: the score of the candidate path, before this step's is added
 A_TOKEN = const(A_SCRATCH + 40)  # u32: the token that is being extended
 A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
 A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `frame_distances` compares others with
-A_THEN = const(A_SCRATCH + 52)  # u8: the stage that is handed the next score or frame distance
-A_COUNT = const(A_SCRATCH + 53)  # u8: frames for `frame_distances`
-A_FROM = const(A_SCRATCH + 54)  # u16: where in the arena they are
-A_COSTS = const(A_SCRATCH + 56)  # u8: the first one's cost; any others follow
-A_CURSOR = const(A_SCRATCH + 58)  # u16: tokens in lower states are still to be extended
-A_TO = const(A_SCRATCH + 60)  # u16: the state of the path on offer
-A_LINK = const(A_SCRATCH + 62)  # u8: its link
-A_HIGHEST = const(A_SCRATCH + 63)  # u8: the best score of this step
-A_FLOOR = const(A_SCRATCH + 64)  # u8: a path must score above this to live
-A_CEILING = const(A_SCRATCH + 65)  # u8: and is held down to this
-A_INDEX = const(A_SCRATCH + 66)  # u16: a loop's counter, or the word that a template ends
-A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step as a word's frame, and as a password's
+A_THEN = const(A_SCRATCH + 52)  # u8: the stage that receives the next unit's score or frame's cost
+A_COUNT = const(A_SCRATCH + 53)  # u8: the number of frames for `frame_distances` to compare
+A_FROM = const(A_SCRATCH + 54)  # u16: the offset of those frames in the arena
+A_COSTS = const(A_SCRATCH + 56)  # u8: the cost of the first of those frames; the others follow
+# u16: the state of the latest token to be extended. Tokens in lower states are still to come.
+A_CURSOR = const(A_SCRATCH + 58)
+A_TO = const(A_SCRATCH + 60)  # u16: the state that the candidate path moves to
+A_LINK = const(A_SCRATCH + 62)  # u8: the link of the candidate path
+A_HIGHEST = const(A_SCRATCH + 63)  # u8: the best score of any path at this step
+A_FLOOR = const(A_SCRATCH + 64)  # u8: the pruning floor, which a path's score must exceed
+A_CEILING = const(A_SCRATCH + 65)  # u8: the highest score that a path may have
+# u16: a loop counter, or the word and next set of a template that has just ended.
+A_INDEX = const(A_SCRATCH + 66)
+A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step's word embedding and password embedding
 
-# The scratch, while an utterance is matched with a template. That uses A_PROBE to A_COSTS too.
-A_ROW = const(A_SCRATCH)  # TEMPLATE_WORDS+1 u16: the least cost so far, up to each frame
-A_ROWS = const(A_SCRATCH + 78)  # u8: frames of the template to go
-A_WORST = const(A_SCRATCH + 79)  # u8: the cost of the template's least matched frame
+# While DTW aligns an utterance with a template, the scratch area holds these fields, as well as
+# those from A_PROBE to A_COSTS.
 
-# A token is a path: a u16 state, a u8 link and a u8 score, or all zeros. States are numbered so
-# that a path only ever moves to a higher one, or at a word's end to a node.
+# TEMPLATE_FRAMES+1 u16: the current row of the DTW matrix, which is the least total cost up to each
+# frame of the utterance.
+A_ROW = const(A_SCRATCH)
+A_ROWS = const(A_SCRATCH + 78)  # u8: the number of the template's frames that remain
+A_WORST = const(A_SCRATCH + 79)  # u8: the cost of the template's worst-matched frame
+
+# A token is the head of a path. It has a u16 state, a u8 link and a u8 score, and an unused token
+# is all zeros. States are numbered so that a path only ever moves to a higher state, or to a node
+# at the end of a word.
 TOKEN_LINK = const(2)
 TOKEN_SCORE = const(3)
 NODE_BITS = const(11)
-MAX_NODES = const(1 << NODE_BITS)  # from 1: resting at a node
+MAX_NODES = const(1 << NODE_BITS)  # states from 1 up to this are nodes, where a path can wait
 NODE_MASK = const(MAX_NODES - 1)
-PLACE_BITS = const(5)  # from MAX_NODES: an arc's number, above a place in its chain
+# A state from MAX_NODES on is an arc's number, above this many bits for a place in its chain.
+PLACE_BITS = const(5)
 FIRST_ARC = const(MAX_NODES >> PLACE_BITS)
-TAUGHT_STATES = const(0xC000)  # from here: a u32 in the table of templates
-# A link is a u16 for a sentence so far: its last arc, above the link for the words before. Link 0
-# stands for no words, and its place holds the best whole sentence. In a password, a token's link
-# is how far its latest sounds have drifted from the template's.
+TAUGHT_STATES = const(0xC000)  # a state from here on is a u32 in the table of templates
+# A link is a u16 back-pointer that records a partial sentence. It has the sentence's last arc,
+# above the index of the link for the words before. Index 0 stands for no words, and its entry holds
+# the best complete sentence. In a password, a token's link byte holds the path's drift instead,
+# which measures how poorly its latest frames have matched the template.
 
-# From A_PATHS, while a whole word is matched with templates.
-Q_RECORD = const(0)  # 4 u8: the start of the record being matched
-Q_CURSOR = const(4)  # u16: the next u32 of the table
-Q_LEAST = const(6)  # u16: the sum of each of the template's frames' least cost
-Q_QUOTA = const(8)  # u8: templates that this step still has time for
-Q_HIGH = const(9)  # u8: the best score among a word's templates
-Q_SECOND = const(10)  # u8: the second best
-Q_OWN = const(11)  # u8: the best among the pupil's
+# While DTW matches an utterance with templates, these fields replace the first tokens. The Q_
+# constants are offsets from A_PATHS.
 
-# The paths' last bytes, in the modes that teach.
-A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_WORDS)  # u8: the highest level in the utterance
-A_BACKGROUND = const(A_LOUDEST + 1)  # u8: A_ROOM at its start, or after it
-A_CLIPPINGS = const(A_LOUDEST + 2)  # u8: its chunks that ended near full scale
+Q_RECORD = const(0)  # 4 u8: the first four bytes of the record that is being matched
+Q_CURSOR = const(4)  # u16: the position of the next record in the table, counted in u32
+Q_LEAST = const(6)  # u16: the sum, over the template's frames, of each frame's least cost
+Q_QUOTA = const(8)  # u8: the number of templates that this step still has time for
+Q_HIGH = const(9)  # u8: the best score among the current word's templates
+Q_SECOND = const(10)  # u8: the second-best score among them
+Q_OWN = const(11)  # u8: the best score among the templates of the word being taught
+
+# In the modes that teach, these fields follow A_TEMPLATE and describe the quality of the take.
+
+A_LOUDEST = const(A_TEMPLATE + 4 * TEMPLATE_FRAMES)  # u8: the highest log energy in the take
+# u8: the noise floor before the take, or just after it if that is higher.
+A_BACKGROUND = const(A_LOUDEST + 1)
+A_CLIPPINGS = const(A_LOUDEST + 2)  # u8: the number of its chunks that ended near full scale
+# The least size of A_PATHS in a ROM that can be taught.
 UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
-PASSWORD_TOKENS = const((A_SPEAKER - A_PATHS) >> 2)
+PASSWORD_TOKENS = const((A_SPEAKER - A_PATHS) >> 2)  # the most tokens that fit before A_SPEAKER
 
-# A stage is called as stage(arena, rom, value), and returns the next stage to run plus the value
-# for it shifted left by STAGE_BITS. Each is named after its function.
+# The engine is a set of stages, which never call one another. The driver calls a stage as
+# stage(arena, rom, value). It returns the number of the next stage, plus that stage's value shifted
+# left by STAGE_BITS. Each constant is the name of its function in capitals.
 STAGE_BITS = const(6)
 S_DONE = const(0)
 S_START = const(1)
@@ -170,11 +213,11 @@ S_ANSWER = const(23)
 S_CHECK_TIMEOUT = const(24)
 S_ENTER_SET = const(25)
 S_CLEAR_TOKENS = const(26)
-# Linked only with a grammar:
+# These stages are linked only into a ROM that has a grammar.
 S_LINK_WORD = const(27)
 S_BACKTRACE = const(28)
 S_RESOLVE_SLOTS = const(29)
-# Linked only if words can be taught:
+# These stages are linked only into a ROM that can be taught.
 S_REPORT_ENERGIES = const(30)
 S_ROUTE_TEMPLATES = const(31)
 S_EMBED = const(32)
@@ -191,92 +234,108 @@ S_FRAME_SCORE = const(42)
 S_SPEAKER_SCORE = const(43)
 STAGES = const(44)
 
-# The ROM's fields follow the header. Each is an i32, indexed from the ROM's start.
-R_ROM_LIMIT = const(13)  # the budget that the ROM was made for
-R_RAM_LIMIT = const(14)
-R_BLOCK_COUNT = const(15)  # of the network; any match network follows
-R_SILENT_HISTORY = const(16)  # offset of the history that long silence leaves in the later blocks
-R_HISTORY = const(17)  # where that starts in the arena; it goes to the end
-R_UNITS = const(18)  # offset of the output units, each an i32 bias and an i8 for each feature
-R_UNIT_COUNT = const(19)
-R_UNIT_INPUTS = const(20)
-R_SCORE_SHIFT = const(21)
-R_SETS = const(22)  # offset of the sets' fields
-R_NODES = const(23)  # offset of where node 0 would be
-R_ARCS = const(24)  # offset of where arc 0 would be
-R_WORDS = const(25)  # offset of the words' rules; one more serves every taught word
-R_CONFIDENCE = const(26)  # offset of CONFIDENCE_STEPS u8
-R_TOKENS = const(27)  # how many
-R_LINKS = const(28)  # how many, with link 0; they follow the tokens
-R_MATCHER = const(29)  # offset of the match network's block
-R_RECIPROCALS = const(30)  # offset of RECIPROCALS u16: 65535 / n
-R_LIMITS = const(31)  # four scores, a byte each:
-L_UNLIKE = const(4 * R_LIMITS)  # a take below this is unlike the others; next, that for passwords
-L_ALIKE = const(L_UNLIKE + 2)  # one above this is too like another word
-L_VERIFIED = const(L_UNLIKE + 3)  # the least that passes for a password
-R_BLOCKS = const(32)  # offset of the first block's fields, for readers of the file
+# The ROM's fields follow the header. Each is an i32, and these are their indexes when the whole ROM
+# is read as an array of i32. Offsets are in bytes from the start of the ROM.
+R_ROM_LIMIT = const(13)  # the ROM budget that it was made for, in bytes
+R_RAM_LIMIT = const(14)  # the RAM budget that it was made for, in bytes
+R_BLOCK_COUNT = const(15)  # the number of TDNN blocks; any match network follows them
+R_SILENT_HISTORY = const(16)  # the offset of the later blocks' history after a long silence
+R_HISTORY = const(17)  # where that history starts in the arena; it runs to the arena's end
+R_UNITS = const(18)  # the offset of the output units: each is an i32 bias and its i8 weights
+R_UNIT_COUNT = const(19)  # the number of output units
+R_UNIT_INPUTS = const(20)  # the number of weights in each
+R_SCORE_SHIFT = const(21)  # the right shift that turns an output unit's sum into a score
+R_SETS = const(22)  # the offset of the sets' fields
+R_NODES = const(23)  # the offset at which node 0 would be; nodes are numbered from 1
+R_ARCS = const(24)  # the offset at which arc 0 would be; arcs are numbered from FIRST_ARC
+R_WORDS = const(25)  # the offset of the words' rules; one more rule serves all taught words
+R_CONFIDENCE = const(26)  # the offset of the confidence table, which is CONFIDENCE_STEPS u8
+R_TOKENS = const(27)  # the number of tokens, which is the width of the beam
+R_LINKS = const(28)  # the number of links, including link 0; they follow the tokens
+R_MATCHER = const(29)  # the offset of the fields of the match network's block
+R_RECIPROCALS = const(30)  # the offset of RECIPROCALS u16, of which entry n is 65535 / n
+R_LIMITS = const(31)  # four u8 thresholds on scores, whose byte offsets are the L_ constants
+# A take that scores below this against its word's other takes is refused. The next byte is the same
+# threshold for a password.
+L_UNLIKE = const(4 * R_LIMITS)
+L_ALIKE = const(L_UNLIKE + 2)  # a take that scores above this for another word is refused
+L_VERIFIED = const(L_UNLIKE + 3)  # the least score at which a password is accepted
+R_BLOCKS = const(32)  # the offset of the first block's fields, for programs that parse a ROM
 
-# Byte offsets of the tables that are always in the same place.
-T_STAGES = const(132)  # a u16 offset for each but S_DONE, with the Thumb bit set
-T_FILTERS = const(T_STAGES + 2 * STAGES)  # 4 i32 each: a1, a2 in Q14, a gain, its sum's offset
-T_LOGS = const(T_FILTERS + 16 * POLES)  # 32 u8: 12 * log2 of 1 to 2
-T_BLOCKS = const(T_LOGS + 32)
+# These are the byte offsets of the tables that are in the same place in every ROM.
+T_STAGES = const(132)  # a u16 code offset for each stage but S_DONE, with the Thumb bit set
+# Each resonator has 4 i32: its coefficients a1 and a2 in Q14, a gain, and its sum's offset.
+T_FILTERS = const(T_STAGES + 2 * STAGES)
+T_LOGS = const(T_FILTERS + 16 * POLES)  # 32 u8: 12 * log2(x), for x from 1 to 2
+T_BLOCKS = const(T_LOGS + 32)  # the fields of each block
 
-# A block's fields, each an i32. Its weights are in groups of 8 wide units: 8 u16 biases, a u32 of
-# their nibbles for each input, then for each of the 8 units a u32 of nibbles for every 8 outputs.
-# Nibbles 0 to 7 of a u32 belong to units 0, 2, 4, 6, 1, 3, 5, 7.
-B_WEIGHTS = const(0)  # offset
-B_GROUPS = const(1)
-B_HISTORY = const(2)  # offset in the arena
-B_CONTEXT = const(3)  # earlier frames that it reads
-B_OUTPUTS = const(4)
-B_GAIN = const(5)  # Q16, from a wide unit's sum to its activity
-B_SCALES = const(6)  # offset of, for each output, a u16 scale, a u16 carry and an i32 offset
-B_THEN = const(7)  # what `tdnn_bottleneck` returns
+# These are the indexes of a block's fields, each of which is an i32. A block is a hidden layer of
+# ReLUs followed by a linear bottleneck layer.
+#
+# Its 4-bit weights are stored in groups of 8 hidden units. A group has 8 u16 biases, then a u32 of
+# the units' weights for each input, and then, for each of the 8 units, a u32 of bottleneck weights
+# for every 8 outputs. Nibbles 0 to 7 of a u32 belong to units 0, 2, 4, 6, 1, 3, 5 and 7.
+B_WEIGHTS = const(0)  # the offset of the weights
+B_GROUPS = const(1)  # the number of groups
+B_HISTORY = const(2)  # the offset of its earlier input frames in the arena
+B_CONTEXT = const(3)  # the number of earlier frames that it reads
+B_OUTPUTS = const(4)  # the number of outputs
+B_GAIN = const(5)  # the factor, in Q16, that turns a hidden unit's sum into its activation
+# The offset of a table in which each output has a u16 scale, a u16 carry (the weight of the
+# residual connection) and an i32 offset.
+B_SCALES = const(6)
+B_THEN = const(7)  # the stage and value that `tdnn_bottleneck` returns
 BLOCK_BYTES = const(32)
-BLOCK_OFFSET_BITS = const(11)
+BLOCK_OFFSET_BITS = const(11)  # the bits that a block's offset takes in a stage's value
 
-# A set's fields, each a u16.
-SET_NODE = const(0)  # where its graph starts; the next set's start is where it ends
-SET_WAIT = const(1)  # steps that spotting waits for a better word
-SET_PAUSE = const(2)  # steps of quiet that end an utterance
-SET_TIMEOUT = const(3)  # steps, or 0 for never
+# These are the indexes of a set's fields, each of which is a u16.
+SET_NODE = const(0)  # the first node of its graph, which ends where the next set's starts
+SET_WAIT = const(1)  # the number of steps for which spot mode waits for a better word
+SET_PAUSE = const(2)  # the number of steps without speech that end an utterance
+SET_TIMEOUT = const(3)  # the number of steps until it times out, or 0 if it never does
 SET_THEN = const(4)  # the set that a time-out leads to
 SET_TAUGHT_NEXT = const(5)  # the set that its taught words lead to
 SET_SENTENCES = const(6)  # 1 if its graph is a grammar
-SET_STRAY = const(7)  # what a step of speech before or after it costs a word between pauses
+SET_STRAY = const(7)  # what a word or sentence pays for each step of speech before or after it
 SET_BYTES = const(16)
 
-# A node's and an arc's fields, each a u16. Chains and sums are given by half their offset.
-NODE_ARC = const(0)  # its first; the next node's first is past its last
-NODE_WORD = const(1)  # what is heard if a path ends here, or NO_WORD; above it, the set to go to
-NODE_SUMS = const(2)  # to work out if it does
+# These are the indexes of a node's and an arc's fields, each of which is a u16. A chain or a list
+# of sums is located by half of its byte offset.
+NODE_ARC = const(0)  # its first arc; its arcs end where the next node's start
+# The low byte is the word that is recognised if a path ends here, or NO_WORD. The high byte is the
+# set that the word leads to.
+NODE_WORD = const(1)
+NODE_SUMS = const(2)  # the sums to evaluate if a path ends here
 NODE_BYTES = const(6)
-ARC_CHAIN = const(0)
-ARC_NODE = const(1)  # where it leads; above it, how many first states are the arc before's
-ARC_COST = const(2)  # in the low byte; above it, its word's index in the legend
-ARC_SUMS = const(3)
+ARC_CHAIN = const(0)  # its chain of HMM states
+# The low NODE_BITS are the node that it leads to. The bits above count the leading states that it
+# shares with the arc before.
+ARC_NODE = const(1)
+ARC_COST = const(2)  # its cost in the low byte, and its word's symbol table index in the high byte
+ARC_SUMS = const(3)  # the sums to evaluate if the best path takes this arc
 ARC_BYTES = const(8)
 
-# A chain is a u16 for each state: its output unit, and these.
-STATE_LAST = const(0x8000)
+# A chain has a u16 for each HMM state, which holds the state's output unit and two flags.
+STATE_LAST = const(0x8000)  # it is the last state of its chain
 STATE_SKIPPABLE = const(0x4000)  # a path may skip it
-STATE_UNIT = const(0x3FFF)
+STATE_UNIT = const(0x3FFF)  # the mask for the output unit
 
-# Sums make slots' values. Each is a u16 with one of these above its operand, and 0 ends them.
+# Sums are the small programs that compute slots' values, in two registers called the number and the
+# bank. An instruction is a u16 with one of these operations above a SUM_BITS operand, and a u16 of
+# 0 ends the program.
 SUM_BITS = const(14)
-SUM_ADD = const(0)  # to the number
-SUM_TIMES = const(1)  # the number
-SUM_BANK = const(2)  # add the number to the bank, and start it again from 0
-SUM_GIVE = const(3)  # the bank plus the number to a slot, and start both again
-# The sums make a time as 100 for each hour, plus the minutes. "A.m." adds this many hours once, and
-# "p.m." adds them twice.
+SUM_ADD = const(0)  # add the operand to the number
+SUM_TIMES = const(1)  # multiply the number by the operand
+SUM_BANK = const(2)  # add the number to the bank, and clear the number
+SUM_GIVE = const(3)  # emit the bank plus the number as a record under the operand, and clear both
+# The sums compute a time as 100 for each hour, plus the minutes. "A.m." adds this many hours once,
+# and "p.m." adds them twice.
 HALF_DAY_HOURS = const(25)
-SPOKEN_TIME_BITS = const(13)
+SPOKEN_TIME_BITS = const(13)  # the width of a time in that form
 
-# A word's rule: byte offsets.
+# A word's rule says when it is accepted. These are the byte offsets of its fields.
 W_THRESHOLD = const(0)  # u8: the least margin that is accepted, plus THRESHOLD_ZERO
-W_SPOT_THRESHOLD = const(1)  # u8: the same, for a word that is not expected
-W_LONGEST = const(2)  # u8: steps of speech that it can take
+W_SPOT_THRESHOLD = const(1)  # u8: the same for spot mode, when the word is not expected
+W_LONGEST = const(2)  # u8: the most steps of speech that the word can last without a penalty
 WORD_BYTES = const(3)
 THRESHOLD_ZERO = const(64)

@@ -1,6 +1,7 @@
-"""Compares a whole word with each template in turn, in the pause that may be ending it.
+"""Matches a whole utterance against each template, during the pause that may be its endpoint.
 
-Time warping finds how far apart the two are, and the match network says what that is worth.
+DTW measures the distance between the two. The match network, a small MLP, turns that distance and a
+few other measurements into a score.
 """
 
 import micropython
@@ -10,29 +11,33 @@ from .abi import *
 from .answers import CLICK_STEPS
 from .layout import *
 
-_TEMPLATES_A_STEP = const(30)
+_TEMPLATES_A_STEP = const(30)  # this limits the work in one step, so that the engine keeps up
 _UNREACHED = const(0x3FFF)
 _WORD_PAUSE_STEPS = const(12)
 _PASSWORD_PAUSE_STEPS = const(60)
+# A word that scores above this does not wait for the longer pause.
 _SURE = const(PATH_START + SCORES_PER_NAT)
 
-# What makes a take a bad one. Levels are in steps of 0.5 dB.
+# A take is refused if it is outside these limits. Log energies are in units of 0.5 dB.
 _LOWEST_LEVEL = const(112)
-_LEAST_ABOVE_ROOM = const(32)
+_LEAST_ABOVE_NOISE = const(32)
 _MOST_CLIPPED = const(60)
 _LONGEST_WORD_STEPS = const(60)
 
 
 @micropython.viper
-def next_template(arena: int, rom: int, going: int) -> int:
-    """Start on the next template that is listened for, if this step has time for it."""
+def next_template(arena: int, rom: int, resuming: int) -> int:
+    """Set up DTW for the active set's next template, if this step still has time for one.
+
+    `resuming` is 0 on a step's first call, and 1 after each template.
+    """
     byte = ptr8(arena)
     match_state = ptr8(arena + A_PATHS)
     cursor = ptr16(arena + A_PATHS + Q_CURSOR)
     table = rom + ptr32(rom)[H_TEMPLATES >> 2]
     if not byte[A_SPEECH] or byte[A_ACTIVE_MODE] >= MODE_REMAKE_WORD:
         return S_CHECK_TIMEOUT
-    if not going:
+    if not resuming:
         match_state[Q_QUOTA] = _TEMPLATES_A_STEP
         if byte[A_SILENCE] == 1:
             cursor[0] = 0
@@ -48,12 +53,12 @@ def next_template(arena: int, rom: int, going: int) -> int:
         cursor[0] = at + 1 + match_state[RECORD_LENGTH]
         if match_state[RECORD_SET] == byte[A_SET]:
             match_state[Q_QUOTA] = match_state[Q_QUOTA] - 1
-            for i in range(TEMPLATE_WORDS + 1):
+            for i in range(TEMPLATE_FRAMES + 1):
                 ptr16(arena + A_ROW)[i] = _UNREACHED if i else 0
-            ptr16(arena)[A_ROWS >> 1] = match_state[RECORD_LENGTH]  # and A_WORST
+            ptr16(arena)[A_ROWS >> 1] = match_state[RECORD_LENGTH]  # this also clears A_WORST
             cursor[(Q_LEAST - Q_CURSOR) >> 1] = 0
             ptr32(arena)[A_PROBE >> 2] = ptr32(table)[at + 1]
-            at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_WORDS else TEMPLATE_WORDS
+            at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_FRAMES else TEMPLATE_FRAMES
             ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + S_DTW_ROW
             return S_FRAME_DISTANCES
     return S_NEXT_FRAME
@@ -61,7 +66,7 @@ def next_template(arena: int, rom: int, going: int) -> int:
 
 @micropython.viper
 def matcher_inputs(arena: int, rom: int, value: int) -> int:
-    """Give the match network what warping found, and the two lengths."""
+    """Build the match network's input from the DTW costs and the two sequences' lengths."""
     byte = ptr8(arena)
     reciprocals = ptr16(rom + ptr32(rom)[R_RECIPROCALS])
     rows = byte[A_PATHS + RECORD_LENGTH]
@@ -73,14 +78,15 @@ def matcher_inputs(arena: int, rom: int, value: int) -> int:
     inputs[3] = 4 * byte[A_COUNT]
     inputs[4] = 4 * rows
     for i in range(MATCHER_INPUTS):
-        value = inputs[i & 7] if i & 7 < 5 else 0  # each twice, which gives its weights a fifth bit
+        # Each input appears twice, which gives its weight a fifth bit.
+        value = inputs[i & 7] if i & 7 < 5 else 0
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
     return S_TDNN_HIDDEN + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
 
 
 @micropython.viper
 def rank_word(arena: int, rom: int, value: int) -> int:
-    """After a word's last template, score the word by its two best."""
+    """Record a template's score and, after a word's last one, rank the word by its best two."""
     byte = ptr8(arena)
     match_state = ptr8(arena + A_PATHS)
     value = byte[A_NEW] + PATH_START - MATCH_ZERO
@@ -111,17 +117,19 @@ def rank_word(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def judge_utterance(arena: int, rom: int, own: int) -> int:
-    """A word, a password, or a take that will do or will not.
+    """At an endpoint, pass on a taught word's margin, verify a password, or judge a take.
 
-    `own` is the score of a password, or that of a take against the pupil's others, if it has any.
+    `own` is the score of a password. For a take, it is the score against the earlier takes of the
+    word being taught, or 0 if there are none.
     """
     byte = ptr8(arena)
-    match_state = ptr8(arena + A_LOUDEST)
+    take_stats = ptr8(arena + A_LOUDEST)
     limits = ptr8(rom)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
     mode = byte[A_ACTIVE_MODE]
     top = byte[A_BEST_SCORE]
-    # A word or a password may have long pauses in it, so a short one ends only a right one.
+    # A word or a password may contain long pauses, so a short pause ends it only if it matches
+    # well.
     if mode == MODE_WORD:
         if top <= _SURE and byte[A_SILENCE] < _WORD_PAUSE_STEPS:
             return S_NEXT_FRAME
@@ -137,11 +145,11 @@ def judge_utterance(arena: int, rom: int, own: int) -> int:
     verdict = TAKE_GOOD
     if mode == MODE_VERIFY:
         verdict = own
-    elif match_state[0] < _LOWEST_LEVEL:
+    elif take_stats[0] < _LOWEST_LEVEL:
         verdict = TAKE_QUIET
-    elif match_state[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
+    elif take_stats[A_CLIPPINGS - A_LOUDEST] > _MOST_CLIPPED:
         verdict = TAKE_LOUD
-    elif match_state[0] - match_state[A_BACKGROUND - A_LOUDEST] < _LEAST_ABOVE_ROOM:
+    elif take_stats[0] - take_stats[A_BACKGROUND - A_LOUDEST] < _LEAST_ABOVE_NOISE:
         verdict = TAKE_NOISY
     elif byte[A_SPEECH] > (PASSWORD_STEPS if mode & 1 else _LONGEST_WORD_STEPS):
         verdict = TAKE_LONG

@@ -1,4 +1,7 @@
-"""The loops that keep the tokens and move them on. `tdnn` says how a kernel is called."""
+"""The assembler kernels of the decoder, which pass tokens and prune them to the beam.
+
+`search_reference` says in plain code what each one does, and `tdnn` says how a kernel is called.
+"""
 
 import micropython
 
@@ -137,7 +140,7 @@ def extend_token(r0, r1, r2, r3):
     strh(r7, [r0, A_TO - A_RETURN])
     ldrh(r3, [r5, 0])
     lsr(r5, r3, 15)
-    add(r5, S_OFFER_TOKEN)  # or S_END_WORD, which is the next
+    add(r5, S_OFFER_TOKEN)  # a last state makes this S_END_WORD, which has the next number
     strb(r5, [r0, A_THEN - A_RETURN])
     lsl(r3, r3, 18)
     lsr(r3, r3, 18 - STAGE_BITS)
@@ -191,7 +194,7 @@ def expand_node(r0, r1, r2, r3):
     b(fanned)
 
     label(wait)
-    mov(r4, IGNORING_COST)
+    mov(r4, IGNORED_SPEECH_COST)
     cmp(r3, 0)
     skip("eq", 1)
     mov(r4, 0)
@@ -236,9 +239,9 @@ def offer_token(r0, r1, r2, r3):
     ldr(r1, [r1, 4 * R_TOKENS])
     mov(r3, r0)
     add(r3, A_PATHS)
-    mov(r4, r2)  # the token to give way must be below this
-    mov(r6, 0)  # past its place
-    lsr(r1, r1, 1)  # two at a time
+    mov(r4, r2)  # a token can be replaced only if it is below this
+    mov(r6, 0)  # the address just after the worst token so far
+    lsr(r1, r1, 1)  # the loop looks at two tokens each time round
     bcc(even)
     add(r1, 1)
     b(odd)

@@ -1,4 +1,4 @@
-"""The assembler of `search` as plain code, which is what a PC runs."""
+"""The reference implementation of `search`, which is what a PC runs."""
 
 import micropython
 
@@ -8,7 +8,7 @@ from .layout import *
 
 @micropython.viper
 def pick_token(arena: int, rom: int, value: int) -> int:
-    """Take out the token whose state is the highest of those that have not had their turn."""
+    """Take out the token in the highest state that has not yet been extended at this step."""
     u16 = ptr16(arena)
     state = place = 0
     for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
@@ -31,9 +31,10 @@ def pick_token(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def extend_token(arena: int, rom: int, move: int) -> int:
-    """Offer a path in a chain its own state, the next and the one after; or else the arc's end.
+    """Pass a token along its chain: to the same state, the next, the one after, or the end node.
 
-    Then do the same in each later arc that has begun alike so far, for the states that are its own.
+    `move` is the number of states to advance, and the stage runs once for each. It then does the
+    same in each later arc that shares the chain so far, for the states that only that arc has.
     """
     byte = ptr8(arena)
     u16 = ptr16(arena)
@@ -66,7 +67,10 @@ def extend_token(arena: int, rom: int, move: int) -> int:
 
 @micropython.viper
 def expand_node(arena: int, rom: int, turn: int) -> int:
-    """Offer a path at a node each first state of the node's arcs, and then to wait there."""
+    """Pass a token at a node to the first state of each arc, and then let it wait at the node.
+
+    `turn` is the number of the node's arcs that have been dealt with.
+    """
     byte = ptr8(arena)
     u16 = ptr16(arena)
     word = ptr32(arena)
@@ -81,14 +85,16 @@ def expand_node(arena: int, rom: int, turn: int) -> int:
             byte[A_THEN] = S_END_WORD if first & STATE_LAST else S_OFFER_TOKEN
             return S_SCORE_UNIT + ((first & STATE_UNIT) << STAGE_BITS)
     u16[A_TO >> 1] = u16[A_TOKEN >> 1]
-    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (0 if byte[A_SILENCE] else IGNORING_COST)
+    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - (
+        0 if byte[A_SILENCE] else IGNORED_SPEECH_COST
+    )
     word[A_RETURN >> 2] = S_PICK_TOKEN
     return S_OFFER_TOKEN
 
 
 @micropython.viper
 def offer_token(arena: int, rom: int, score: int) -> int:
-    """Keep a path if it beats the token in its state or, if there is none, the worst token."""
+    """Keep a candidate path if it beats the token in its state or, failing one, the worst token."""
     byte = ptr8(arena)
     path = ptr32(arena)[A_PATH >> 2] + score
     if path > byte[A_FLOOR]:

@@ -1,4 +1,4 @@
-"""The words that a path has been through, and the slots that they fill."""
+"""Records the words along each path through a grammar, and backtraces the best sentence."""
 
 import micropython
 from micropython import const
@@ -11,9 +11,10 @@ _LINK_MASK = const((1 << PLACE_BITS) - 1)
 
 @micropython.viper
 def link_word(arena: int, rom: int, value: int) -> int:
-    """Give a path that is leaving an arc a link for its words so far.
+    """Record a back-pointer, called a link, for a path that has finished a word.
 
-    Paths share the links of the words that they agree on. If none is free, the worst path goes.
+    Paths share the links of the words that they agree on. If no link is free, the worst path is
+    pruned and the stage runs again.
     """
     byte = ptr8(arena)
     end = A_PATHS + 4 * ptr32(rom)[R_TOKENS]
@@ -46,7 +47,10 @@ def link_word(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def backtrace(arena: int, rom: int, margin: int) -> int:
-    """Put the best sentence's words and slots in the payload. One that overflows is no match."""
+    """Trace the best path back, and write its words and its slots' records to the payload.
+
+    A sentence with more words or records than the payload holds is reported as no match.
+    """
     byte = ptr8(arena)
     field = ptr32(rom)
     links = ptr16(arena + A_PATHS + 4 * field[R_TOKENS])

@@ -1,7 +1,7 @@
 """Gives each value of a sentence its slot. `slots_reference` has the same stage in plain code.
 
-It is assembler only to be small, so that ROMs which were made without it still have room for it.
-`tdnn` says how a stage in assembler is called.
+It is in assembler only to be small, so that ROMs which were made without it still have room for it.
+`tdnn` says how a kernel is called.
 """
 
 import micropython
@@ -26,7 +26,7 @@ def resolve_slots(r0, r1, r2, r3):
     add(r0, P_SLOTS)  # the next record to read
     lsl(r2, r2, 2)
     add(r2, r2, r0)
-    mov(r9, r2)  # past the last one
+    mov(r9, r2)  # the end of the records
     mov(r1, r0)  # the next record to write
     mov(r2, r0)  # the first that has no slot yet
     label(new_slot)

@@ -8,11 +8,11 @@ from .layout import *
 
 @micropython.viper
 def clock_time(spoken: int) -> int:
-    """From a time as the grammar's sums add it up, to an hour above a byte of minutes.
+    """Convert a time that the grammar's sums computed to the hour times 256 plus the minute.
 
     The sums give 100 for each hour. A minute past 59 counts back from the hour, so 75 is a quarter
-    to. A time that was said with a.m. or p.m. goes on the 24-hour clock, and any other stays on
-    the clock that the speaker used.
+    to. A time that was said with a.m. or p.m. goes on the 24-hour clock, and any other stays on the
+    clock that the speaker used.
     """
     hour, minute, last_hour = 0, spoken & ((1 << SPOKEN_TIME_BITS) - 1), 12
     while minute >= 100:
@@ -30,10 +30,10 @@ def clock_time(spoken: int) -> int:
 
 @micropython.viper
 def resolve_slots(arena: int, rom: int, margin: int) -> int:
-    """Decide the final value of each slot, and leave a record for each value that names its slot.
+    """Compute each slot's final value, and label each value's record with its slot.
 
-    The backtrace has left records that make a value, or name the slot of the values before them,
-    or do both. A sentence that is no match has no slots.
+    The backtrace has left records that give a value, or name the slot of the values before them, or
+    do both. A sentence that was rejected has no slots.
     """
     byte = ptr8(arena)
     records = ptr32(arena + A_PAYLOAD + P_SLOTS)

@@ -1,8 +1,10 @@
-"""The network's multiply-add loops. `tdnn_reference` says in plain code what each one does.
+"""The assembler kernels of the time-delay neural network (TDNN) and of its output units.
 
-A kernel finds (arena, rom, value) at r3, as a viper stage does. It may use r8 to r11, which the
-driver has saved. Before compiling, the host unrolls each `for`, settles each `if` and encodes the
-Thumb instructions that `asm_thumb` lacks.
+`tdnn_reference` says in plain code what each one does.
+
+A kernel is a stage in assembler. It finds (arena, rom, value) at the address in r3, as a viper
+stage does, and it may use r8 to r11, which the driver has saved. Before compiling, the host unrolls
+each `for`, evaluates each `if`, and encodes the Thumb instructions that `asm_thumb` lacks.
 """
 
 import micropython
@@ -11,7 +13,7 @@ from micropython import const
 from .abi import *
 from .layout import *
 
-# Where `tdnn_hidden` keeps its scalars, from sp.
+# These are the offsets from sp at which `tdnn_hidden` keeps its variables.
 _GROUPS = const(0)
 _NEW = const(4)
 _HIDDEN_BYTES = const(8)
@@ -126,7 +128,8 @@ def tdnn_hidden(r0, r1, r2, r3):
         sub(r2, r2, r7)
         add_high(lanes, r2)
 
-    # A lane holds its sum plus 0x8000, so the top bit says "not negative".
+    # A lane is a 16-bit accumulator. It holds its sum plus 0x8000, so its top bit is the ReLU's
+    # test.
     for pair, lanes in ((0, r8), (2, r9), (4, r10), (6, r11)):
         for odd, shift in ((0, 17), (1, 1)):
             mov(r2, lanes)

@@ -1,4 +1,4 @@
-"""The assembler of `tdnn` as plain code, which is what a PC runs."""
+"""The reference implementation of `tdnn`, which is what a PC runs."""
 
 import micropython
 
@@ -8,7 +8,11 @@ from .layout import *
 
 @micropython.viper
 def tdnn_hidden(arena: int, rom: int, value: int) -> int:
-    """Work out a block's wide units eight at a time, and add each into the narrow lanes."""
+    """Compute a block's hidden ReLU layer, and accumulate it into the bottleneck layer's sums.
+
+    `value` is the offset of the block's fields. Hidden units are computed eight at a time and never
+    stored, so the width of the layer costs no RAM.
+    """
     block = ptr32(rom + value)
     new = ptr8(arena + A_NEW)
     history = ptr8(arena + block[B_HISTORY])
@@ -33,15 +37,15 @@ def tdnn_hidden(arena: int, rom: int, value: int) -> int:
             total = (pair0 >> 16 * (unit & 1) & 0xFFFF) - 0x8000
             if unit & 1:
                 pair0, pair1, pair2 = pair1, pair2, pair3
-            activity = total * block[B_GAIN] >> 16
-            if activity > allowance:
-                activity = allowance
-            if activity > 0:
-                allowance -= activity
+            activation = total * block[B_GAIN] >> 16
+            if activation > allowance:
+                activation = allowance
+            if activation > 0:
+                allowance -= activation
                 for i in range(row_words):
                     nibbles = weights[4 + inputs + unit * row_words + i]
                     for k in range(4):
-                        lanes[4 * i + k] = lanes[4 * i + k] + activity * (
+                        lanes[4 * i + k] = lanes[4 * i + k] + activation * (
                             nibbles >> 4 * k & 0xF000F
                         )
     return S_TDNN_BOTTLENECK + (
@@ -51,7 +55,10 @@ def tdnn_hidden(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def tdnn_bottleneck(arena: int, rom: int, value: int) -> int:
-    """Keep the block's newest input as history, and put its outputs in that input's place."""
+    """Scale the bottleneck sums into the block's outputs, and move its input into its history.
+
+    `value` has the total of the hidden activations, above the offset of the block's fields.
+    """
     new = ptr8(arena + A_NEW)
     block = ptr32(rom + (value & ((1 << BLOCK_OFFSET_BITS) - 1)))
     history = ptr8(arena + block[B_HISTORY])
@@ -71,7 +78,10 @@ def tdnn_bottleneck(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def score_unit(arena: int, rom: int, value: int) -> int:
-    """Work out output unit number `value`."""
+    """Compute the score of one output unit, such as an HMM state's, from the TDNN's outputs.
+
+    `value` is the unit's number, and the score is passed to the stage in A_THEN.
+    """
     field = ptr32(rom)
     unit = rom + field[R_UNITS] + value * (4 + field[R_UNIT_INPUTS])
     total = ptr32(unit)[0]

@@ -1,4 +1,8 @@
-"""Follows templates with the decoder's tokens: taught words amid other speech, and passwords."""
+"""Matches templates by token passing, with each frame of a template acting as a state.
+
+This finds passwords, and taught words in spot mode or beside trained words. `matcher` handles
+taught words that are heard alone.
+"""
 
 import micropython
 from micropython import const
@@ -9,21 +13,25 @@ from .layout import *
 # A frame that costs this much is no evidence for its template or against it.
 _EVEN_COST = const(32)
 _EVEN_PASSWORD_COST = const(38)
-# One wrong word hardly moves a long password's score. It does build up drift, and what goes past
-# the most is taken off.
+# One wrong word hardly changes a long password's score, so a path also accumulates drift while its
+# frames cost more than _STEADY_COST. Any drift beyond _MOST_DRIFT is taken off its score.
 _STEADY_COST = const(34)
 _MOST_DRIFT = const(30)
 # A path may wait out a breath or a click at this cost a step.
 _WAITING_COST = const(54)
-# A further take of a password has only one or two to be like, so it is let off this, and drift.
+# A new take of a password has only one or two earlier takes to match, so during enrolment each
+# frame's cost is reduced by this much, and drift is not charged.
 _ENROLLING_COST = const(12)
 _SPEAKER_SHIFT = const(4)
-_SLOWER_STEPS = const(16)
+_SLOWER_STEPS = const(16)  # the most steps by which an utterance is excused for being slow
 
 
 @micropython.viper
 def start_templates(arena: int, rom: int, at: int) -> int:
-    """Start a path in each template that is listened for, from u32 number `at` of the table on."""
+    """Start a path at the first frame of each template that is being listened for.
+
+    `at` is the position in the table, counted in u32, from which to go on.
+    """
     byte = ptr8(arena)
     table = rom + ptr32(rom)[H_TEMPLATES >> 2]
     while ptr8(table + 4 * at)[RECORD_WORD] != NO_WORD:
@@ -32,7 +40,7 @@ def start_templates(arena: int, rom: int, at: int) -> int:
         at += 1 + record[RECORD_LENGTH]
         wanted = byte[A_SET]
         if byte[A_ACTIVE_MODE] > MODE_SPOT:
-            state += SPEAKER_WORDS
+            state += SPEAKER_U32S
             wanted = PASSWORD_SET
             if byte[A_ACTIVE_MODE] == MODE_ENROLL and record[RECORD_WORD] != byte[A_TAUGHT_WORD]:
                 continue
@@ -46,7 +54,10 @@ def start_templates(arena: int, rom: int, at: int) -> int:
 
 @micropython.viper
 def extend_template(arena: int, rom: int, move: int) -> int:
-    """What `extend_token` is to a chain, to a template. A `move` of -1 starts a path."""
+    """Pass a token along a template, as `extend_token` does along a chain of HMM states.
+
+    `move` is the number of frames to advance, or -1 to start a path.
+    """
     byte = ptr8(arena)
     word = ptr32(arena)
     table = rom + ptr32(rom)[H_TEMPLATES >> 2] - 4 * TAUGHT_STATES
@@ -67,14 +78,14 @@ def extend_template(arena: int, rom: int, move: int) -> int:
 
 @micropython.viper
 def frame_score(arena: int, rom: int, cost: int) -> int:
-    """Make a score of a frame's cost. At a template's last frame, tell `end_word` whose it is."""
+    """Turn a frame's cost into a score and, at a template's last frame, identify its word."""
     byte = ptr8(arena)
     table = ptr8(rom + ptr32(rom)[H_TEMPLATES >> 2])
     at = 4 * (ptr16(arena)[A_TO >> 1] - TAUGHT_STATES)
-    detour = 0 if byte[A_INDEX] & 1 else DETOUR_COST
+    warp = 0 if byte[A_INDEX] & 1 else WARP_COST
     if byte[A_ACTIVE_MODE] <= MODE_SPOT:
-        cost = (_EVEN_COST - cost - 2 * detour) >> 2
-    elif byte[A_FROM] == A_FRAME:  # the words; the voice comes next
+        cost = (_EVEN_COST - cost - 2 * warp) >> 2
+    elif byte[A_FROM] == A_FRAME:  # that was the word embedding; the password's is next
         byte[A_INDEX + 1] = cost
         ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2] + at)[1]
         byte[A_FROM] = A_FRAME + 4
@@ -83,12 +94,13 @@ def frame_score(arena: int, rom: int, cost: int) -> int:
         at += 4
         eased = _ENROLLING_COST if byte[A_ACTIVE_MODE] == MODE_ENROLL else 0
         drift = byte[A_LINK] + ((byte[A_INDEX + 1] - _STEADY_COST + 2) >> 2)
-        cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + detour
+        cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + warp
         if cost > _WAITING_COST and not byte[A_INDEX]:
             cost = _WAITING_COST
             drift = byte[A_LINK]
         cost = (_EVEN_PASSWORD_COST + eased + 8 - cost) >> 4
-        # A point for each frame passed, less one a step, keeps waiting paths from filling the beam.
+        # A path gains a point for each frame that it passes and loses one for each step. This keeps
+        # waiting paths from filling the beam.
         cost += byte[A_INDEX] - 1
         if drift > _MOST_DRIFT:
             cost -= 0 if eased else drift - _MOST_DRIFT
@@ -106,7 +118,10 @@ def frame_score(arena: int, rom: int, cost: int) -> int:
 
 @micropython.viper
 def speaker_score(arena: int, rom: int, value: int) -> int:
-    """Score a password by its best path and by its voice: from 1, or 0 if it has no templates."""
+    """Score a password as its best path's score less the distance between speaker embeddings.
+
+    The score is at least 1, or 0 if the person has no templates.
+    """
     byte = ptr8(arena)
     at = rom + ptr32(rom)[H_TEMPLATES >> 2]
     person = byte[A_TAUGHT_WORD] if byte[A_ACTIVE_MODE] == MODE_ENROLL else byte[A_BEST]
@@ -114,8 +129,8 @@ def speaker_score(arena: int, rom: int, value: int) -> int:
     while ptr8(at)[RECORD_WORD] != NO_WORD:
         if ptr8(at)[RECORD_WORD] == person and ptr8(at)[RECORD_SET] == PASSWORD_SET:
             count += 1
-            # Take back the points for frames passed, and give back a few of those for steps.
-            gap = ((ptr8(at)[RECORD_LENGTH] - SPEAKER_WORDS) >> 1) - byte[A_SPEECH]
+            # Take back the points for frames passed, and refund up to _SLOWER_STEPS of those lost.
+            gap = ((ptr8(at)[RECORD_LENGTH] - SPEAKER_U32S) >> 1) - byte[A_SPEECH]
             value += (gap if gap > -_SLOWER_STEPS else -_SLOWER_STEPS) << _SPEAKER_SHIFT
             for i in range(SPEAKER_UNITS):
                 gap = byte[A_SPEAKER + i] - ptr8(at)[4 + i]

@@ -1,4 +1,4 @@
-"""Makes the frames of templates, and keeps those of a word."""
+"""Computes the embeddings that templates are made of, and collects those of an utterance."""
 
 import micropython
 from micropython import const
@@ -6,35 +6,39 @@ from micropython import const
 from .abi import *
 from .layout import *
 
-_ROOM_STEPS = const(4)  # after a word, for a take that starts too soon to show its room
+# The noise floor is measured again this long after speech, in case the take began too soon for it.
+_NOISE_STEPS = const(4)
 _FIRST_SPEAKER_UNIT = const(2 * EMBEDDING_UNITS)
 
 
 @micropython.viper
 def report_energies(arena: int, rom: int, value: int) -> int:
-    """Note how loud a take is, and hand the caller the frame's levels."""
+    """While teaching, track the take's level, noise and clipping, and report the log energies."""
     byte = ptr8(arena)
-    match_state = ptr8(arena + A_LOUDEST)
+    take_stats = ptr8(arena + A_LOUDEST)
     if not byte[A_SPEECH]:
-        ptr32(arena + A_LOUDEST)[0] = byte[A_ROOM] << 8 * (A_BACKGROUND - A_LOUDEST)
-    elif byte[A_SILENCE] == _ROOM_STEPS and byte[A_ROOM] > match_state[A_BACKGROUND - A_LOUDEST]:
-        match_state[A_BACKGROUND - A_LOUDEST] = byte[A_ROOM]
+        ptr32(arena + A_LOUDEST)[0] = byte[A_NOISE_FLOOR] << 8 * (A_BACKGROUND - A_LOUDEST)
+    elif (
+        byte[A_SILENCE] == _NOISE_STEPS
+        and byte[A_NOISE_FLOOR] > take_stats[A_BACKGROUND - A_LOUDEST]
+    ):
+        take_stats[A_BACKGROUND - A_LOUDEST] = byte[A_NOISE_FLOOR]
     for i in range(A_NEW, A_NEW + BANDS):
-        if byte[i] > match_state[0]:
-            match_state[0] = byte[i]
-    if match_state[A_CLIPPINGS - A_LOUDEST] < 255 - FRAME_CHUNKS:
-        match_state[A_CLIPPINGS - A_LOUDEST] = (
-            match_state[A_CLIPPINGS - A_LOUDEST] + byte[A_CLIPPED]
-        )
+        if byte[i] > take_stats[0]:
+            take_stats[0] = byte[i]
+    if take_stats[A_CLIPPINGS - A_LOUDEST] < 255 - FRAME_CHUNKS:
+        take_stats[A_CLIPPINGS - A_LOUDEST] = take_stats[A_CLIPPINGS - A_LOUDEST] + byte[A_CLIPPED]
     byte[A_EVENT] = EVENT_ENERGIES
     return S_DONE
 
 
 @micropython.viper
 def route_templates(arena: int, rom: int, value: int) -> int:
-    """Match whole words, unless that leaves out trained ones or those amid talk.
+    """Choose whether this step's templates are matched by DTW or by token passing.
 
-    A password is too long to keep, so it is followed as it is said, but for its pauses.
+    DTW on the whole utterance is used for teaching, and in word mode if the ROM has no trained
+    words. Otherwise taught words compete as tokens. A password is too long to store, so tokens
+    follow it as it is spoken, and its pauses are skipped.
     """
     byte = ptr8(arena)
     mode = byte[A_ACTIVE_MODE]
@@ -62,7 +66,10 @@ def route_templates(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def embed(arena: int, rom: int, value: int) -> int:
-    """Add a unit's score to its frame, or to the running mean of a voice. The last is first."""
+    """Put an output unit's score into the step's embedding or the mean speaker embedding.
+
+    The stage runs once for each unit, from the highest to the lowest.
+    """
     byte = ptr8(arena)
     unit = byte[A_INDEX] - 1
     most = MAX_EMBEDDING if unit < _FIRST_SPEAKER_UNIT else 254
@@ -84,24 +91,24 @@ def embed(arena: int, rom: int, value: int) -> int:
 
 @micropython.viper
 def append_frame(arena: int, rom: int, cost: int) -> int:
-    """Add the frame to the utterance. If that is full, first merge its two likest neighbours."""
+    """Append the step's embedding to the utterance, merging the two closest frames if full."""
     byte = ptr8(arena)
     word = ptr32(arena)
     frames = ptr32(arena + A_TEMPLATE)
     at = byte[A_INDEX]
-    if cost == 255:  # from `embed`
+    if cost == 255:  # `embed` passes this value, and `frame_distances` passes a cost
         at = byte[A_SPEECH] - 1
         if byte[A_ACTIVE_MODE] == MODE_REMAKE_PASSWORD:
             frames[1] = word[(A_FRAME >> 2) + 1]
             at = 0
-        if at < TEMPLATE_WORDS:
+        if at < TEMPLATE_FRAMES:
             frames[at] = word[A_FRAME >> 2]
             return S_CHECK_TIMEOUT
         at = 0
     if not at or cost <= byte[A_HIGHEST]:
         byte[A_HIGHEST] = cost
         byte[A_LINK] = at
-    if at < TEMPLATE_WORDS - 1:
+    if at < TEMPLATE_FRAMES - 1:
         byte[A_INDEX] = at + 1
         word[A_PROBE >> 2] = frames[at]
         word[A_THEN >> 2] = ((A_TEMPLATE + 4 + 4 * at) << 16) + (1 << 8) + S_APPEND_FRAME
@@ -109,7 +116,7 @@ def append_frame(arena: int, rom: int, cost: int) -> int:
     at = byte[A_LINK]
     for i in range(A_TEMPLATE + 4 * at - 4, A_TEMPLATE + 4 * at):
         byte[i] = (byte[i] & byte[i + 4]) + ((byte[i] ^ byte[i + 4]) >> 1 & 0x77)
-    for i in range(at, TEMPLATE_WORDS - 1):
+    for i in range(at, TEMPLATE_FRAMES - 1):
         frames[i] = frames[i + 1]
-    frames[TEMPLATE_WORDS - 1] = word[A_FRAME >> 2]
+    frames[TEMPLATE_FRAMES - 1] = word[A_FRAME >> 2]
     return S_CHECK_TIMEOUT

@@ -1,9 +1,15 @@
-"""The table of templates, which one ROM makes of kept takes. The PC runs this file too.
+"""Builds and reads the table of templates, which a particular ROM makes from the kept takes.
 
-    the engine's records | NO_WORD, how many words and passwords, 255 | the tie |
-    for each name: a bit for each take in use, its length, itself | padding | CRC-32
+The table holds, in order:
 
-Words are numbered on from the trained ones, and passwords on from the words.
+    the engine's records
+    NO_WORD, the number of words, the number of passwords, and 255
+    the tie, which is a checksum of the ROM and the takes that the table was made from
+    for each name: a byte with a bit for each take in use, the name's length, and the name
+    padding to a multiple of 4 bytes, and a CRC-32
+
+Taught words are numbered after the trained words, and passwords after those. The PC runs this file
+too.
 """
 
 import binascii
@@ -26,20 +32,20 @@ from engine.abi import (
     PASSWORD_SET,
     PASSWORD_STEPS,
     RECORD_LENGTH,
-    SPEAKER_WORDS,
-    TEMPLATE_WORDS,
+    SPEAKER_U32S,
+    TEMPLATE_FRAMES,
 )
 from micropython import const
 
 from stapes.header import Header
 from stapes.kept import MAX_TAKES, Entry, Take, energies_of, heads
 
-_FRAME_BYTES = const(15)  # the terminator, the tie, the most padding and the checksum
+_OVERHEAD_BYTES = const(15)  # the terminator, the tie, the most padding and the checksum
 _START_SAMPLES = const(8)
 
 
 class Table:
-    """Reads a table from the start of `memory`. Raises ValueError unless it is whole."""
+    """A table that is read from the start of `memory`. A damaged one raises ValueError."""
 
     def __init__(self, memory: bytes | bytearray | memoryview) -> None:
         memory = memoryview(memory)
@@ -65,7 +71,7 @@ class Table:
         self.words, self.passwords = names[:words], names[words:]
 
     def templates(self, entries: list[Entry]) -> dict:
-        """Its templates, as `build` wants those that it need not make. `entries` made it."""
+        """Return the templates in the form of `build`'s `known`, given the table's own entries."""
         found, at = {}, 0
         named = {entry.name: entry for entry in entries}
         for name in self.words + self.passwords:
@@ -77,20 +83,22 @@ class Table:
 
 
 def tie(header: Header, entries: list[Entry]) -> bytes:
-    """Differs for any other ROM, and any other takes."""
+    """Return a checksum that ties a table to this ROM and to these takes."""
     crc = header.crc
     for head, _ in heads(entries):
-        crc = binascii.crc32(head[:-4], crc)  # bytes that end in their own CRC all have one CRC
+        # The head's own CRC is left out, because all data that ends in its CRC has the same CRC.
+        crc = binascii.crc32(head[:-4], crc)
     return struct.pack("<I", crc)
 
 
 def build(
     header: Header, entries: list[Entry], known: dict, make: Callable[[bytes, bool], bytes]
 ) -> Table:
-    """Every entry gets its newest take before any gets a second, until the room is used up.
+    """Build a table with as many takes as fit.
 
-    Passwords get their further sayings first, so that a word's further takes cost them nothing.
-    `make` gives the templates that are not `known` yet, and those are added to it.
+    Every entry gets its newest take before any gets a second. Passwords then get their further
+    takes first, so that teaching words never costs a password a take. `make` computes the templates
+    that are not in `known` yet, and they are added to it.
     """
 
     def template(entry: Entry, take: Take) -> bytes:
@@ -104,7 +112,7 @@ def build(
     free = [entry for entry in entries if entry.name not in header.words]
     words = [entry for entry in free if not entry.password][: header.most_words]
     passwords = [entry for entry in free if entry.password][: header.most_passwords]
-    used = _share(passwords + words, header.table_bytes - _FRAME_BYTES, template)
+    used = _share(passwords + words, header.table_bytes - _OVERHEAD_BYTES, template)
     words, passwords = ([one for one in kind if one.name in used] for kind in (words, passwords))
     content, names = bytearray(), bytearray()
     for index, entry in enumerate(words + passwords, len(header.words)):
@@ -121,9 +129,9 @@ def build(
 
 
 def replay(arena: Any, hush: Callable[[int], object], energies: bytes, mode: int) -> Iterator[None]:  # noqa: ANN401
-    """Plays levels from a reset, and yields after each frame.
+    """Reset the engine, replay log filterbank energies into it, and yield after each frame.
 
-    `hush` calls the entry point on that many samples of silence.
+    `hush` calls the entry point with the given number of samples of silence.
     """
     arena[:] = bytes(len(arena))
     arena[A_MODE] = mode
@@ -136,7 +144,10 @@ def replay(arena: Any, hush: Callable[[int], object], energies: bytes, mode: int
 
 
 def remake(arena: Any, hush: Callable[[int], object], energies: bytes, password: bool) -> bytes:  # noqa: ANN401
-    """A record from its length on, or nothing if the ROM hears no speech in the levels."""
+    """Make a take's template, as a record from its length byte on.
+
+    The result is empty if the ROM detects no speech in the energies.
+    """
     frames = bytearray()
     for _ in replay(arena, hush, energies, MODE_REMAKE_PASSWORD if password else MODE_REMAKE_WORD):
         if password and len(frames) < 8 * min(arena[A_SPEECH], PASSWORD_STEPS):
@@ -144,15 +155,16 @@ def remake(arena: Any, hush: Callable[[int], object], energies: bytes, password:
     if not arena[A_SPEECH]:
         return b""
     if password:
-        template = bytes(arena[A_SPEAKER : A_SPEAKER + 4 * SPEAKER_WORDS]) + bytes(frames)
+        template = bytes(arena[A_SPEAKER : A_SPEAKER + 4 * SPEAKER_U32S]) + bytes(frames)
     else:
-        template = bytes(arena[A_TEMPLATE : A_TEMPLATE + 4 * min(arena[A_SPEECH], TEMPLATE_WORDS)])
+        template = bytes(arena[A_TEMPLATE : A_TEMPLATE + 4 * min(arena[A_SPEECH], TEMPLATE_FRAMES)])
     return bytes((len(template) // 4, 255)) + template
 
 
 def _share(
     entries: list[Entry], room: int, template: Callable[[Entry, Take], bytes]
 ) -> dict[str, int]:
+    """Share out `room` bytes, and return a bit mask of each name's takes in use, newest first."""
     used: dict[str, int] = {}
     turns = [(0, True), (0, False)]
     turns += [(age, password) for password in (True, False) for age in range(1, MAX_TAKES)]

@@ -77,7 +77,7 @@ def test_a_taught_word_is_known_at_another_pace_and_others_are_no_match():
 
 def test_a_word_longer_than_a_template_is_squeezed_and_still_told_from_its_neighbour():
     chip = taught("aabbccddaabb", "aabbccddccbb")
-    assert len(chip.records) == 2 * (4 + 4 * abi.TEMPLATE_WORDS)
+    assert len(chip.records) == 2 * (4 + 4 * abi.TEMPLATE_FRAMES)
     assert chip.words(f"aabbccddccbb{PAUSE}aabbccddaabb{PAUSE}") == [1, 0]
 
 

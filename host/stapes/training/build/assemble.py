@@ -33,7 +33,7 @@ SPARE_BYTES = 512
 _FEWEST_TOKENS, _MOST_TOKENS = 12, 160
 _SPARE_LINKS = 3  # extra backtrace links, for the words that competing paths disagree on
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
-_TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_WORDS) + 32  # three takes and a name
+_TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_FRAMES) + 32  # three takes and a name
 
 
 @dataclass(frozen=True)
