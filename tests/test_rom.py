@@ -96,7 +96,7 @@ def test_any_value_in_any_field_is_refused_or_runs_inside_the_guards():
 def test_weights_that_could_overflow_are_refused():
     model = random_model(0)
     heavy = replace(model.blocks[2], hidden=np.full_like(model.blocks[2].hidden, 7))
-    assert weights.overflow(heavy) == "a wide unit's sum"
+    assert weights.overflow(heavy) == "a hidden unit's sum"
     with pytest.raises(BadRomError, match="weights"):
         parse(Rom("", replace(model, blocks=(*model.blocks[:2], heavy))).image)
 

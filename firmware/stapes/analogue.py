@@ -1,4 +1,7 @@
-"""An analogue microphone on the ADC, which is oversampled because nothing filters before it."""
+"""The driver for an analogue microphone on the ADC.
+
+There is no anti-aliasing filter before the ADC, so it is oversampled and then decimated.
+"""
 
 import micropython
 from engine.abi import SAMPLE_RATE
@@ -28,7 +31,7 @@ _FIFO_FEEDS_DMA = const(1 << 24 | 1 << 3 | 1 << 0)
 
 @micropython.viper
 def _rest_adc() -> int:
-    """Leave the ADC as `machine.ADC` expects it."""
+    """Stop the ADC and drain its FIFO, which leaves it as `machine.ADC` expects to find it."""
     register = ptr32(_ADC)
     register[_CONTROL >> 2] = _ENABLE
     while not register[_CONTROL >> 2] & _READY:
@@ -57,7 +60,8 @@ class AnalogueMicrophone(Microphone):
 
     def _run(self) -> None:
         channel = self.wiring["out"] - FIRST_ADC_PIN
-        # A round robin of one channel comes back to it after `ADC.read_u16` has chosen another.
+        # A round robin of just this channel makes the ADC return to it, even after the
+        # application's `ADC.read_u16` has selected another.
         mem32[_ADC + _CONTROL] = 1 << (16 + channel) | channel << 12 | _START_MANY | _ENABLE
 
     @micropython.native

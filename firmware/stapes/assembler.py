@@ -1,4 +1,4 @@
-"""The Thumb and PIO code, whose instructions only MicroPython's compiler knows."""
+"""The Thumb and PIO assembler routines, whose instructions only MicroPython's compiler knows."""
 
 # ruff: noqa: ANN001, ANN201, F821
 
@@ -9,7 +9,7 @@ from engine.abi import H_ENTRY
 
 @micropython.asm_thumb
 def enter(r0, r1, r2, r3):
-    """Call a ROM where it lies: (arena, ROM, samples, count) -> samples used."""
+    """Call a ROM in flash with (arena, rom, samples, count), and return the samples it used."""
     ldr(r4, [r1, H_ENTRY])
     add(r4, r4, r1)
     data(2, 0x47A0)  # blx r4

@@ -1,7 +1,8 @@
-"""Reads a known number of bytes from USB at once, and gives up if they do not come.
+"""Reads a known number of bytes from USB in one call, and gives up if they do not arrive.
 
-That is several times as fast as polling for each byte, but reading standard input has no
-time-out. It does take bytes from a duplicate terminal, so a timer installs one that ends it.
+That is several times as fast as polling for each byte, but a read of standard input has no
+time-out. It does accept bytes from a duplicate terminal, so when the time is up, a timer installs
+one that supplies zeros until the read ends.
 """
 
 import io
@@ -22,7 +23,7 @@ class BulkReader(io.IOBase):
         self._terminal = None
 
     def read_all(self, buffer: memoryview) -> bool:
-        """Fill the buffer. Returns whether its content came from USB."""
+        """Fill the buffer. Return True if its content came from USB, and False after a time-out."""
         try:
             self._reading = True
             self._timer.init(period=_PATIENCE_MS, callback=self._give_up)
@@ -35,7 +36,7 @@ class BulkReader(io.IOBase):
                 os.dupterm(self._terminal)
         return not gave_up
 
-    # Machine code, which cannot swallow a Ctrl-C.
+    # These callbacks are compiled to machine code, because bytecode could swallow a Ctrl-C.
 
     @micropython.native
     def _give_up(self, _: Timer) -> None:

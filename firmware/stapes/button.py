@@ -1,4 +1,4 @@
-"""Teaching with a button and the board's LED, for a voice module that has no PC."""
+"""Teaches words with a button and the board's LED, for a voice module that has no PC."""
 
 import time
 from collections.abc import Callable
@@ -14,13 +14,13 @@ _BOUNCE_MS = const(30)
 _FORGET_MS = const(3000)
 _STUCK_MS = const(10_000)
 _TAKES = const(2)
-_TRIES = const(3)  # at each take
+_TRIES = const(3)  # the number of attempts at each take
 _BLINK_MS = const(150)
-_OTHER_BLINKS = const(8)  # a refused take has its verdict's number
+_OTHER_BLINKS = const(8)  # for any error but a refused take, which blinks its verdict's number
 
 
 class Button:
-    """Between a pin and ground. A press teaches a word, and a long one forgets the last.
+    """A button between a pin and ground. A press teaches a word, and a long one forgets the last.
 
     `tell` sends a line to every port.
     """
@@ -29,10 +29,10 @@ class Button:
         self._pin = Pin(pin, Pin.IN, Pin.PULL_UP)
         self._listener, self._tell = listener, tell
         self._pressed_ms = None
-        self._was_up = False  # a button that is down from the start is no press
+        self._was_up = False  # a button that is already down at the start is not a press
 
     def poll(self, wanted: list) -> None:
-        """`wanted` are the pin rules, whose words are taught first."""
+        """Act on a press once it ends. The words of the pin rules `wanted` are taught first."""
         if not self._pin.value():
             if self._was_up:
                 self._pressed_ms = time.ticks_ms()

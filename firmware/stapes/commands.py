@@ -1,4 +1,4 @@
-"""What each command of the voice module does."""
+"""The handlers of the voice module's serial commands."""
 
 import binascii
 import time
@@ -47,10 +47,11 @@ _FEED_QUIET_MS = const(2000)
 
 
 class Commands:
-    """A handler takes the link and the command's arguments, and returns its reply's fields.
+    """Holds the table of commands, and the state that they change.
 
-    It raises ValueError or TypeError for wrong arguments, and StapesError to refuse. Whoever has
-    the USB port can flash the board, so only the UART is kept away from passwords.
+    A handler takes the link and the command's arguments, and returns the fields of its reply. It
+    raises ValueError or TypeError for wrong arguments, and StapesError to refuse. Anyone who has
+    the USB port can flash the board, so only the UART is barred from changing passwords.
     """
 
     def __init__(self, listener: Listener, stored: dict) -> None:
@@ -84,17 +85,17 @@ class Commands:
         self._fed_ms = None
 
     def release(self, link: Link) -> None:
-        """End what a program that has gone had turned on."""
+        """Turn off whatever a program had turned on over this link, now that it has gone."""
         link.sealed = link.metering = False
         if self.streaming_to is link:
             self._sound(link, OFF)
 
     def end_feed(self) -> None:
-        """Its paths may lie in a table that has been written again."""
+        """Discard the feed's recogniser, whose tokens may point into a table that has changed."""
         self._fed = None
 
     def resume_if_free(self) -> None:
-        """Listen, unless a command has the microphone or the processor."""
+        """Resume listening, unless a command is using the microphone or the processor."""
         fed_ms = self._fed_ms
         if fed_ms is not None and time.ticks_diff(time.ticks_ms(), fed_ms) > _FEED_QUIET_MS:
             self._fed_ms = None
@@ -130,7 +131,7 @@ class Commands:
         return _send_names(link, self._listener.sets)
 
     def _set(self, link: Link, *parts: str) -> list:
-        """By name or, for a sender that has only ASCII, by number."""
+        """Enter a set by its name or, for a sender that has only ASCII, by its number."""
         sets, name = self._listener.sets, " ".join(parts)
         name = self._meant(name, sets)
         if name not in sets and name.isdigit() and int(name) < len(sets):
@@ -176,7 +177,7 @@ class Commands:
         return [len(listed)]
 
     def _rename(self, link: Link, *parts: str) -> list:
-        """Either name may hold "=", so the old one is the longest that has been taught."""
+        """Either name may contain "=", so the old name is the longest one that has been taught."""
         pieces = _name(parts).split("=")
         if len(pieces) < 2:
             raise ValueError
@@ -203,7 +204,7 @@ class Commands:
         return name
 
     def _meant(self, typed: str, names: list[str]) -> str:
-        """The one name that differs only in case or spacing, or else the name as it was typed."""
+        """Return the only name that differs just in case or spacing, or else what was typed."""
         lower = self._settings["lower_case"]  # MicroPython knows the cases of ASCII alone
 
         def folded(name: str) -> list:
@@ -213,11 +214,11 @@ class Commands:
         return alike[0] if len(alike) == 1 else typed.strip()
 
     def _is_lock(self) -> bool:
-        """It stays one when its last password is forgotten, for as long as a pin waits for one."""
+        """A board is a lock if it has a password, or a pin that only a password may drive."""
         return bool(self._listener.passwords or settings.load()["locks"])
 
     def _guard_listening(self, link: Link) -> None:
-        """A board that starts by listening for passwords must go on doing so."""
+        """Stop the UART from interrupting a lock that starts by listening for passwords."""
         starts_in = self._settings["mode"] or self._listener.recogniser.usual_mode
         if starts_in == VERIFY and self._is_lock():
             self._guard(link)
@@ -241,7 +242,7 @@ class Commands:
         return []
 
     def _listen(self, link: Link) -> list:
-        """Forget all sound and listen, whatever had the microphone."""
+        """Reset the recogniser and listen, whatever was using the microphone."""
         self._paused = False
         self.streaming_to = self._fed_ms = None
         self._listener.pause()
@@ -277,7 +278,7 @@ class Commands:
 
 
 def printable(word: str) -> str:
-    """A word's name with nothing in it that would end a line."""
+    """Replace the control characters in a name with spaces, so that it cannot end a line."""
     return "".join([" " if letter < " " else letter for letter in word])
 
 

@@ -1,7 +1,7 @@
-"""Turns what a microphone gives into what a ROM was trained on: 16 kHz, 16 bits, no offset.
+"""Converts a microphone's output to what a ROM was trained on: 16 kHz, 16 bits and no DC offset.
 
-Arguments are addresses, and `count` is in 16 kHz samples. The state is 32-bit words. This source
-also runs on the PC, where integers are wider, so nothing here may overflow.
+The arguments are addresses, and `count` is in samples at 16 kHz. The state is an array of 32-bit
+words. This source also runs on the PC, where integers are wider, so nothing here may overflow.
 """
 
 import micropython
@@ -9,8 +9,8 @@ from micropython import const
 
 S_SHIFT = const(0)  # MAX_GAIN_STEPS less the gain, in steps of 6 dB
 S_PEAK = const(1)  # the highest output since this word was cleared
-S_CLIPPED = const(2)  # counts the samples that met a limit, modulo 2 ** 16
-_S_MEAN = const(3)  # of the input, times 2 ** _MEAN_SHIFT
+S_CLIPPED = const(2)  # the number of samples that clipped, modulo 2 ** 16
+_S_MEAN = const(3)  # the mean of the input, times 2 ** _MEAN_SHIFT
 _S_CODE = const(4)
 _S_EVEN_IN = const(5)
 _S_EVEN_MIDDLE = const(6)
@@ -21,10 +21,10 @@ STATE_WORDS = const(10)
 
 MAX_GAIN_STEPS = const(6)
 ADC_OVERSAMPLING = const(4)
-# A code this near 0 or 4095 is an amplifier at its limit: few of them reach the rail itself.
+# An ADC code this near 0 or 4095 counts as clipped, because few amplifiers reach the rail itself.
 ADC_RAIL_CODES = const(64)
 
-_MEAN_SHIFT = const(7)  # a high-pass at 20 Hz
+_MEAN_SHIFT = const(7)  # removing the mean is a high-pass filter at 20 Hz
 
 # A half-band filter made of two chains of all-pass sections, in Q12. It is flat to 7 kHz, and
 # 36 dB down from 9 kHz.
@@ -35,7 +35,7 @@ _ODD = const(1795)
 
 @micropython.viper
 def decimate(state: int, codes: int, count: int) -> int:
-    """Replace ADC codes at 64 kHz with words at 16 kHz, like an I2S microphone's."""
+    """Decimate ADC codes at 64 kHz, in place, to 32-bit words at 16 kHz like those of I2S."""
     word = ptr32(state)
     code = ptr16(codes)
     target = ptr32(codes)
@@ -46,7 +46,7 @@ def decimate(state: int, codes: int, count: int) -> int:
     odd_in = word[_S_ODD_IN]
     odd_out = word[_S_ODD_OUT]
     for i in range(count):
-        # To 32 kHz through [1 2 1], as signed 16-bit numbers.
+        # Decimate to 32 kHz with the filter [1 2 1], which gives signed 16-bit numbers.
         at = i << 2
         second = code[at + 1]
         odd = (last + (code[at] << 1) + second - 8192) << 2
@@ -78,7 +78,7 @@ def decimate(state: int, codes: int, count: int) -> int:
 
 @micropython.viper
 def condition(state: int, words: int, samples: int, count: int) -> int:
-    """Take the offset from left-justified words, and only then apply the gain."""
+    """Remove the DC offset from left-justified words, then apply the gain and clip to 16 bits."""
     word = ptr32(state)
     source = ptr32(words)
     target = ptr16(samples)
@@ -102,7 +102,10 @@ def condition(state: int, words: int, samples: int, count: int) -> int:
 
 @micropython.viper
 def pick(ring: int, stride: int, samples: int, count: int) -> int:
-    """Untreated sound: each I2S word's top half, or every fourth ADC code. `stride` is in bytes."""
+    """Copy raw sound: the top half of each I2S word, or every fourth ADC code.
+
+    `stride` is the number of bytes from one sample to the next.
+    """
     source = ptr16(ring)
     target = ptr16(samples)
     for i in range(count):

@@ -2,11 +2,11 @@
 
 
 class StapesError(Exception):
-    """Says what was found and what to do about it."""
+    """An error whose message says what was found and what to do about it."""
 
 
 class Refused(StapesError):
-    """A take that will not do. `reason` is the words that the message starts with."""
+    """A take was not good enough to keep. `reason` is the phrase that the message starts with."""
 
     reason = ""
-    number = 0  # the engine's verdict
+    number = 0  # the engine's verdict, which is one of its TAKE_ constants

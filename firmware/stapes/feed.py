@@ -1,4 +1,4 @@
-"""Sound that arrives over the wire, heard in an arena of its own."""
+"""Recognises sound that a PC sends over USB, in an arena separate from the microphone's."""
 
 import binascii
 
@@ -11,7 +11,7 @@ from stapes.microphone import COUNT_MASK
 from stapes.protocol import LINE_BYTES, MAX_REPEATS
 from stapes.recogniser import SENTENCE_BYTES, Recogniser
 
-_EVENTS_BYTES = const(LINE_BYTES - 40)  # the rest of a reply is its first fields and its seal
+_EVENTS_BYTES = const(LINE_BYTES - 40)  # the rest of the line is for other fields and the checksum
 
 
 class Feed:
@@ -21,11 +21,12 @@ class Feed:
         self._events: list[str] = []
 
     def hear(self, start: int, repeats: int, enter: int, samples: bytes) -> list:
-        """Hear the samples, which begin at sample `start` of a recording, `repeats` times.
+        """Process the samples, which begin at sample `start` of a recording, `repeats` times.
 
-        Unless `enter` is -1, that set is entered first. Returns the position reached and the
-        active set, then each event as SAMPLE,KIND,INDEX,CONFIDENCE and, if the ROM has a grammar,
-        its payload. A block that is sent again, because its reply was lost, gets the same reply.
+        Unless `enter` is -1, that set is entered first. The reply has the position reached and the
+        active set, and then each event as SAMPLE,KIND,INDEX,CONFIDENCE, followed by its payload if
+        the ROM has a grammar. A block that is sent again, because its reply was lost, gets the same
+        reply.
         """
         if not samples or len(samples) % 2 or not 0 < repeats <= MAX_REPEATS:
             raise ValueError

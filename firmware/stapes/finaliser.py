@@ -29,7 +29,7 @@ class Finaliser:
         self._file.write(b"f")
         self._action = action
 
-    # Machine code, so that a collection cannot swallow a Ctrl-C.
+    # These methods are compiled to machine code, so that a collection cannot swallow a Ctrl-C.
 
     @micropython.native
     def readblocks(self, block: int, buffer: bytearray, offset: int = 0) -> None:

@@ -1,9 +1,9 @@
-"""The unused flash between the interpreter and the file system: the ROM and its table.
+"""Manages the flash between the interpreter and the file system, where the ROM and its table are.
 
     interpreter | free | ROM | table of templates | file system
 
-`rp2.Flash` reaches it through negative block numbers and checks no bounds, so every write to it
-goes through this module.
+`rp2.Flash` reaches that area through negative block numbers and checks no bounds, so every write to
+it goes through this module.
 """
 
 import rp2
@@ -21,8 +21,8 @@ ROM_SLOT_BYTES = const(MAX_ROM_BYTES)
 TAUGHT_BYTES = const(0x20000)
 ROM_BELOW_FILES = const(ROM_SLOT_BYTES + TAUGHT_BYTES)
 
-# The Pico SDK's "binary info": a marker near the image's start, then the bounds of a table of
-# pointers to entries. Each entry is a type and a tag, an identifier and a value.
+# The Pico SDK's "binary info" is a marker near the image's start, followed by the bounds of a table
+# of pointers to entries. Each entry has a type and a tag, an identifier and a value.
 _INFO_MARKER = const(0x7188EBF2)
 _INFO_BINARY_END = const(0x68F465DE)
 _COUNT_ROMFS_PARTITIONS = const(1)
@@ -33,6 +33,7 @@ def rom_address() -> int:
 
 
 def interpreter_end() -> int:
+    """Return the address at which MicroPython's image ends, according to its binary info."""
     for marker in range(FLASH_ADDRESS + 256, FLASH_ADDRESS + 512, 4):
         if mem32[marker] == _INFO_MARKER:
             for pointer in range(mem32[marker + 4], mem32[marker + 8], 4):
@@ -42,7 +43,7 @@ def interpreter_end() -> int:
 
 
 def _check_layout() -> None:
-    """A release's number does not prove that the slots are free, so the board itself is asked."""
+    """Check on the board itself that the slots are free, as a version number cannot prove it."""
     if interpreter_end() > rom_address():
         raise _unfit("leaves no room for a ROM")
     rom_ioctl = getattr(vfs, "rom_ioctl", None)
@@ -58,11 +59,12 @@ def _unfit(fault: str) -> StapesError:
 
 
 def table() -> bytearray:
-    """The table's slot, in place."""
+    """Return the flash that is set aside for the table of templates, without copying it."""
     return uctypes.bytearray_at(rom_address() + ROM_SLOT_BYTES, TAUGHT_BYTES)
 
 
 def write_table(content: memoryview) -> None:
+    """Write the table of templates, skipping any sector that already has the right content."""
     for at in range(0, len(content), SECTOR_BYTES):
         part = bytes(content[at : at + SECTOR_BYTES])
         if table()[at : at + len(part)] != part:
@@ -70,7 +72,7 @@ def write_table(content: memoryview) -> None:
 
 
 def write_sector(number: int, content: bytes) -> None:
-    """Erase and write one sector, counted from the ROM's first."""
+    """Erase and write one sector. Sector 0 is the first of the ROM."""
     if not 0 <= number < ROM_BELOW_FILES // SECTOR_BYTES or len(content) > SECTOR_BYTES:
         raise ValueError("not a sector of the ROM's slot or the table's")
     _check_layout()

@@ -1,4 +1,4 @@
-"""What a ROM says about itself. The PC runs this file too."""
+"""Reads a ROM's header and names. The PC runs this file too."""
 
 import struct
 
@@ -17,7 +17,10 @@ from engine.abi import (
 
 
 class Header:
-    """`words` are the trained ones. `table_bytes` is 0 if nothing can be taught."""
+    """The fields of a ROM's header that the firmware needs.
+
+    `words` are the names of the trained words. `table_bytes` is 0 if nothing can be taught.
+    """
 
     def __init__(self, rom: bytes | memoryview) -> None:
         def number(form: str, at: int) -> int:
@@ -36,5 +39,5 @@ class Header:
         self.words, self.sets = names[:words], names[words:]
 
     def set_number(self, name: str) -> int:
-        """A taught word whose set is gone belongs to the first."""
+        """Return a set's index, or 0 for a taught word's set that this ROM does not have."""
         return self.sets.index(name) if name in self.sets else 0

@@ -1,4 +1,4 @@
-"""An I2S microphone, clocked by PIO. `machine.I2S` would lose sound without saying so."""
+"""The driver for an I2S microphone. It uses PIO, as `machine.I2S` loses sound without saying so."""
 
 import machine
 import micropython
@@ -61,7 +61,7 @@ class I2sMicrophone(Microphone):
 
 
 def _free_state_machine() -> tuple[int, rp2.StateMachine]:
-    """The highest that is free, because applications count from 0."""
+    """Return the free state machine with the highest number, as applications count from 0."""
     for number in range(7, -1, -1):
         try:
             state_machine = rp2.StateMachine(number)

@@ -1,10 +1,11 @@
-"""The format of kept takes: on a board, at the end of a ROM file, and in a backup.
+"""The format in which takes are kept on a board, at the end of a ROM file, and in a backup.
 
-A take is its band levels, never sound. Each is a record with checksums of its own, so that damage
-costs only the takes that it touches:
+A take is one recording of a taught word or password. It is stored as log filterbank energies, never
+as sound. Each take is a record with its own checksums, so that damage costs only the takes that it
+touches. A record holds, in order:
 
-    mark, version, flags, the two names' lengths, the levels' length and CRC-32
-    the filterbank's identity, the name, the set's name, a CRC-32 of all that, the levels
+    the mark, the version, flags, the lengths of the two names, the energies' length and CRC-32,
+    the filterbank's identity, the name, the set's name, a CRC-32 of all that, and the energies
 
 A record with no name ends the file. The PC runs this file too.
 """
@@ -21,7 +22,7 @@ from micropython import const
 from stapes.errors import StapesError
 
 MARK = const(b"\xffTAK")
-MAX_TAKES = const(8)  # of one word: the table has a bit for each
+MAX_TAKES = const(8)  # the most for one word, because the table has a bit for each in a byte
 _VERSION = const(2)
 # A record of version 1 does not name its filterbank, and every one was made with this.
 VERSION_1_FILTERBANK = const(0x2AF0ADD9)
@@ -31,9 +32,9 @@ _PASSWORD = const(1)
 _FLASHED = const(2)
 _PIECE_BYTES = const(256)
 
-# A word, or a person's password. Its takes are in the order in which they came.
+# An entry is a taught word or a person's password. Its takes are in order, oldest first.
 Entry = namedtuple("Entry", ("name", "set", "password", "takes"))
-# The levels stay in their file until they are needed. A `flashed` take came with a ROM file.
+# A take's energies stay in its file until they are needed. A `flashed` take came with a ROM file.
 Take = namedtuple("Take", ("file", "at", "size", "crc", "filterbank", "flashed"))
 
 
@@ -47,7 +48,7 @@ def energies_of(take: Take) -> bytes:
 
 
 def _pieces(take: Take) -> Iterator[memoryview]:
-    """The levels, through one small buffer: a board has no heap to copy them all into."""
+    """Yield a take's energies through one small buffer, because a board has little heap."""
     take.file.seek(take.at)
     piece = memoryview(bytearray(_PIECE_BYTES))
     for at in range(0, take.size, _PIECE_BYTES):
@@ -62,6 +63,7 @@ def _is_whole(take: Take) -> bool:
 
 
 def marked(takes: list[Take], flashed: bool) -> list[Take]:
+    """Return copies of the takes with their `flashed` flag set as given."""
     return [
         Take(take.file, take.at, take.size, take.crc, take.filterbank, flashed) for take in takes
     ]
@@ -72,7 +74,7 @@ def with_takes(entry: Entry, takes: list[Take]) -> Entry:
 
 
 def heads(entries: list[Entry]) -> Iterator[tuple[bytes, Take]]:
-    """Each take, after the part of its record that comes before the levels."""
+    """Yield the part of each take's record that comes before its energies, and the take."""
     for entry in entries:
         for take in entry.takes:
             flags = _PASSWORD * entry.password + _FLASHED * take.flashed
@@ -80,6 +82,7 @@ def heads(entries: list[Entry]) -> Iterator[tuple[bytes, Take]]:
 
 
 def write(entries: list[Entry], put: Callable[[Any], object]) -> None:
+    """Encode the entries, and pass the bytes to `put` piece by piece."""
     for head, take in heads(entries):
         put(head)
         for piece in _pieces(take):
@@ -88,7 +91,7 @@ def write(entries: list[Entry], put: Callable[[Any], object]) -> None:
 
 
 def read(file: Any) -> tuple[list[Entry], list[str]]:  # noqa: ANN401 (the stubs have no BinaryIO)
-    """The sound entries from the file's present position on, and what is damaged, in words."""
+    """Read from the file's position on. Return the undamaged entries, and messages about damage."""
     entries: list[Entry] = []
     damage = []
     at, end = file.tell(), file.seek(0, 2)

@@ -1,4 +1,4 @@
-"""Lines in and out, over USB or a UART. Neither direction ever waits for long."""
+"""Sends and receives lines over USB or a UART, without ever blocking for long."""
 
 import select
 import sys
@@ -17,10 +17,11 @@ _UART_BUFFER_BYTES = const(512)
 
 @micropython.viper
 def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
-    """Add what has arrived to `line`. Returns its length, negated if the line has ended.
+    """Add what has arrived to `line`, and return its length, negated if the line has ended.
 
-    Standard input has no read that takes just what is there, so this polls for every byte. A line
-    starts at printable ASCII, so noise before it does no harm, and may go on in UTF-8.
+    Standard input has no read that takes just what is waiting, so this polls for every byte. A line
+    must start with printable ASCII, so that noise before it does no harm, and may continue in
+    UTF-8.
     """
     text = ptr8(line)
     arrived = bytearray(1)
@@ -45,7 +46,10 @@ def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
 
 
 class Link:
-    """One port, and what its user has turned on."""
+    """One serial port, with the options that the program at its other end has turned on.
+
+    While `sealed` is set, lines carry a checksum. While `metering` is set, peak levels are sent.
+    """
 
     def __init__(self, uart: dict | None = None) -> None:
         self.is_usb = uart is None
@@ -74,7 +78,7 @@ class Link:
         self._dropped = 0
 
     def receive(self) -> bytes | None:
-        """The next whole line, if it has arrived."""
+        """Return the next complete line, or None if it has not arrived yet."""
         length = _collect(self._readable.ipoll, self.source.readinto, self._line, self._length)
         self._length = max(length, 0)
         if length >= 0:
@@ -86,7 +90,7 @@ class Link:
         return line
 
     def send(self, *fields: object) -> None:
-        """Send a line. If nobody reads, count it, and give the count once somebody does."""
+        """Send a line. If nobody is reading, drop it, and report the number dropped later."""
         if not self._writable.poll(0 if self._dropped else _PATIENCE_MS):
             self._dropped += 1
             return

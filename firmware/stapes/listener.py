@@ -1,4 +1,4 @@
-"""Listens in the background, and hands the application what it heard."""
+"""Listens in the background, and queues what was recognised for the application."""
 
 import math
 import time
@@ -32,16 +32,18 @@ from stapes.tuning import VERIFY
 _PERIOD_MS = const(1000 * FRAME_SAMPLES // SAMPLE_RATE)
 _WAIT_MS = const(10)
 _QUEUE_EVENTS = const(32)
-# Enough to catch up soon, yet on a clock too slow to keep up the application still gets turns.
+# One timer callback processes at most this many blocks. That is enough to catch up quickly, and it
+# leaves the application some time even when the clock is too slow to keep up.
 _BLOCKS_PER_TURN = const(4)
 
 
 class Event:
-    """One decision. `word` is None for no match; `best` is the nearest word, if any is.
+    """One decision of the recogniser. Its `kind` is "word", "nomatch" or "timeout".
 
-    Under a grammar they are whole sentences, and `slots` is a dict. For a plain word it is None.
-    `kind` is "word", "nomatch" or "timeout". After a time-out, `set` and `index` give the set that
-    it led to. `password` is whether `word` names a person whose password was said.
+    `word` is the word that was recognised, or None. `best` is the word with the best score, if
+    there is one. Under a grammar both are whole sentences and `slots` is a dict, whereas for a
+    plain word `slots` is None. `password` is True if `word` names a person whose password was said.
+    After a time-out, `set` and `index` give the set that it led to.
     """
 
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
@@ -53,7 +55,8 @@ class Event:
         if packed >> 16 == EVENT_TIMEOUT:
             self.kind, self.set, self.best = TIMEOUT, source.sets[index], ""
         elif source.symbols:
-            from stapes.sentence import sentence_of  # a ROM with no grammar should not pay for it
+            # Imported only if there is a grammar, to save RAM.
+            from stapes.sentence import sentence_of
 
             if sentence := sentence_of(source.symbols, matched, index, payload):
                 self.best, self.slots = sentence
@@ -71,14 +74,14 @@ class Event:
 
 
 class Listener:
-    """Hears the microphone from the moment it is made, whatever the application does meanwhile.
+    """Listens to the microphone from the moment it is made, while the application runs on.
 
-    There is one microphone, so a new listener closes the one before it. `warn` is told of damage
-    to taught words, and of any that this ROM cannot hold. With `timeouts`, `event` also gives an
-    event each time that a set times out.
+    There is one microphone, so a new listener closes the one before it. `warn` is called with a
+    message if taught words are damaged, or if this ROM cannot hold some of them. With `timeouts`,
+    `event` also returns an event each time that a set times out.
     """
 
-    # Neither a timer nor DMA keeps an object from being collected.
+    # This reference keeps the open listener from being collected, which a timer or DMA would not.
     _open: "Listener | None" = None
 
     def __init__(
@@ -102,13 +105,13 @@ class Listener:
                     self._warn(text)
         self.listening = False
         self.missed_events = 0
-        # A bit for each kind of event that is queued. Any other kind is ignored.
+        # This mask has a bit for each kind of event that is queued. Any other kind is ignored.
         self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._payload_bytes = SENTENCE_BYTES if self.recogniser.symbols else 0
         self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
         self._queued = self._taken = self._reported_overruns = 0
-        self._named: list[Event] = []  # heard before the words were numbered again
+        self._named: list[Event] = []  # events that were decoded before the words' indexes changed
         self._timer = Timer(-1)
         Listener._open = self
         self.resume()
@@ -146,32 +149,33 @@ class Listener:
         return self.recogniser.strictness
 
     def enter(self, name: str) -> None:
-        """Listen for another set of words, within 40 ms."""
+        """Switch to another set of words. The change takes effect within 40 ms."""
         self.recogniser.enter(name)
 
     def tune(
         self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
     ) -> None:
-        """Change any of them, until they are changed again or the board is reset."""
+        """Change the settings that are given, until they are changed again or the board resets."""
         self.recogniser.tune(mode, sensitivity, strictness)
 
     def teach(
         self, name: str, set: str | None = None, ready: Callable[[], object] | None = None
     ) -> int:
-        """Wait for one take of a word, and keep it or raise `Refused`. Returns how many it has.
+        """Record one take of a word, and return how many takes the word now has.
 
-        `ready` is called when it is time to speak. A new word joins `set`, or the active one.
+        A bad take raises `Refused`. `ready` is called when it is time to speak. A new word joins
+        `set`, or the active set if none is given.
         """
         return self._learn(name, set, False, ready)
 
     def enroll(self, name: str, ready: Callable[[], object] | None = None) -> int:
-        """As `teach`, for one saying of a person's password."""
+        """Record one take of a person's password, in the same way as `teach`."""
         return self._learn(name, None, True, ready)
 
     def verify(
         self, strictness: str | None = None, ready: Callable[[], object] | None = None
     ) -> str | None:
-        """Wait for one saying. Returns whose password it was, or None."""
+        """Wait for one utterance, and return whose password it is, or None."""
         recogniser = self.recogniser
         if not self.passwords:
             raise StapesError("nobody has been enrolled")
@@ -188,7 +192,10 @@ class Listener:
         return self._aside(listen)
 
     def taught(self) -> list:
-        """Each word and password, with `name`, `password`, `set`, and takes `kept` and `used`."""
+        """List the taught words and passwords.
+
+        Each has a `name`, a `password` flag, a `set`, and the numbers of takes `kept` and `used`.
+        """
         return self._edit(lambda store: store.listing())
 
     def rename(self, name: str, new_name: str) -> None:
@@ -198,14 +205,17 @@ class Listener:
         self._edit(lambda store: store.forget(names))
 
     def poll(self) -> str | None:
-        """The next word, or None if there is none yet. Never waits."""
+        """Return the next word, or None if there is none yet. It never waits."""
         while event := self.event():
             if event.word is not None:
                 return event.word
         return None
 
     def event(self) -> Event | None:
-        """Like `poll`, but with the confidence and slots, and for sounds that match no word too."""
+        """Return the next `Event`, or None if there is none yet. It never waits.
+
+        Unlike `poll`, it gives the confidence and the slots, and reports sounds that match no word.
+        """
         self.microphone.follow_clock()
         if self._reported_overruns != self.microphone.overruns:
             self._reported_overruns = self.microphone.overruns
@@ -217,7 +227,8 @@ class Listener:
             at, size = self._taken % _QUEUE_EVENTS, self._payload_bytes
             packed, sample = self._queue[2 * at], self._queue[2 * at + 1]
             payload = self._payloads[size * at : size * (at + 1)]
-            # Checked after reading, since the timer may have used this place meanwhile.
+            # This is checked after reading, since the timer may have overwritten the entry
+            # meanwhile.
             overwritten = self._queued - self._taken - _QUEUE_EVENTS
             if overwritten > 0:
                 self._taken += overwritten
@@ -229,16 +240,18 @@ class Listener:
         return None
 
     def level(self) -> int:
-        """The peak since the last call, in dB below full scale."""
+        """Return the peak level since the last call, in dB relative to full scale."""
         return round(20 * math.log10(max(self.microphone.take_peak(), 1) / 32768))
 
     def meanwhile(self) -> None:
-        """Called every few milliseconds while a take or a password is waited for."""
+        """A hook that is called every few milliseconds while waiting for a take or a password."""
 
     def on_overrun(self) -> None:
+        """A hook that is called after sound was lost because the ring buffer overflowed."""
         print(f"stapes: overrun {self.overruns}, {self.lost_samples} samples lost in all")
 
     def on_missed(self) -> None:
+        """A hook that is called after events were lost because the queue overflowed."""
         print(f"stapes: {self.missed_events} events were not read in time")
 
     def pause(self) -> None:
@@ -248,6 +261,7 @@ class Listener:
         self.microphone.stop()
 
     def resume(self) -> None:
+        """Start the microphone again after `pause`, in the same set."""
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
         if not self.listening:
@@ -257,6 +271,7 @@ class Listener:
             self._timer.init(period=_PERIOD_MS, callback=self._hear)
 
     def close(self) -> None:
+        """Stop listening for good, and free the microphone's buffer."""
         self.pause()
         self.microphone.close()
         if Listener._open is self:
@@ -282,7 +297,7 @@ class Listener:
         return self
 
     async def __anext__(self) -> str:
-        import asyncio  # a plain program should not pay for it
+        import asyncio  # imported only if it is used, to save RAM
 
         while (word := self.poll()) is None:
             if Listener._open is not self:
@@ -321,7 +336,7 @@ class Listener:
         return self._aside(in_store)
 
     def _aside(self, work: Callable[[], Any]) -> Any:  # noqa: ANN401
-        """Do something that needs the arena, or writes flash, and then listen as before."""
+        """Pause for work that needs the arena or writes flash, and then listen as before."""
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
         listening, active = self.listening, self.active_set
@@ -338,10 +353,10 @@ class Listener:
 
     @micropython.native
     def _hear(self, _: Timer) -> None:
-        """The timer's callback.
+        """Pass the waiting samples to the ROM, and queue its events. This is the timer's callback.
 
-        It and all that it calls are machine code. Bytecode would take a pending Ctrl-C here,
-        where MicroPython only prints an exception, and the application would run on.
+        It and everything that it calls are compiled to machine code. Bytecode would take a pending
+        Ctrl-C here, where MicroPython only prints the exception, and the application would run on.
         """
         microphone = self.microphone
         arena = self.recogniser.arena
@@ -368,7 +383,7 @@ class Listener:
 
 
 def _store(recogniser: Recogniser) -> Any:  # noqa: ANN401
-    from stapes.store import Store  # a ROM that cannot be taught should not pay for it
+    from stapes.store import Store  # imported only if the ROM can be taught, to save RAM
 
     return Store(recogniser)
 

@@ -1,4 +1,4 @@
-"""What the microphones share: a ring that DMA fills for ever, and an account of lost sound."""
+"""The base of both microphone drivers: a ring buffer that DMA fills, and a count of lost sound."""
 
 import time
 from array import array
@@ -25,12 +25,12 @@ from stapes.finaliser import Finaliser
 BUFFER_MS = const(250)
 # An INMP441 is silent for 2 ** 18 clocks, which is 256 ms, and then the offset has to settle.
 SETTLE_SAMPLES = const(16 * FRAME_SAMPLES)
-# Sample counts wrap here, after 18 hours, to stay integers that need no heap.
+# Sample counts wrap here, after 18 hours, so that they stay small integers, which need no heap.
 COUNT_MASK = const(0x3FFFFFFF)
 
 _MIN_BUFFER_MS = const(80)
 _SAMPLES_PER_MS = const(SAMPLE_RATE // 1000)
-_LONGEST_GAP_MS = const(3_600_000)  # a longer one would not fit those integers
+_LONGEST_GAP_MS = const(3_600_000)  # a longer gap, in samples, would not fit a small integer
 
 _DMA = const(0x50000000)
 _DMA_CHANNEL_BYTES = const(0x40)
@@ -52,10 +52,10 @@ def _abort(first: int, second: int) -> int:
 
 
 class Microphone:
-    """Gives 16 kHz samples in `block`. A subclass runs the peripheral that DMA reads."""
+    """Delivers 16 kHz samples in `block`. A subclass runs the peripheral that DMA reads."""
 
-    SAMPLE_BYTES = 4  # in the ring
-    TRANSFER_SIZE = 2  # as DMA has it: the logarithm of a transfer's bytes
+    SAMPLE_BYTES = 4  # the bytes in the ring for each 16 kHz sample
+    TRANSFER_SIZE = 2  # the base-2 logarithm of the bytes in one DMA transfer
 
     def __init__(self, wiring: dict, buffer_ms: int) -> None:
         if buffer_ms < _MIN_BUFFER_MS:
@@ -66,7 +66,7 @@ class Microphone:
         self.overruns = 0
         self.lost_samples = 0
         self.position = 0  # samples since the start, lost ones included
-        self.waiting = 0  # in the ring
+        self.waiting = 0  # the number of unread samples in the ring
         self.read_ms = 0  # when `waiting` was counted
         self._size = buffer_ms * _SAMPLES_PER_MS
         self._ring = bytearray(self._size * self.SAMPLE_BYTES)
@@ -80,7 +80,11 @@ class Microphone:
         self._finaliser = Finaliser(self._halt)
 
     def start(self, raw: bool = False, other_channel: bool = False) -> None:
-        """Start afresh. The options are for diagnosis: untreated sound, and I2S's other slot."""
+        """Start or restart the capture.
+
+        The options are for diagnosis. `raw` skips the conditioning, and `other_channel` reads the
+        other I2S slot.
+        """
         self.stop()
         self._raw = raw
         for i in range(STATE_WORDS):
@@ -88,8 +92,8 @@ class Microphone:
         self._state[S_SHIFT] = MAX_GAIN_STEPS - self.wiring["gain_steps"]
         self.position = self.waiting = self._head = self._tail = 0
         self._settling = SETTLE_SAMPLES
-        # One channel fills the ring; the other then gives it the ring's address again. Unlike
-        # DMA's own ring, that needs no aligned memory and never runs out of count.
+        # One channel fills the ring, and the other then rewinds it to the ring's start. Unlike
+        # DMA's own ring mode, that needs no aligned memory and never runs out of transfer count.
         filler: Any = rp2.DMA()  # the stubs lack its registers
         rewinder: Any = rp2.DMA()
         self._filler, self._rewinder = filler, rewinder
@@ -126,8 +130,8 @@ class Microphone:
     def close(self) -> None:
         """Stop for good, and give the ring back to the heap.
 
-        Dropping the microphone is not enough: MicroPython's queue of callbacks goes on pointing to
-        the listener that owns it until later callbacks have taken its places.
+        Dropping the microphone is not enough. MicroPython's queue of callbacks goes on pointing to
+        the listener that owns it, until later callbacks have overwritten those entries.
         """
         self.stop()
         self._ring = bytearray()
@@ -137,13 +141,13 @@ class Microphone:
         """Keep the sample rate if the application has changed `machine.freq`."""
 
     def take_peak(self) -> int:
-        """The highest sample since the last call."""
+        """Return the highest sample since the last call."""
         peak = self._state[S_PEAK]
         self._state[S_PEAK] = 0
         return peak
 
     def clipped(self) -> int:
-        """How many samples have met a limit since the start, modulo 2 ** 16."""
+        """Return the number of samples that have clipped since the start, modulo 2 ** 16."""
         return self._state[S_CLIPPED]
 
     @micropython.native
@@ -172,6 +176,7 @@ class Microphone:
 
     @micropython.native
     def _count_arrivals(self) -> None:
+        """Add the new samples to `waiting`, and skip ahead if the ring has overrun."""
         size = self._size
         now = time.ticks_ms()
         head = (self._filler.write - self._ring_address) // self.SAMPLE_BYTES % size
@@ -208,7 +213,7 @@ class Microphone:
         """Turn the ring's content into left-justified 32-bit words, in place."""
 
     def _prepare(self, other_channel: bool) -> tuple[int, int]:
-        """Set the peripheral up. Returns its FIFO's address and its DMA request number."""
+        """Set up the peripheral, and return its FIFO's address and its DMA request number."""
         raise NotImplementedError
 
     def _run(self) -> None:

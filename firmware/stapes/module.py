@@ -1,4 +1,4 @@
-"""The voice module: reports words, takes commands and drives pins, with no code of the user's."""
+"""The voice module, which reports words, takes commands and drives pins without any user's code."""
 
 import binascii
 import json
@@ -40,21 +40,23 @@ from stapes.protocol import (
 
 _WAIT_MS = const(10)
 _METER_MS = const(100)
-# Noise on the line must not keep a slow UART busy with complaints.
+# Errors about unreadable lines are this far apart, so that noise cannot keep a slow UART busy.
 _COMPLAINT_MS = const(250)
-# The rest of a line is for an event's numbers and its seal.
+# The rest of a line is for an event's numbers and its checksum.
 _SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
-# A wire that echoes must not start a conversation of the board with itself.
+# The board ignores its own kinds of line, so that an echo cannot make it answer itself for ever.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
 _OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE, TIMEOUT)
 
 
 def run() -> None:
-    """Serve until Ctrl-C."""
+    """Run the voice module until Ctrl-C."""
     Module().run()
 
 
 class Module:
+    """The main loop, which serves the ports, the listener, the output pins and the button."""
+
     def __init__(self) -> None:
         self._links = [Link()]
         self._any_input = select.poll()
@@ -134,6 +136,7 @@ class Module:
             self._commands.resume_if_free()
 
     def _follow_names(self) -> None:
+        """Catch up with a change to the taught words, and tell the ports if the names differ."""
         before, self._names = self._names, self._listener.recogniser.names
         self._commands.end_feed()
         self._outputs.follow(settings.load())

@@ -1,4 +1,4 @@
-"""Pins that the voice module drives from words."""
+"""Drives the voice module's output pins when words are recognised."""
 
 import time
 
@@ -12,10 +12,10 @@ PULSE = const("pulse")
 
 
 class Outputs:
-    """The pins of the settings' rules, which are off from the moment that they are driven.
+    """The pins that the settings' rules name. Each is off from the moment it becomes an output.
 
-    Each rule is a name, a pin, an action, a pulse's length, and whether the pin is on when it is
-    low. Only a password drives a pin that is one of the settings' `locks`.
+    A rule has a name, a pin, an action, the length of a pulse, and whether the pin is active low.
+    Only a password can drive a pin that is one of the settings' `locks`.
     """
 
     def __init__(self, stored: dict) -> None:
@@ -28,11 +28,12 @@ class Outputs:
         self._pulse_ends = {}
 
     def follow(self, stored: dict) -> None:
-        """Take the rules again, since renaming and enrolling change them."""
+        """Read the rules again, since renaming and enrolling change them."""
         self._rules = stored["outputs"]
         self.word_rules = [rule for rule in self._rules if rule[1] not in stored["locks"]]
 
     def obey(self, heard: str, password: bool = False) -> None:
+        """Carry out every rule for the word or password that was recognised."""
         for name, pin, action, pulse_ms, _ in self._rules if password else self.word_rules:
             if name == heard:
                 self._pulse_ends.pop(pin, None)
@@ -50,7 +51,10 @@ class Outputs:
                 del self._pulse_ends[pin]
 
     def switch_off(self) -> None:
-        """A pin keeps its level through a soft reset, and the next rules may not mention it."""
+        """Turn every pin off.
+
+        A pin keeps its level through a soft reset, and the next set of rules may not mention it.
+        """
         for pin in self._pins:
             self._switch(pin, False)
 

@@ -1,4 +1,7 @@
-"""The voice module's words and limits. The PC reads this file too."""
+"""The keywords, limits and checksum of the serial protocol. The PC runs this file too.
+
+A line that ends in a checksum is called sealed. Programs seal their lines, and people need not.
+"""
 
 import binascii
 
@@ -6,7 +9,8 @@ from micropython import const
 
 PROTOCOL_VERSION = const(1)
 
-# Commands. Each gets one reply, last, that starts with OK or ERROR and the command's name.
+# These are the commands. The last line of each reply starts with OK or ERROR and the command's
+# name.
 HELP = const("help")
 INFO = const("info")
 WORDS = const("words")
@@ -28,7 +32,7 @@ TAUGHT = const("taught")
 RENAME = const("rename")
 FORGET = const("forget")
 
-# What the board's lines start with.
+# Each line that the board sends starts with one of these.
 OK = const("ok")
 ERROR = const("error")
 READY = const("ready")
@@ -52,12 +56,12 @@ OFF = const("off")
 RAW = const("raw")
 OTHER = const("other")
 
-# On USB, a line of this and a number says that a line of so many bytes follows.
+# On USB, a line that has this mark and a number announces that a line of that many bytes follows.
 LENGTH = const(b"#")
 LINE_BYTES = const(1024)
 FEED_SAMPLES = const(360)
 MAX_REPEATS = const(50)
-# What a program turned on with sealed commands ends this long after its last one.
+# Whatever a program turned on with sealed commands is turned off this long after its last command.
 LEASE_MS = const(10_000)
 
 _SEAL_BYTES = const(10)
@@ -65,17 +69,17 @@ _TEXT_BYTES = const(LINE_BYTES - _SEAL_BYTES - 2)  # CR and LF end a line
 
 
 def fitted(line: bytes) -> bytes:
-    """The line or, if that is too long to send, its first whole letters and three dots."""
+    """Return the line, cut at a whole character and ended with three dots if it is too long."""
     if len(line) <= _TEXT_BYTES:
         return line
     end = _TEXT_BYTES - 3
-    while line[end] & 0xC0 == 0x80:  # this byte continues a letter of UTF-8
+    while line[end] & 0xC0 == 0x80:  # this byte continues a UTF-8 character
         end -= 1
     return line[:end] + b"..."
 
 
 def seal(line: bytes) -> bytes:
-    """The line with its checksum."""
+    """Return the line with its CRC-32 appended."""
     return line + f" *{binascii.crc32(line):08x}".encode()
 
 
@@ -84,6 +88,6 @@ def looks_sealed(line: bytes) -> bool:
 
 
 def unseal(line: bytes) -> bytes | None:
-    """The line without its checksum, or None if that is missing or wrong."""
+    """Return the line without its checksum, or None if the checksum is missing or wrong."""
     content = line[:-_SEAL_BYTES]
     return content if seal(content) == line else None

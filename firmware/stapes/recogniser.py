@@ -1,4 +1,4 @@
-"""The ROM in flash: checked once, then run in place."""
+"""Checks the ROM in flash once, and then runs it in place."""
 
 import binascii
 import json
@@ -32,15 +32,15 @@ from stapes.flash import ROM_SLOT_BYTES
 from stapes.header import Header
 from stapes.tuning import STRICT
 
-SENTENCE_BYTES = const(P_SLOTS + 4 * MAX_SLOTS)  # from A_PAYLOAD on
+SENTENCE_BYTES = const(P_SLOTS + 4 * MAX_SLOTS)  # the length of a sentence's payload
 
 _SILENCE = bytearray(16)
 
 
 class Recogniser:
-    """The flashed ROM and one arena. It hears whatever samples it is given.
+    """The flashed ROM together with one arena. It processes whatever samples it is given.
 
-    If the ROM can be taught, a `Store` must have checked its table before it hears any.
+    If the ROM can be taught, a `Store` must check the table of templates before any are given.
     """
 
     def __init__(self) -> None:
@@ -69,9 +69,9 @@ class Recogniser:
         self.know([], [])
 
     def know(self, words: list[str], passwords: list[str]) -> None:
-        """Take the names of what has been taught, and reset."""
+        """Set the names of the taught words and passwords, and reset."""
         self.words, self.passwords = self.header.words + words, passwords
-        self.names = self.words + passwords  # by the engine's numbers
+        self.names = self.words + passwords  # in the order of the engine's indexes
         self.reset()
 
     @property
@@ -85,7 +85,7 @@ class Recogniser:
 
     @property
     def active_set(self) -> str:
-        """Or the set that is about to be."""
+        """The name of the active set, or of the set that is about to become active."""
         entering = self.arena[A_ENTER]
         return self.sets[entering - 1 if entering else self.arena[A_SET]]
 
@@ -105,17 +105,17 @@ class Recogniser:
         self.arena[A_MODE], self.arena[A_SENSITIVITY] = tuned
 
     def reset(self, active: str | None = None) -> None:
-        """Forget all sound, and go to the set `active` or else the first. Tuning stays."""
+        """Clear the arena and enter the set `active`, or else the first. The tuning is kept."""
         self.arena[:] = bytes(len(self.arena))
         self.tune()
         if active and active != self.active_set:
             self.enter(active)
 
     def hush(self, count: int) -> None:
-        """Hear up to 8 samples of silence."""
+        """Process up to 8 samples of silence."""
         self.hear(uctypes.addressof(_SILENCE), count)
 
     @micropython.native
     def hear(self, address: int, count: int) -> int:
-        """Hear the samples at `address` up to the first event. Returns how many that took."""
+        """Process the samples at `address` up to the first event, and return how many were used."""
         return enter(self.arena, self.address, address, count)  # pyright: ignore[reportReturnType]

@@ -28,7 +28,7 @@ from engine.abi import (
 def sentence_of(
     symbols: dict, matched: bool, index: int, payload: bytes | bytearray
 ) -> tuple[str, dict] | None:
-    """An event's words and slots, or None if the event is about a plain word."""
+    """Return an event's words and slots, or None if the event is about a plain word."""
     # Where no path reached a sentence's end, `index` is left over from an earlier event.
     if index not in symbols["grammars"] and (matched or payload[P_WORDS]):
         return None
@@ -36,7 +36,7 @@ def sentence_of(
 
 
 def read_sentence(symbols: dict, payload: bytes | bytearray | memoryview) -> tuple[str, dict]:
-    """The words and slots in `payload`, which is the arena from A_PAYLOAD on."""
+    """Return the words and slots in `payload`, which is the arena from A_PAYLOAD on."""
     words = symbols["words"].split()
     said = " ".join([words[payload[P_WORDS + 1 + at]] for at in range(payload[P_WORDS])])
     records = struct.unpack_from(f"<{payload[P_SLOT_COUNT]}I", payload, P_SLOTS)
@@ -44,7 +44,7 @@ def read_sentence(symbols: dict, payload: bytes | bytearray | memoryview) -> tup
 
 
 def slots_of(symbols: dict, words: list[str], records: tuple[int, ...]) -> dict:
-    """The slots that the engine's records describe, as a dict by name."""
+    """Return the slots that the engine's records describe, as a dict by name."""
     names = symbols["names"].split()
     by_depth: dict[int, dict] = {}
     for record in records:

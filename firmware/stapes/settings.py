@@ -1,8 +1,8 @@
-"""What `stapes flash` stored about the board's wiring and the voice module.
+"""Loads and saves the settings that `stapes flash` stored for the wiring and the voice module.
 
-Enrolling on the board changes two settings, and nothing but flashing changes them back. `locks` are
-the pins that only a password may drive. `verifies` makes the board listen for its passwords even
-when it knows words too, unless it is told another mode.
+Enrolling on the board changes two settings, and only flashing changes them back. `locks` are the
+pins that only a password may drive. `verifies` makes the board listen for its passwords even when
+it knows words too, unless it is told to use another mode.
 """
 
 import json
@@ -13,7 +13,7 @@ from micropython import const
 from stapes.errors import StapesError
 
 FOLDER = const("/lib/stapes")
-# Flashing removes this file first and writes it last, so it vouches for everything else.
+# Flashing removes this file first and writes it last, so if it exists, flashing finished.
 SETTINGS_FILE = const("/lib/stapes/settings.json")
 
 

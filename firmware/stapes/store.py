@@ -1,7 +1,7 @@
-"""A board's taught words. The takes are one file, which is only ever replaced whole.
+"""Stores a board's taught words. The takes are in one file, which is only ever replaced whole.
 
-The table in flash is made from them. It is made again whenever it is damaged, or belongs to
-another ROM or to other takes, so a write to it may be cut at any point.
+The table of templates in flash is made from the takes. It is made again whenever it is damaged, or
+belongs to another ROM or to other takes, so losing power while it is written does no harm.
 """
 
 import errno
@@ -22,15 +22,17 @@ from stapes.taught import Taught
 TAKES_FILE = const("/taught.takes")
 _PARTIAL = const("/taught.partial")
 _NO_SPACE = const(28)  # ENOSPC, which MicroPython does not name
-# Left until the heap is full, garbage would scatter the few things that stay all over it, and
-# leave no room in one piece for a table.
+# Garbage is collected after this many bytes. If it were left until the heap was full, the few
+# lasting objects would be scattered across the heap, and no free block would be large enough for a
+# table.
 _GARBAGE_BYTES = const(16 * 1024)
 
 
 class Store(Taught):
-    """Use it in a `with` block, with the microphone stopped. It resets the recogniser.
+    """The taught words of this board, with every change saved to flash.
 
-    `damage` says what was found wrong. `progress` is called for each template that is made.
+    Use it in a `with` block, with the microphone stopped. It resets the recogniser. `damage` lists
+    what was found to be wrong, and `progress` is called for each template that is made.
     """
 
     def __init__(self, recogniser: Recogniser, progress: Callable[[], None] = lambda: None) -> None:
@@ -72,7 +74,10 @@ class Store(Taught):
         self._check_free(name, password)
 
     def rename(self, name: str, new_name: str) -> None:
-        """Pin rules follow the word. Meanwhile both names have them, whichever a cut leaves."""
+        """Rename a word or password, and its pin rules with it.
+
+        Both names have the rules during the change, so they work whichever name a power cut leaves.
+        """
         password = self._require(name).password
         self._check_new(new_name)
         self._check_free(new_name, password)
@@ -89,7 +94,7 @@ class Store(Taught):
         self._set("outputs", [rule for rule in both if rule not in own])
 
     def _check_free(self, name: str, password: bool) -> None:
-        """A word must not take the name that a password's pin is waiting for."""
+        """Refuse to give a word a name whose rule drives a pin that is reserved for a password."""
         for rule in () if password else self._settings["outputs"]:
             if rule[0] == name and rule[1] in self._settings["locks"]:
                 raise StapesError(
@@ -97,7 +102,7 @@ class Store(Taught):
                 )
 
     def _lock(self, entries: list[Entry], table: Table) -> None:
-        """Give each password its pins for good, and keep a lock listening for passwords."""
+        """Reserve each password's pins for good, and keep a lock listening for passwords."""
         people = [entry.name for entry in entries if entry.password]
         locks = list(self._settings["locks"])
         for rule in self._settings["outputs"]:
@@ -160,7 +165,7 @@ class Store(Taught):
         self.entries = self._read()[0]
 
     def _install(self, table: Table) -> None:
-        self._known = {}  # some lie in the flash that is about to be written
+        self._known = {}  # some of them point into the flash that is about to be written
         flash.write_table(table.content)
         try:
             self.table = Table(flash.table())
@@ -169,7 +174,7 @@ class Store(Taught):
 
 
 def _check_spare(size: int, old_size: int) -> None:
-    """Forgetting needs room for a copy too, so the takes must not grow into that."""
+    """Refuse to grow the file into the free space that forgetting a word needs for its copy."""
     block, _, _, free = os.statvfs("/")[:4]
     if size > old_size and (free - 2) * block + old_size < size:
         raise OSError(_NO_SPACE, "")

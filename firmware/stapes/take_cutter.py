@@ -1,4 +1,7 @@
-"""Cuts takes out of the levels that the engine hears while teaching. The PC runs this file too."""
+"""Cuts takes out of the log energies that the engine reports while it is being taught.
+
+The PC runs this file too.
+"""
 
 from collections import namedtuple
 from typing import Any
@@ -26,15 +29,16 @@ from micropython import const
 
 from stapes.errors import Refused
 
-# In steps of two frames. What is kept before and after speech is also the most of any pause.
+# A step is two frames. A take keeps _LEAD_STEPS before its speech and _TAIL_STEPS after it, and a
+# pause inside it is shortened to at most their sum.
 _STEP_BYTES = const(2 * BANDS)
 _LEAD_STEPS = const(10)
 _TAIL_STEPS = const(4)
 _MOST_WORD_STEPS = const(100)
 _MOST_PASSWORD_STEPS = const(250)
-_LOUD_ROOM = const(150)  # a level that speech has to shout over
+_LOUD_NOISE = const(150)  # a noise floor that speech would have to shout over
 
-# In the order of the engine's verdicts, from TAKE_QUIET.
+# These are the reason and the advice for each of the engine's verdicts, from TAKE_QUIET on.
 _REASONS = const(
     (
         ("too quiet", "come closer, or speak up"),
@@ -46,12 +50,15 @@ _REASONS = const(
     )
 )
 
-# `refusal` is None for a good take. A `brief` sound is one that the engine takes for a click.
+# `refusal` is None for a good take. A `brief` sound is one that the engine treats as a click.
 Heard = namedtuple("Heard", ("energies", "refusal", "brief"))
 
 
 class TakeCutter:
-    """Starts with an arena that has been reset. `names` are those of the ROM and its table."""
+    """Puts an arena that has just been reset into a teaching mode, and collects its utterances.
+
+    `names` are the words and passwords of the ROM and its table, in the order of their indexes.
+    """
 
     def __init__(self, arena: Any, names: list[str], name: str, password: bool) -> None:  # noqa: ANN401
         arena[A_MODE] = MODE_ENROLL if password else MODE_TEACH
@@ -62,10 +69,10 @@ class TakeCutter:
         self._lead: list[bytes] = []
         self._energies = bytearray()
         self._speech = self._quiet = 0
-        self._room = 255
+        self._noise_floor = 255
 
     def note(self) -> Heard | None:
-        """Call it after each call of the entry point. It gives an utterance when that ends."""
+        """Call this after each call of the entry point. It returns an utterance that has ended."""
         arena = self._arena
         event, heard = arena[A_EVENT], None
         if event and len(self._step) == _STEP_BYTES:  # the engine has now heard that step
@@ -82,12 +89,14 @@ class TakeCutter:
         return heard
 
     def no_take(self) -> Refused:
-        """Why nothing has come."""
-        return self._refusal(TAKE_NOISY if self._speech or self._room > _LOUD_ROOM else TAKE_QUIET)
+        """Return the refusal to raise when the wait ended without a take."""
+        return self._refusal(
+            TAKE_NOISY if self._speech or self._noise_floor > _LOUD_NOISE else TAKE_QUIET
+        )
 
     def _keep(self, speech: bool) -> None:
         step, self._step = self._step, b""
-        self._room = min(self._room, max(step))
+        self._noise_floor = min(self._noise_floor, max(step))
         self._quiet = 0 if speech else self._quiet + 1
         self._lead.append(step)
         if speech or (self._energies and self._quiet <= _TAIL_STEPS):

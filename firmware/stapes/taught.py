@@ -1,4 +1,4 @@
-"""What one ROM has been taught, and every change to it. The PC runs this file too."""
+"""Holds what one ROM has been taught, and makes every change to it. The PC runs this file too."""
 
 from collections import namedtuple
 from collections.abc import Callable, Sequence
@@ -11,15 +11,19 @@ from stapes.kept import MAX_TAKES, Entry, Take, energies_of, marked, new_take, w
 from stapes.table import Table, build
 
 MAX_NAME_BYTES = const(64)
-MAX_KEPT = const(256)  # takes in all, which a board has the flash and the RAM to rewrite
-MAX_UTTERANCES = const(5)  # of a password: each is one more chance for an impostor
+MAX_KEPT = const(256)  # the most takes in all, which a board has the flash and RAM to rewrite
+MAX_UTTERANCES = const(5)  # the most takes of a password, as each gives an impostor another try
 
-# `kept` and `used` count takes. A word with none in use is not heard.
+# `kept` and `used` count takes. A word that has none in use is not recognised.
 Listed = namedtuple("Listed", ("name", "password", "set", "kept", "used"))
 
 
 class Taught:
-    """A change that is refused changes nothing. `make` makes a template of a take's levels."""
+    """The taught words and passwords of one ROM, with their table of templates.
+
+    A change that is refused leaves everything as it was. `make` computes a template from a take's
+    log filterbank energies.
+    """
 
     def __init__(
         self,
@@ -46,7 +50,7 @@ class Taught:
         ]
 
     def resting(self) -> list[str]:
-        """Says which entries are kept and not heard, and why."""
+        """Return messages that say which entries are kept but not in use, and why."""
         names: dict[str, list[str]] = {}
         for entry in self.entries:
             if entry.name not in self.table.used:
@@ -60,7 +64,7 @@ class Taught:
         return None
 
     def check(self, name: str, password: bool) -> None:
-        """Refuse, before anybody speaks, a take that could not be added."""
+        """Raise an error if a take could not be added, so that nobody is asked to speak in vain."""
         entry = self.find(name)
         if entry is None:
             self._check_new(name)
@@ -72,7 +76,7 @@ class Taught:
             raise _cannot(name, why)
 
     def add(self, name: str, set_name: str, password: bool, energies: bytes) -> None:
-        """A take that is there already is not added twice. Past the limits, the oldest go."""
+        """Add a take, unless it is there already. Beyond the limits, the oldest are dropped."""
         self.check(name, password)
         entry, take = self.find(name), new_take(energies, self.header.filterbank)
         takes = [old for old in entry.takes if old.crc != take.crc] if entry else []
@@ -86,7 +90,8 @@ class Taught:
     def rename(self, name: str, new_name: str) -> None:
         old = self._require(name)
         self._check_new(new_name)
-        # A file's password stays the file's, so that forgetting it there still takes effect.
+        # A password that came with a ROM file stays marked as flashed, so that forgetting it in
+        # that file still takes effect.
         takes = old.takes if old.password else marked(old.takes, False)
         new = Entry(new_name, old.set, old.password, takes)
         needed = [new_name] if name in self.table.used else []
@@ -98,7 +103,7 @@ class Taught:
         self.change([entry for entry in self.entries if entry.name not in names], None)
 
     def restore(self, others: list[Entry]) -> None:
-        """Add entries from elsewhere, each in the place of any that has its name."""
+        """Add entries from elsewhere. Each replaces any entry that has the same name."""
         entries = self.entries
         for other in others:
             entries = _put(entries, with_takes(other, marked(other.takes, False)))
@@ -106,7 +111,11 @@ class Taught:
         self.change(trimmed(entries), needed)
 
     def change(self, entries: list[Entry], needed: list[str] | None) -> None:
-        """Unless `needed` is None, those names must be heard, and all that are heard now."""
+        """Replace the entries, and rebuild the table.
+
+        Unless `needed` is None, the change is refused if the new table would lack one of those
+        names, or any entry that is in use now.
+        """
         self._known = self._known or self.table.templates(self.entries)
         table = build(self.header, entries, self._known, self._make)
         for entry in entries if needed is not None else ():
@@ -131,6 +140,7 @@ class Taught:
             raise StapesError(f'"{name}" is known already: use another name')
 
     def _barred(self, entry: Entry, entries: list[Entry]) -> str | None:
+        """Return the reason that this ROM cannot hold the entry whatever its takes, or None."""
         header = self.header
         kind = "passwords" if entry.password else "taught words"
         most = header.most_passwords if entry.password else header.most_words
@@ -158,7 +168,7 @@ class Taught:
 
 
 def trimmed(entries: list[Entry]) -> list[Entry]:
-    """With no more takes than are kept: the newest, and an even share for each word."""
+    """Drop the oldest takes beyond the limits, leaving each word an equal share."""
     share = MAX_TAKES
     while share > 1 and sum([len(_newest(entry, share)) for entry in entries]) > MAX_KEPT:
         share -= 1
@@ -166,7 +176,11 @@ def trimmed(entries: list[Entry]) -> list[Entry]:
 
 
 def _newest(entry: Entry, share: int) -> list[Take]:
-    """Words never cost a password a saying, and one from a file keeps a saying that shows it."""
+    """Return the takes of an entry that are kept.
+
+    A password's share does not shrink as words are added. One that came with a ROM file keeps a
+    flashed take, which records where it came from.
+    """
     takes = entry.takes[-(MAX_UTTERANCES if entry.password else share) :]
     if entry.password and takes and entry.takes[0].flashed and not takes[0].flashed:
         takes[0] = entry.takes[0]

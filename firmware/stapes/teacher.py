@@ -1,4 +1,4 @@
-"""Hears one take or one password from the microphone, while the application waits."""
+"""Records one take, or verifies one password, from the microphone while the application waits."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,17 +11,18 @@ from stapes.microphone import Microphone
 from stapes.recogniser import Recogniser
 from stapes.take_cutter import TakeCutter
 
-_ROOM_SAMPLES = const(SAMPLE_RATE // 5)  # heard before the prompt
-_WAIT_SAMPLES = const(6 * SAMPLE_RATE)  # for speech to begin
+_BACKGROUND_SAMPLES = const(SAMPLE_RATE // 5)  # background noise is measured before the prompt
+_WAIT_SAMPLES = const(6 * SAMPLE_RATE)  # how long to wait for speech to begin
 _WORD_SAMPLES = const(12 * SAMPLE_RATE)
 _PASSWORD_SAMPLES = const(20 * SAMPLE_RATE)
 _STALLED_MS = const(1000)
 
 
 class Teacher:
-    """Calls `ready` when it is time to speak, and `meanwhile` every few milliseconds.
+    """Runs the microphone and the recogniser in the foreground for one utterance.
 
-    The recogniser must have been reset, and the microphone stopped, as it is again afterwards.
+    It calls `ready` when it is time to speak, and `meanwhile` every few milliseconds. The
+    recogniser must have been reset. The microphone must be stopped, and is left stopped afterwards.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Teacher:
         self._ready, self._meanwhile = ready, meanwhile
 
     def take(self, name: str, password: bool) -> bytes:
-        """The levels of a good take."""
+        """Return the log filterbank energies of a good take, or raise `Refused`."""
         cutter = TakeCutter(self._recogniser.arena, self._recogniser.names, name, password)
         try:
             for _ in self._events(_PASSWORD_SAMPLES if password else _WORD_SAMPLES):
@@ -49,7 +50,7 @@ class Teacher:
         raise cutter.no_take()
 
     def verify(self) -> str | None:
-        """Whose password is said. The recogniser must be tuned for that."""
+        """Return whose password is said, or None. The recogniser must be in verify mode."""
         arena = self._recogniser.arena
         try:
             for _ in self._events(_PASSWORD_SAMPLES):
@@ -77,7 +78,7 @@ class Teacher:
                 left -= used
                 if arena[A_EVENT]:
                     yield
-            if ready and microphone.position >= _ROOM_SAMPLES:
+            if ready and microphone.position >= _BACKGROUND_SAMPLES:
                 ready()
                 ready = None
             self._meanwhile()

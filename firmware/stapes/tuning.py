@@ -1,4 +1,4 @@
-"""How a recogniser listens. The PC runs this file too."""
+"""Checks and encodes a recogniser's mode, sensitivity and strictness. The PC runs this file too."""
 
 from engine.abi import MAX_SENSITIVITY, MODE_WORD
 from micropython import const
@@ -6,16 +6,19 @@ from micropython import const
 from stapes.errors import StapesError
 
 VERIFY = const("verify")
-MODES = const(("word", "spot", VERIFY))  # as the engine numbers them, from MODE_WORD
-STRICT = const("strict")  # the ROM's own limit
+MODES = const(("word", "spot", VERIFY))  # in the engine's order, starting from MODE_WORD
+STRICT = const("strict")  # this level uses the ROM's own threshold
 STRICTNESS = const(("lenient", "normal", STRICT, "strictest"))
-_LEVEL_STEPS = const(3)  # of the engine's sensitivity, from one level to the next
+_LEVEL_STEPS = const(3)  # the units of sensitivity between one level of strictness and the next
 
 
 def check(
     mode: str | None, sensitivity: int | None, strictness: str | None = None, verifies: bool = True
 ) -> None:
-    """None is always allowed. `verifies` is whether the ROM can hold passwords."""
+    """Raise StapesError for a setting that is not allowed. None is always allowed.
+
+    `verifies` is whether the ROM can hold passwords.
+    """
     if mode is not None and mode not in MODES:
         raise StapesError(f'there is no mode "{mode}": choose from ' + ", ".join(MODES))
     if mode == VERIFY and not verifies:
@@ -29,12 +32,15 @@ def check(
 
 
 def usual_mode(own: int, words: int, passwords: int) -> str:
-    """The ROM's `own` mode, unless passwords are all that it knows."""
+    """Return the name of the ROM's `own` mode, or verify mode if it knows only passwords."""
     return VERIFY if passwords and not words else MODES[own - MODE_WORD]
 
 
 def arena_bytes(mode: str, sensitivity: int, strictness: str) -> tuple[int, int]:
-    """A_MODE and A_SENSITIVITY. The sensitivity to words has no say in a password."""
+    """Return the values of A_MODE and A_SENSITIVITY.
+
+    In verify mode only the strictness counts, so the sensitivity to words cannot weaken a password.
+    """
     if mode == VERIFY:
         sensitivity = _LEVEL_STEPS * (STRICTNESS.index(STRICT) - STRICTNESS.index(strictness))
     return MODE_WORD + MODES.index(mode), int(sensitivity) & 0xFF

@@ -1,1 +1,1 @@
-"""The front end, which turns samples into log filterbank energies: its design and its output."""
+"""The design and the output of the front end, which turns samples into log filterbank energies."""

@@ -1,4 +1,7 @@
-"""What the firmware's front end makes of sound. Training sees nothing else."""
+"""Computes features by running the firmware's own front end.
+
+Training uses no other features, so a network is trained on exactly what it will see on the chip.
+"""
 
 from functools import cache
 
@@ -16,11 +19,12 @@ _ARENA_BYTES = layout.A_HISTORY + (layout.WINDOW_FRAMES - 1) * layout.BANDS
 
 @cache
 def _bare_rom() -> NDArray[np.uint8]:
+    """Return a ROM that has only the front end's tables, which is all that the taps read."""
     return np.frombuffer(bytes(layout.T_FILTERS) + tables(), np.uint8)
 
 
 def log_energies(samples: NDArray[np.int16]) -> LogEnergies:
-    """Each band's level in steps of 0.5 dB, for every whole frame: [frames, bands]."""
+    """Return each whole frame's log filterbank energies: [frames, bands], in units of 0.5 dB."""
     samples = np.ascontiguousarray(samples, np.int16)
     arena = np.zeros(_ARENA_BYTES, np.uint8)
     result = np.empty((len(samples) // abi.FRAME_SAMPLES, layout.BANDS), np.uint8)
@@ -35,7 +39,10 @@ def log_energies(samples: NDArray[np.int16]) -> LogEnergies:
 
 
 def inputs(sounds: LogEnergies) -> NDArray[np.uint8]:
-    """From [sounds, frames, bands] to the network's input at each step, each from a reset."""
+    """Turn log energies, as [sounds, frames, bands], into the TDNN's input at each step.
+
+    Each sound goes through the level follower from a reset. The result is [sounds, steps, inputs].
+    """
     sounds = np.ascontiguousarray(sounds, np.uint8)
     count, frames, bands = sounds.shape
     arenas = np.zeros((count, _ARENA_BYTES), np.uint8)

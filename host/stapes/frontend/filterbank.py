@@ -1,4 +1,4 @@
-"""The front end's tables: its resonators, and its logarithm."""
+"""Designs the front end's tables: the filterbank's mel-spaced resonators, and the logarithm."""
 
 from functools import cache
 
@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from stapes.toolchain.source import abi, layout
 
 _LOWEST_HZ, _HIGHEST_HZ = 130, 7300
-_WIDTH_IN_STEPS = 2 / 3
+_WIDTH_IN_STEPS = 2 / 3  # a resonator's bandwidth, relative to the spacing between resonators
 
-# Even steps in mel are even ratios of the frequency plus 700 Hz.
+# Equal steps on the mel scale are equal ratios of the frequency plus 700 Hz.
 _POLES_HZ = np.geomspace(_LOWEST_HZ + 700, _HIGHEST_HZ + 700, layout.POLES) - 700
 CENTRES_HZ = np.sqrt((_POLES_HZ[1:] + 700) * (_POLES_HZ[:-1] + 700)) - 700
 
@@ -24,7 +24,7 @@ def _denominators_q14() -> NDArray[np.int64]:
 
 
 def impulse_responses() -> NDArray[np.float64]:
-    """Each resonator's answer to one unit step between samples, at an exponent of 0."""
+    """Return each resonator's response to a unit step in the samples, at an exponent of 0."""
     a1, a2 = _denominators_q14().T / 2**14
     drive = np.zeros(1000)
     drive[[0, 2]] = np.array([1, -1]) * 2.0 ** (layout.INPUT_SHIFT - 14)
@@ -36,8 +36,9 @@ def impulse_responses() -> NDArray[np.float64]:
 
 @cache
 def tables() -> bytes:
-    """The ROM's bytes from T_FILTERS to T_BLOCKS."""
-    # Steps are below 2^16, and a frame sums 160 values, so with these gains no sum can overflow.
+    """Return the bytes of a ROM from T_FILTERS up to T_BLOCKS."""
+    # The difference between two samples is below 2^16, and a frame sums 160 values, so with these
+    # gains no sum can overflow.
     worst = 2**16 * np.abs(np.diff(impulse_responses(), axis=0)).sum(axis=1) * 160
     gains = np.floor(0.9 * 2**16 / worst * 2**layout.SUM_SHIFT)
     filters = np.column_stack(

@@ -1,7 +1,7 @@
-"""Tells this front end from any other, so that weights and takes never meet the wrong one.
+"""Identifies the front end, so that weights and takes are never used with a different one.
 
-The identity is a checksum of what the front end puts out for a fixed test signal. So it changes by
-itself with any edit that changes the features, whether to the filters' design or to the firmware's
+The identity is a checksum of the front end's output for a fixed test signal. It therefore changes
+with any edit that changes the features, whether to the filters' design or to the firmware's
 arithmetic, and it stays the same through an edit that only renames or speeds up the code.
 """
 
@@ -29,7 +29,7 @@ class Identity(NamedTuple):
 
 @cache
 def identity() -> Identity:
-    """The identity of the front end in this release."""
+    """Return the identity of the front end in this release."""
     return Identity(*struct.unpack("<2I", cached(".id", fingerprint() + tables(), _measure)))
 
 
@@ -43,10 +43,10 @@ def _measure() -> bytes:
 
 
 def _test_signal() -> NDArray[np.int16]:
-    """Bursts of noise and of square waves at every level, with long steady stretches between.
+    """Return bursts of noise and square waves at every level, some of them long and steady.
 
-    It is made with integers alone, so it is the same on every PC and with every NumPy. Changing it
-    would change the identity, and so disown every ROM.
+    The signal is made with integers alone, so it is the same on every PC and with every NumPy.
+    Changing it would change the identity, and every existing ROM would then be refused.
     """
     time = np.arange(_BURSTS * _BURST_SAMPLES, dtype=np.int64)
     burst = time // _BURST_SAMPLES

@@ -1,4 +1,4 @@
-"""ROM files: reading, checking and writing them."""
+"""Reads, checks and writes ROM files."""
 
 from stapes.rom.files import Rom, load, save, shipped
 

@@ -1,4 +1,4 @@
-"""A ROM by its name or path. A ROM file is the image, and then any takes that were taught."""
+"""Loads and saves ROM files. A file holds the image, followed by the takes of any taught words."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ ROM_FILE = FileKind("a ROM", "words.rom", abi.MAGIC)
 
 @dataclass(frozen=True, eq=False)
 class Rom:
-    """A model, linked with this release's code. The code in a ROM file is never run."""
+    """A model that is linked with this release's engine. The code in a ROM file is never run."""
 
     name: str
     model: Model
@@ -34,11 +34,11 @@ class Rom:
         return link(self.model)
 
     def taught(self) -> Any:  # noqa: ANN401 (the firmware's `Taught`)
-        """A copy of what has been taught, to look at or to change for `holding`."""
+        """Return a copy of what has been taught, to inspect or to change and pass to `holding`."""
         return takes.taught(self.linked, takes.decode(self.kept)[0], self._table)
 
     def holding(self, entries: takes.Entries) -> "Rom":
-        """The same ROM, with these taught words and passwords in the place of its own."""
+        """Return the same ROM with these taught words and passwords in place of its own."""
         return Rom(self.name, self.model, takes.encode(entries) if entries else b"")
 
     @cached_property
@@ -47,23 +47,23 @@ class Rom:
 
     @property
     def table(self) -> bytes:
-        """The templates of the kept takes and their names, or nothing if none can be taught."""
+        """The table of templates made from the kept takes. It is empty if none can be taught."""
         return self._table if self.model.teaching else b""
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        """The trained words, and then the taught ones that it hears."""
+        """The names of the trained words, followed by those of the taught words in use."""
         taught = self.taught().table.words if self.kept else ()
         return (*(word.name for word in self.model.words), *taught)
 
     @cached_property
     def passwords(self) -> tuple[str, ...]:
-        """The people who are enrolled. The engine numbers them on from the words."""
+        """The names of the people who are enrolled. Their indexes follow those of the words."""
         return tuple(self.taught().table.passwords) if self.kept else ()
 
     @cached_property
     def members(self) -> tuple[frozenset[str], ...]:
-        """The words of each set."""
+        """The names of the words in each set."""
         taught = [one for one in self.taught().listing() if one.used] if self.kept else []
         return tuple(
             frozenset(self.words[word] for word in word_set.leads)
@@ -73,29 +73,32 @@ class Rom:
 
     @cached_property
     def symbols(self) -> dict:
-        """Names what its sentences hold. Empty if it has no grammar."""
+        """The symbol table, which names a grammar's words and slots. It is empty without one."""
         return json.loads(self.model.symbols or "{}")
 
     @property
     def grammars(self) -> tuple[str, ...]:
-        """The sets that are grammars. Each is also one of `words`, by the same name."""
+        """The names of the sets that are grammars. Each name is also one of `words`."""
         return tuple(word_set.name for word_set in self.model.sets if word_set.sentences)
 
     def parse(self, readings: Sequence[Sequence[str]]) -> dict[str, Sentence]:
-        """By each grammar that has one of the readings, what the chip would give for it."""
+        """Parse a text as the chip would, and return the result for each grammar that accepts it.
+
+        `readings` are the alternative sequences of words that the text may stand for.
+        """
         graphs = {own.name: own.graph for own in self.model.sets if own.sentences}
         found = {name: parse_text(graph, self.symbols, readings) for name, graph in graphs.items()}
         return {name: sentence for name, sentence in found.items() if sentence}
 
     @property
     def mode(self) -> str:
-        """The one that it listens in unless told otherwise."""
+        """The mode that the ROM listens in unless it is told otherwise."""
         own = MODES[self.model.mode]
         return portable("tuning").usual_mode(own, len(self.words), len(self.passwords))
 
     @property
     def rom_bytes(self) -> int:
-        """What counts in the budget. The kept takes do not."""
+        """The bytes that count towards the budget: the image and the table, but not the takes."""
         return len(self.image) + len(self.table)
 
     @cached_property
@@ -112,12 +115,15 @@ class Rom:
 
 
 def shipped() -> list[str]:
-    """The names of the ROMs that come with Stapes."""
+    """Return the names of the ROMs that come with Stapes."""
     return sorted(path.stem for path in DATA.glob("*.rom"))
 
 
 def load(name_or_path: str | Path) -> Rom:
-    """A ROM file or, where there is no such file, the shipped ROM of that name."""
+    """Load a ROM file or, if there is no such file, the shipped ROM of that name.
+
+    If this release's longer code would put the ROM over its budget, the network is pruned to fit.
+    """
     name = str(name_or_path)
     path = Path(name)
     if not path.is_file() and name in shipped():
@@ -141,7 +147,7 @@ def load(name_or_path: str | Path) -> Rom:
 
 
 def save(model: Model, path: Path, kept: bytes = b"") -> Rom:
-    """Write a ROM file. Only an earlier ROM is ever replaced."""
+    """Write a ROM file. An existing file is replaced only if it is a ROM."""
     require_replaceable(path, ROM_FILE)
     rom = Rom(str(path), model, kept)
     write_whole(path, rom.image + kept)

@@ -1,4 +1,4 @@
-"""What a set listens for: nodes, and between them arcs that are chains of states."""
+"""The decoding graph of a set, which has nodes joined by arcs that are chains of HMM states."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,26 +9,29 @@ MAX_CHAIN_STATES = 1 << layout.PLACE_BITS
 MAX_ARCS = (layout.TAUGHT_STATES >> layout.PLACE_BITS) - layout.FIRST_ARC
 MAX_NODES = layout.MAX_NODES - 1
 
-# Each state's output unit, plus STATE_SKIPPABLE if a path may skip it.
+# A chain lists the output unit of each HMM state, plus STATE_SKIPPABLE if a path may skip it.
 Chain = tuple[int, ...]
-# One way to say a word or a phrase: its parts in order, each in any of its chains.
+# A word path is one way to say a word or a phrase. It lists the parts in order, and each part has a
+# chain for each of its pronunciations.
 WordPath = tuple[tuple[Chain, ...], ...]
-# Each is a SUM_ kind and its operand.
+# Sums are the instructions that compute slots' values. Each is a SUM_ operation and its operand.
 Sums = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
 class Arc:
+    """A chain of HMM states that leads to the node whose index is `to`."""
+
     chain: Chain
     to: int
     cost: int = 0  # in the units of scores
-    label: int = 0  # in a grammar, the word's index in the legend
+    label: int = 0  # in a grammar, the word's index in the symbol table
     sums: Sums = ()
 
 
 @dataclass(frozen=True)
 class Node:
-    """A path may pause at a node. One that has a `word` may end there."""
+    """A point at which a path may pause. If the node has a `word`, a path may also end there."""
 
     arcs: tuple[Arc, ...] = ()
     word: int | None = None
@@ -36,11 +39,14 @@ class Node:
     sums: Sums = ()
 
 
-Graph = tuple[Node, ...]  # paths start at the first
+Graph = tuple[Node, ...]  # every path starts at the first node
 
 
 def word_graph(leads: Mapping[int, int], word_paths: Sequence[Sequence[WordPath]]) -> Graph:
-    """For words that each lead to a set. Phrases share the parts that they start with."""
+    """Build the graph for a set of words. `leads` gives the set that each word leads to.
+
+    Phrases that start with the same parts share those parts' arcs.
+    """
     arcs: list[list[Arc]] = [[] for _ in range(1 + len(leads))]
     shared: dict[tuple[int, tuple[Chain, ...]], int] = {}
     for end, word in enumerate(leads, 1):
@@ -58,20 +64,24 @@ def word_graph(leads: Mapping[int, int], word_paths: Sequence[Sequence[WordPath]
 
 
 def branching(arcs: Sequence[Arc]) -> Iterator[tuple[Arc, int]]:
-    """A node's arcs as a tree: each with how many of its first states are those of the one before.
+    """Order a node's arcs as a prefix tree, each with the states it shares with the one before.
 
-    One token then follows "six", "sixteen" and "sixty" until they part.
+    What is yielded with an arc is the number of those leading states. One token can then follow
+    "six", "sixteen" and "sixty" until they differ.
     """
     before = None
     for arc in sorted(arcs, key=lambda arc: (arc.cost, arc.chain)):
-        rival = before.chain if before and before.cost == arc.cost else ()
-        same = [own == other for own, other in zip(arc.chain[:-1], rival, strict=False)]
+        previous = before.chain if before and before.cost == arc.cost else ()
+        same = [own == other for own, other in zip(arc.chain[:-1], previous, strict=False)]
         yield arc, [*same, False].index(False)
         before = arc
 
 
 def narrowed(graph: Graph, numbers: Mapping[int, int]) -> Graph:
-    """The part of a graph that ends in some words. They get new numbers, and lead to set 0."""
+    """Return the part of a graph that leads to the words in `numbers`.
+
+    The words are renumbered by that mapping, and all of them lead to set 0.
+    """
     live = {0} | {at for at, node in enumerate(graph) if node.word in numbers}
     while more := {
         at

@@ -1,4 +1,4 @@
-"""Lays a model and today's code out as one ROM image."""
+"""The linker, which lays out a model and this release's engine as one ROM image."""
 
 import struct
 import zlib
@@ -25,10 +25,10 @@ _ARC_ZERO = layout.ARC_BYTES * layout.FIRST_ARC
 
 @dataclass(frozen=True)
 class Linked:
-    """An image, and where everything is in it and in its arena."""
+    """A ROM image, with maps of what is in the image and in its arena."""
 
     image: bytes
-    rom_map: dict[str, int]  # bytes for each part
+    rom_map: dict[str, int]  # the size in bytes of each part
     ram_map: dict[str, int]
     code: dict[str, range]  # each function's place in the image
 
@@ -38,11 +38,12 @@ class Linked:
 
 
 def unit_type(features: int) -> np.dtype:
+    """Return the layout of one output unit in a ROM."""
     return np.dtype([("bias", "<i4"), ("weights", "i1", features)])
 
 
 def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict[str, int]:
-    """The arena's parts. They add up to a multiple of 4."""
+    """Return the size in bytes of each part of the arena. The total is a multiple of 4."""
     return {
         "event, levels and counters": layout.A_SCRATCH,
         "scratch": layout.A_POLES - layout.A_SCRATCH,
@@ -53,6 +54,8 @@ def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict
 
 
 class _Image(bytearray):
+    """An image that is being built, which counts the bytes that each part takes."""
+
     def __init__(self, start: bytes) -> None:
         super().__init__(start)
         self.parts = {"header and tables": len(self)}
@@ -69,18 +72,22 @@ class _Image(bytearray):
 
 
 def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
-    """`replaced` is other machine code for some of the stages."""
+    """Link a model with the engine's modules that it needs.
+
+    `replaced` gives other machine code for some of the stages, by name.
+    """
     teaching = model.teaching
     fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + bool(teaching))
     image = _Image(bytes(layout.T_FILTERS) + filterbank.tables() + bytes(fields_bytes))
-    kept = sum(block.context_frames for block in model.blocks)
-    arena = ram_map(kept, model.tokens, model.links, bool(teaching))
+    context_frames = sum(block.context_frames for block in model.blocks)
+    arena = ram_map(context_frames, model.tokens, model.links, bool(teaching))
 
     modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
     code = {}
     for name, machine_code in (thumb.engine_code(modules) | dict(replaced or {})).items():
         code[name] = range(image.add("code", machine_code), len(image))
-    # A mode that the ROM lacks must not send the driver into the header.
+    # A stage that is not linked points at `next_frame`, so that requesting a mode which the ROM
+    # lacks cannot make the driver jump into the header.
     stages = {number: code.get(name, code["next_frame"]) for number, name in STAGES.items()}
     image.put(layout.T_STAGES, {number: place.start | 1 for number, place in stages.items()}, "<H")
     _add_sets(image, model)
@@ -180,7 +187,7 @@ def _add_teaching(image: _Image, teaching: Teaching, at: int) -> None:
 
 
 def _add_sets(image: _Image, model: Model) -> None:
-    """Chains and sums that are the same are stored once."""
+    """Add the sets and their graphs to the image. Identical chains and sums are stored once."""
     nodes = [node for word_set in model.sets for node in word_set.graph]
     arc_count = sum(len(node.arcs) for node in nodes)
     if len(nodes) > MAX_NODES or arc_count > MAX_ARCS:
@@ -200,7 +207,7 @@ def _add_sets(image: _Image, model: Model) -> None:
 
     def sums_at(sums: Sums) -> int:
         steps = (kind << layout.SUM_BITS | operand for kind, operand in sums)
-        return stored(*filter(None, steps), 0)  # adding 0 would end them
+        return stored(*filter(None, steps), 0)  # "add 0" is left out, as 0 ends the sums
 
     set_rows, node_rows, arc_rows = [], [], []
     for word_set in model.sets:
@@ -215,7 +222,7 @@ def _add_sets(image: _Image, model: Model) -> None:
                 arc_rows.append((chain, to, arc.cost | arc.label << 8, sums_at(arc.sums)))
     node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
     set_rows.append((len(node_rows),))
-    arc_rows.append((0, 0))  # which shares nothing with the last
+    arc_rows.append((0, 0))  # this sentinel shares no states with the last arc
 
     def add(rows: list) -> int:
         return image.add("words", np.hstack([[], *rows]).astype("<u2").tobytes())

@@ -15,7 +15,7 @@ _FORMAT_1_FRONT_END = 0x880657C1
 
 
 def in_current_format(image: bytes) -> bytes:
-    """`image` must be whole, and of a format from 1 to the current one."""
+    """Migrate an image, which must be undamaged and of a format from 1 to the current one."""
     (version,) = struct.unpack_from("<H", image, abi.H_FORMAT)
     for step in range(version, layout.FORMAT_VERSION):
         image = _STEPS[step](image)

@@ -1,4 +1,4 @@
-"""Everything in a ROM but its code: integers, in the engine's own number formats."""
+"""The model, which is everything in a ROM except its code, in the engine's integer formats."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,7 +14,7 @@ Integers = NDArray[np.int64]
 # The most that --rom and --ram may allow. A board sets aside this much flash.
 MAX_ROM_BYTES: int = abi.MAX_ROM_BYTES
 MAX_RAM_BYTES = 16 * 1024
-MAX_WORDS = 240  # which leaves numbers for taught ones
+MAX_WORDS = 240  # this leaves some indexes for taught words
 MAX_SETS = 64
 MAX_LINKS = 1 << layout.PLACE_BITS
 MAX_TABLE_BYTES = 2**16 - 4
@@ -28,6 +28,8 @@ MARGINS = 2 * np.arange(layout.CONFIDENCE_STEPS) - 64
 
 @dataclass(frozen=True)
 class Budget:
+    """The most ROM and RAM that a model may use."""
+
     rom_bytes: int
     ram_bytes: int
 
@@ -39,21 +41,26 @@ class Budget:
 RSC164 = Budget(65536, 384)
 
 
-def stack(frames: NDArray, kept: int) -> NDArray:
-    """Each step's frame beside the `kept` before it, newest first."""
-    return np.concatenate([frames[kept - age : len(frames) - age] for age in range(kept + 1)], -1)
+def stack(frames: NDArray, context: int) -> NDArray:
+    """Splice each frame with the `context` frames before it, newest first."""
+    return np.concatenate(
+        [frames[context - age : len(frames) - age] for age in range(context + 1)], -1
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Recent frames, to a wide layer of ReLUs, to a narrow layer that is the next block's frame."""
+    """One TDNN block: a hidden layer of ReLUs over recent frames, and a linear bottleneck layer.
 
-    hidden: Integers  # [wide units, inputs], -8 to 7; the newest frame comes first
-    bias: Integers  # [wide units]
+    The bottleneck's output is one input frame of the next block.
+    """
+
+    hidden: Integers  # [hidden units, inputs], -8 to 7; the newest frame comes first
+    bias: Integers  # [hidden units]
     gain_q16: int
-    bottleneck: Integers  # [wide units, outputs], -8 to 7
+    bottleneck: Integers  # [hidden units, outputs], -8 to 7
     scale_q14: Integers  # [outputs]
-    carry_q14: Integers  # [outputs]: how much of the newest frame goes straight through
+    carry_q14: Integers  # [outputs]: the weight of the residual connection from the newest frame
     offset_q14: Integers  # [outputs]
     frame_width: int = layout.BOTTLENECK_WIDTH  # the inputs that it takes from each frame
 
@@ -62,13 +69,13 @@ class Block:
         return self.hidden.shape[1] // self.frame_width - 1
 
     def activity(self, inputs: Integers) -> Integers:
-        """The wide units for rows of inputs, as the engine works them out."""
+        """Return the hidden activations for rows of inputs, exactly as the engine computes them."""
         sums = (inputs.astype(np.float32) @ self.hidden.T.astype(np.float32)).astype(np.int64)
         wanted = np.maximum(sums + self.bias, 0) * self.gain_q16 >> 16
         return np.diff(np.minimum(wanted.cumsum(-1), layout.MAX_ACTIVATION), prepend=0)
 
     def outputs(self, inputs: Integers) -> Integers:
-        """The narrow units for rows of inputs, as the engine works them out."""
+        """Return the bottleneck outputs for rows of inputs, exactly as the engine computes them."""
         sums = self.activity(inputs).astype(np.float32) @ self.bottleneck.astype(np.float32)
         totals = sums.astype(np.int64) * self.scale_q14 + self.offset_q14
         carried = min(self.frame_width, totals.shape[-1])
@@ -78,10 +85,12 @@ class Block:
 
 @dataclass(frozen=True)
 class Word:
+    """A trained word, and the rule by which it is accepted."""
+
     name: str
     threshold: int  # the least margin that is accepted
     spot_threshold: int  # the same, in spot mode when the word is not expected
-    longest_steps: int
+    longest_steps: int  # the most steps of speech that it can last without a penalty
 
 
 # Where each of a set's attributes lies in its row of a ROM.
@@ -98,20 +107,23 @@ SET_FIELDS: dict[str, int] = {
 
 @dataclass(frozen=True)
 class WordSet:
-    """Words that are listened for together. Sets and words go by their numbers in the model."""
+    """A set of words that are listened for together.
+
+    Words and other sets are referred to by their indexes in the model.
+    """
 
     name: str
     graph: Graph
     wait_steps: int  # how long spotting waits for a better word
-    pause_steps: int  # the quiet that ends an utterance
-    timeout_steps: int = 0  # 0 is never
-    then: int = 0  # where a time-out leads
-    taught_next: int = 0  # where its taught words lead
+    pause_steps: int  # the length of the pause that ends an utterance
+    timeout_steps: int = 0  # 0 if the set never times out
+    then: int = 0  # the set that a time-out leads to
+    taught_next: int = 0  # the set that its taught words lead to
     sentences: bool = False  # its graph is a grammar, which counts as one word
-    stray_cost: int = 0  # of each step of speech that a word or a sentence leaves out
+    stray_cost: int = 0  # the cost of each step of speech before or after a word or sentence
 
     def fields(self, first_node: int) -> list[int]:
-        """Its row in a ROM's table of sets."""
+        """Return the set's row in a ROM's table of sets."""
         row = [first_node] * (layout.SET_BYTES // 2)
         for name, index in SET_FIELDS.items():
             row[index] = getattr(self, name)
@@ -119,50 +131,55 @@ class WordSet:
 
     @property
     def leads(self) -> dict[int, int]:
-        """Its words, each with the set that it leads to."""
+        """The set's words, each mapped to the set that it leads to."""
         return {node.word: node.next_set for node in self.graph if node.word is not None}
 
 
 @dataclass(frozen=True, eq=False)
 class Teaching:
-    """What lets a ROM learn words. The limits are on the scale of a path's score."""
+    """What a ROM needs to be taught words and passwords.
+
+    `unlike`, `unlike_password`, `alike` and `verified` are on the scale of a path's score.
+    """
 
     matcher: Block  # the match network
-    threshold: int  # as a word's
+    threshold: int  # this and the next two are as in `Word`, and serve every taught word
     spot_threshold: int
     longest_steps: int
-    unlike: int  # a take that matches none of its word's better than this is refused
+    unlike: int  # a take that scores below this against its word's other takes is refused
     unlike_password: int
-    alike: int  # so is one that matches another word better than this
-    verified: int  # the least that passes for a password
+    alike: int  # a take that scores above this for another word is refused
+    verified: int  # the least score at which a password is accepted
     table_bytes: int
-    words: int  # how many it holds
+    words: int  # the most words that can be taught
     passwords: int
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """The acoustic model, the vocabulary and the decoder's settings, from which a ROM is linked."""
+
     blocks: tuple[Block, ...]
-    unit_weights: Integers  # [units, features], 8 bits; unit 0 tells speech from the rest
+    unit_weights: Integers  # [units, features], 8 bits; unit 0 detects voice activity
     unit_bias: Integers
     score_shift: int
     words: tuple[Word, ...]
     sets: tuple[WordSet, ...]  # the first is active after a reset
     mode: str  # one of MODES
-    confidence: Integers  # 255ths, for each of CONFIDENCE_STEPS margins
+    confidence: Integers  # a probability in 255ths for each of MARGINS
     budget: Budget
-    tokens: int  # paths that are followed at once
-    links: int = 0  # words that those paths can remember between them, plus 1; only for a grammar
-    symbols: str = ""  # JSON that names a grammar's words and slots
+    tokens: int  # the width of the beam: how many paths are followed at once
+    links: int = 0  # under a grammar, the number of back-pointers that the paths share, plus 1
+    symbols: str = ""  # the symbol table, as JSON that names a grammar's words and slots
     teaching: Teaching | None = None
 
     @property
     def table_bytes(self) -> int:
-        """The room that is set aside for templates."""
+        """The number of bytes that are set aside for templates."""
         return self.teaching.table_bytes if self.teaching else 0
 
     def silent_history(self) -> bytes:
-        """The earlier frames of every block but the first, after endless silence."""
+        """Return the earlier input frames of every block but the first, after a long silence."""
         frame = np.zeros(self.blocks[0].frame_width, np.int64)
         history = b""
         for block, following in pairwise(self.blocks):

@@ -1,4 +1,8 @@
-"""From a ROM's bytes to a model that is safe to run: no read out of bounds, and no overflow."""
+"""Parses a ROM's bytes into a model, and checks that the model is safe to run.
+
+The engine makes no checks of its own, so anything that could make it read out of bounds or overflow
+is refused here.
+"""
 
 import struct
 import zlib
@@ -33,17 +37,17 @@ from stapes.rom.model import (
 from stapes.toolchain.source import abi, layout
 
 _MAX_BLOCKS = 16
-_MAX_KEPT_FRAMES = 15
+_MAX_CONTEXT_FRAMES = 15
 _MAX_SUMS = 256
 _AGAIN = "copy or train it again"
 
 
 class BadRomError(Exception):
-    """Finishes a sentence that starts with the file's name."""
+    """A ROM cannot be used. The message completes a sentence that starts with the file's name."""
 
 
 def parse(image: bytes) -> Model:
-    """The model in a ROM of this release's format or any earlier one."""
+    """Return the model in a ROM of this release's format or of any earlier one."""
     _check_whole(image)
     image = in_current_format(image)
     fields = _array(image, 0, "<i4", layout.R_BLOCKS + 1).tolist()
@@ -64,7 +68,7 @@ def parse(image: bytes) -> Model:
         "block widths",
     )
     units = _array(image, fields[layout.R_UNITS], unit_type(features), fields[layout.R_UNIT_COUNT])
-    # A score travels in the 26 bits beside a stage's number.
+    # A score has to fit the 26 bits that are passed along with a stage's number.
     _require(np.abs(units["bias"].astype(np.int64)).max() < 2**24, "output units")
     _require(0 <= fields[layout.R_SCORE_SHIFT] < 32, "score scale")
     _require(1 <= fields[layout.R_TOKENS] <= MAX_RAM_BYTES // 4, "number of paths")
@@ -144,12 +148,12 @@ def _array(image: bytes, at: int, kind: DTypeLike, count: int) -> np.ndarray:
 
 def _block(image: bytes, at: int, frame_width: int) -> Block:
     fields = _array(image, at, "<i4", layout.BLOCK_BYTES // 4).tolist()
-    kept, outputs = fields[layout.B_CONTEXT], fields[layout.B_OUTPUTS]
-    _require(0 <= kept <= _MAX_KEPT_FRAMES, "block's history")
+    context, outputs = fields[layout.B_CONTEXT], fields[layout.B_OUTPUTS]
+    _require(0 <= context <= _MAX_CONTEXT_FRAMES, "block's history")
     _require(
         outputs in range(weights.GROUP, layout.MAX_OUTPUTS + 1, weights.GROUP), "block's width"
     )
-    group = weights.group_type((kept + 1) * frame_width, outputs)
+    group = weights.group_type((context + 1) * frame_width, outputs)
     block = weights.unpack_block(
         _array(image, fields[layout.B_WEIGHTS], group, fields[layout.B_GROUPS]),
         _array(image, fields[layout.B_SCALES], weights.SCALES, outputs),

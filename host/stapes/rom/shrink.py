@@ -1,7 +1,7 @@
 """Makes room in an old ROM when a later release's code has outgrown the bytes that it left spare.
 
-The budget is a promise, and so are the words and the room for taught ones. What can give way is the
-TDNN, which has about a thousand hidden units: this prunes the few that change its outputs least.
+The budget, the words and the room for taught words must all be kept. Only the TDNN can give way. It
+has about a thousand hidden units, and this module prunes the few that affect its outputs least.
 """
 
 from dataclasses import replace
@@ -15,7 +15,7 @@ from stapes.rom.model import Block, Integers, Model, stack
 
 
 def shrunk(model: Model, excess_bytes: int) -> Model:
-    """The model with hidden units pruned, eight at a time, until it is this much smaller."""
+    """Prune hidden units, eight at a time, until the model is `excess_bytes` smaller."""
     inputs = _typical_inputs()
     while excess_bytes > 0:
         choices, frames = [], inputs
@@ -33,12 +33,12 @@ def shrunk(model: Model, excess_bytes: int) -> Model:
 
 
 def _pruned(block: Block, rows: Integers) -> tuple[float, Block]:
-    """How much the block's outputs change without its least useful units, and that block."""
+    """Prune a block's least useful units. Return the mean squared error, and the new block."""
     activations = block.activity(rows)
-    effects = block.bottleneck * block.scale_q14  # of each hidden unit on each output
+    effects = block.bottleneck * block.scale_q14  # the effect of each hidden unit on each output
     order = np.argsort(activations.var(0) * np.square(effects, dtype=float).sum(1), kind="stable")
     gone, staying = order[: weights.GROUP], np.sort(order[weights.GROUP :])
-    # The pruned units' mean goes on reaching the outputs, through their offsets.
+    # The pruned units' mean contribution is folded into the outputs' offsets.
     mean = np.round(activations[:, gone].mean(0) @ effects[gone]).astype(np.int64)
     smaller = replace(
         block,
@@ -51,7 +51,7 @@ def _pruned(block: Block, rows: Integers) -> tuple[float, Block]:
 
 
 def _typical_inputs() -> Integers:
-    """The network's input at each step of the demo's synthetic speech."""
+    """Return the network's input at each step of the demo's synthetic speech."""
     # These are slow to import, and hardly any ROM needs them.
     from stapes.frontend import features
     from stapes.sound.files import find_sounds, read

@@ -1,4 +1,4 @@
-"""Reads sentences through a ROM's symbol table: from the engine's answer, or from text."""
+"""Turns the engine's output, or a text, into a sentence with slots by a ROM's symbol table."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Sentence(NamedTuple):
 
 
 def parse_text(graph: Graph, symbols: dict, readings: Iterable[Sequence[str]]) -> Sentence | None:
-    """What a chip would give for the first of the readings that is a sentence of the graph."""
+    """Return what the chip would report for the first reading that the graph accepts, or None."""
     words = symbols["words"].split()
     for reading in readings:
         paths: dict[int, tuple[tuple[str, ...], Sums]] = {0: ((), ())}
@@ -41,7 +41,7 @@ def parse_text(graph: Graph, symbols: dict, readings: Iterable[Sequence[str]]) -
 
 
 def resolved(records: Sequence[int]) -> list[int]:
-    """What the engine's `resolve_slots` makes of the backtrace's records, however many they are."""
+    """Run the engine's `resolve_slots` stage on any number of the backtrace's records."""
     count_at = abi.A_PAYLOAD + abi.P_SLOT_COUNT
     arena, result = {abi.A_EVENT: abi.EVENT_WORD, count_at: len(records)}, list(records)
     _resolve_slots()(_Arena(arena, result), 0, 0)
@@ -71,7 +71,7 @@ def _resolve_slots() -> Callable[[_Arena, int, int], int]:
 
 
 def _records(sums: Sums) -> list[int]:
-    """What the engine's backtrace makes of the sums along a path."""
+    """Evaluate the sums along a path into records, as the engine's backtrace does."""
     records, number, bank = [], 0, 0
     for kind, operand in sums:
         if kind == layout.SUM_GIVE:

@@ -1,4 +1,4 @@
-"""Kept takes on the PC. The firmware's own code reads them, and makes their templates."""
+"""Reads and writes kept takes on the PC, and makes their templates, using the firmware's code."""
 
 import io
 import unicodedata
@@ -16,10 +16,10 @@ from stapes.rom.link import Linked
 from stapes.storage import FileKind
 from stapes.toolchain.source import abi, portable
 
-# Each is an `Entry` of firmware/stapes/kept.py: a name, a set, whether it is a password, takes.
+# Each is an `Entry` of firmware/stapes/kept.py, which has a name, a set, a password flag and takes.
 Entries = list[Any]
 
-# Several times what the most takes of the longest sayings come to.
+# This is several times the size of a file with the most takes, each of the greatest length.
 _MAX_FILE_BYTES = 4 * 1024 * 1024
 _MARK: bytes = portable("kept").MARK
 
@@ -33,12 +33,12 @@ def encode(entries: Entries) -> bytes:
 
 
 def decode(kept: bytes) -> tuple[Entries, list[str]]:
-    """The entries that are sound, and what is damaged."""
+    """Return the undamaged entries, and a description of each piece of damage."""
     return portable("kept").read(io.BytesIO(kept)) if kept else ([], [])
 
 
 def read_parts(path: Path) -> tuple[bytes, bytes]:
-    """A ROM file's image and its takes. A backup, or any other file, has no image."""
+    """Split a ROM file into its image and its takes. Any other file has an empty image."""
     with path.open("rb") as file:
         content = file.read(_MAX_FILE_BYTES)
     if not content.startswith(abi.MAGIC):
@@ -51,7 +51,7 @@ def read_parts(path: Path) -> tuple[bytes, bytes]:
 
 
 def require_whole(name: str | Path, kept: bytes) -> Entries:
-    """The entries of the file `name`, or an error that says how to save those that are whole."""
+    """Decode the takes of the file `name`, or raise an error that says how to rescue them."""
     entries, damage = decode(kept)
     if damage:
         raise StapesError(
@@ -62,14 +62,14 @@ def require_whole(name: str | Path, kept: bytes) -> Entries:
 
 
 def taught(linked: Linked, entries: Entries, table: bytes = b"") -> Any:  # noqa: ANN401
-    """The firmware's `Taught`, for a ROM on this PC. A `table` must be that of these entries."""
+    """Return the firmware's `Taught` for a ROM on this PC. Any `table` must match the entries."""
     header = portable("header").Header(linked.image)
     made = portable("table").Table(table) if table else None
     return portable("taught").Taught(header, _template_maker(linked), entries, made)
 
 
 def checked_name(name: str) -> str:
-    """A name as it is stored, however it was typed."""
+    """Normalise a name's spaces and Unicode form, and refuse a name that cannot be stored."""
     if any(unicodedata.category(letter) == "Cs" for letter in name):
         raise StapesError(f"{name!a} cannot be a name, as it is not UTF-8")
     name = unicodedata.normalize("NFC", " ".join(name.split()))

@@ -1,4 +1,4 @@
-"""Packs a block's numbers into the bytes that the TDNN kernels read, in the order in `layout`."""
+"""Packs a block's weights into the bytes that the TDNN kernels read, as `layout` describes them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ SCALES = np.dtype([("scale", "<u2"), ("carry", "<u2"), ("offset", "<i4")])
 
 
 def group_type(inputs: int, outputs: int) -> np.dtype:
-    """Eight wide units."""
+    """Return the layout in a ROM of one group of eight hidden units."""
     rows = (GROUP, outputs // GROUP)
     return np.dtype(
         [("bias", "<u2", GROUP), ("hidden", "<u4", inputs), ("bottleneck", "<u4", rows)]
@@ -21,7 +21,7 @@ def group_type(inputs: int, outputs: int) -> np.dtype:
 
 
 def group_bytes(block: Block) -> int:
-    """The bytes of ROM that each eight of a block's hidden units take."""
+    """Return the bytes of ROM that each group of a block's hidden units takes."""
     return group_type(block.hidden.shape[1], block.bottleneck.shape[1]).itemsize
 
 
@@ -50,6 +50,7 @@ def pack_scales(block: Block) -> bytes:
 def unpack_block(
     groups: NDArray[np.void], scales: NDArray[np.void], gain_q16: int, frame_width: int
 ) -> Block:
+    """Rebuild a block from the arrays that `pack_weights` and `pack_scales` stored."""
     units = GROUP * len(groups)
     return Block(
         hidden=_unpack(groups["hidden"]).transpose(0, 2, 1).reshape(units, -1),
@@ -64,21 +65,21 @@ def unpack_block(
 
 
 def spills(hidden: Integers, bias: Integers) -> NDArray[np.bool_]:
-    """The wide units that some input could drive past 16 bits."""
+    """Return a mask of the hidden units whose sum some input could drive past 16 bits."""
     highest = bias + layout.MAX_INPUT * np.maximum(hidden, 0).sum(1)
     lowest = bias + layout.MAX_INPUT * np.minimum(hidden, 0).sum(1)
     return (highest >= _LANE_ZERO) | (lowest < -_LANE_ZERO)
 
 
 def overflow(block: Block) -> str | None:
-    """What could overflow in this block, for the worst input there is."""
+    """Name what could overflow in this block for the worst possible input, or return None."""
     if spills(block.hidden, block.bias).any():
-        return "a wide unit's sum"
+        return "a hidden unit's sum"
     if not 0 < block.gain_q16 <= 2**16:
-        return "the wide units' gain"
+        return "the hidden units' gain"
     total = layout.WEIGHT_ZERO * layout.MAX_ACTIVATION * block.scale_q14
     total += layout.MAX_INPUT * block.carry_q14 + np.abs(block.offset_q14)
     widest = max(block.scale_q14.max(), block.carry_q14.max())
     if total.max() >= 2**31 or widest >= 2**16 or block.carry_q14[block.frame_width :].any():
-        return "a narrow unit's sum"
+        return "a bottleneck unit's sum"
     return None

@@ -1,4 +1,4 @@
-"""Gives `asm_thumb` what it lacks: unrolled loops, and part of the Cortex-M0+'s instruction set."""
+"""A preprocessor that adds unrolled loops and missing Cortex-M0+ instructions to `asm_thumb`."""
 
 import ast
 import copy
@@ -43,27 +43,28 @@ _ENCODINGS: dict[str, Callable[..., int]] = {
     "sxtb": lambda target, source: 0xB240 | source << 3 | target,
     "sxth": lambda target, source: 0xB200 | source << 3 | target,
     "uxth": lambda target, source: 0xB280 | source << 3 | target,
-    # A branch over so many 16-bit instructions, which needs no label in an unrolled loop.
+    # `skip` branches over a number of 16-bit instructions, so an unrolled loop needs no label.
     "skip": lambda condition, count: 0xD000 | _CONDITIONS.index(condition) << 8 | count - 1,
     "blx": lambda register: 0x4780 | register << 3,
 }
 
 
 def expand(source: str) -> str:
-    """`source` with its assembler functions in a form that mpy-cross takes."""
+    """Return `source` with its assembler functions rewritten in a form that mpy-cross accepts."""
     tree = ast.parse(source)
     names: dict[str, object] = {"const": int, **_REGISTERS}
     for node in list(tree.body):
         if isinstance(node, ast.Assign):
             exec(ast.unparse(node), names)
             if not isinstance(node.value, ast.Call):
-                tree.body.remove(node)  # an object, which no machine code can use
+                tree.body.remove(node)  # it is a Python object, which machine code cannot use
         elif isinstance(node, ast.FunctionDef) and "asm" in ast.unparse(node.decorator_list[0]):
             node.body = list(_instructions(node.body, names))
     return ast.unparse(tree)
 
 
 def _instructions(body: list[ast.stmt], names: dict[str, object]) -> Iterator[ast.stmt]:
+    """Yield plain instructions: unroll each `for`, evaluate each `if`, and encode the extras."""
     for statement in body:
         if isinstance(statement, ast.For):
             for bound in _rounds(statement, names):
@@ -82,7 +83,7 @@ def _instructions(body: list[ast.stmt], names: dict[str, object]) -> Iterator[as
 
 
 def _rounds(loop: ast.For, names: dict[str, object]) -> Iterator[dict[str, ast.expr]]:
-    """What the loop's variables stand for, each time round. Registers stay names."""
+    """Yield the values of a loop's variables for each iteration. Registers remain names."""
     if isinstance(loop.iter, ast.Tuple):
         items = loop.iter.elts
     else:

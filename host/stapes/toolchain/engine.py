@@ -1,4 +1,4 @@
-"""Which modules and stages the engine consists of."""
+"""Lists the modules and the stages that make up the engine."""
 
 import ast
 from pathlib import Path
@@ -29,17 +29,17 @@ STAGES: dict[int, str] = {
 
 
 def joined(*modules: str) -> str:
-    """Modules of the engine as one source, without their imports."""
+    """Return some of the engine's modules as one source text, without their imports."""
     return joined_source(*(f"engine.{module}" for module in modules))
 
 
 def functions(module: str) -> list[str]:
-    """The names of the functions in one of the engine's modules."""
+    """Return the names of the functions in one of the engine's modules."""
     body = syntax_tree(f"engine.{module}").body
     return [node.name for node in body if isinstance(node, ast.FunctionDef)]
 
 
 def fingerprint() -> bytes:
-    """Everything that compiled code depends on: the source of the engine and of the toolchain."""
+    """Return a cache key for compiled code: the source of the engine and of the toolchain."""
     files = (file for folder in (ENGINE, Path(__file__).parent) for file in folder.glob("*.py"))
     return b"".join(map(Path.read_bytes, sorted(files)))

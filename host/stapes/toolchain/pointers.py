@@ -1,7 +1,7 @@
-"""Viper's `ptr8`, `ptr16` and `ptr32` for numba.
+"""Implements viper's `ptr8`, `ptr16` and `ptr32` for numba, so that it can compile the engine.
 
-As in viper, each is made from an address, a load gives a plain integer (unsigned for 8 and 16
-bits), and a store keeps the low bits.
+As in viper, a pointer is made from an address. A load gives a plain integer, which is unsigned for
+8 and 16 bits, and a store keeps the low bits of its value.
 """
 
 import operator
@@ -64,6 +64,6 @@ ptr8, ptr16, ptr32 = _constructor(8), _constructor(16), _constructor(32)
 
 
 def with_numba(source: str, viper: Callable[..., Any]) -> dict[str, Any]:
-    """The names that firmware source declares, with numba's decorator `viper` on its functions."""
+    """Run firmware source with `viper` standing in for its decorator, and return its names."""
     micropython = SimpleNamespace(viper=viper)
     return execute(source, micropython=micropython, ptr8=ptr8, ptr16=ptr16, ptr32=ptr32)

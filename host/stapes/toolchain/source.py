@@ -1,7 +1,7 @@
-"""The one loader of the firmware's source, so that the PC repeats none of its facts or its logic.
+"""Loads the firmware's source on a PC, so that the host repeats none of its facts or its logic.
 
-The firmware is MicroPython, and cannot simply be imported on a PC. This module parses it, and
-gives its constants (`abi`, `layout`, `constants`), its text in a form that a compiler takes
+The firmware is MicroPython, and cannot simply be imported on a PC. This module parses it, and gives
+its constants (`abi`, `layout`, `constants`), its text in a form that a compiler takes
 (`joined_source`, `folded`), or the module itself, run under CPython (`portable`, `run`).
 """
 
@@ -21,7 +21,7 @@ _ONLY_FOR_TYPES = ("collections.abc", "typing")
 
 
 def syntax_tree(module: str) -> ast.Module:
-    """A firmware module, named as in "engine.abi" or "stapes.kept"."""
+    """Parse a firmware module, whose name has the form "engine.abi" or "stapes.kept"."""
     path = FIRMWARE.joinpath(*module.split(".")).with_suffix(".py")
     return ast.parse(path.read_text(encoding="utf-8"))
 
@@ -35,7 +35,7 @@ def execute(source: str, file: str = "firmware", **given: object) -> dict[str, A
 
 
 def joined_source(*modules: str) -> str:
-    """Several modules as one source, without their imports.
+    """Return several modules as one source text, without their imports.
 
     MicroPython folds a `const` only within the module that declares it, so the engine has to be
     compiled as one module together with the declarations that it shares.
@@ -54,7 +54,7 @@ def _declares_constant(node: ast.stmt) -> bool:
 
 @cache
 def _constants(module: str) -> dict[str, Any]:
-    """The constants that a module declares, and those that it imports from other firmware."""
+    """Return the constants that a module declares, and those it imports from other firmware."""
     body, imported = syntax_tree(module).body, {}
     for node in body:
         if isinstance(node, ast.ImportFrom) and node.module:
@@ -69,12 +69,12 @@ def _constants(module: str) -> dict[str, Any]:
 
 
 def constants(module: str) -> SimpleNamespace:
-    """The constants of a module of firmware/stapes."""
+    """Return the constants of a module of firmware/stapes."""
     return SimpleNamespace(**_constants(f"stapes.{module}"))
 
 
 def folded(module: str) -> str:
-    """The source of a module of firmware/stapes, with each constant's value in its name's place.
+    """Return the source of a module of firmware/stapes, with each constant replaced by its value.
 
     MicroPython would otherwise keep the names of public constants in the board's RAM, and look up
     those that are imported from another module each time that they are used.
@@ -95,7 +95,7 @@ def folded(module: str) -> str:
 
 
 def run(module: str, find: Callable[[str], object], **given: object) -> SimpleNamespace:
-    """A module of firmware/stapes, run on this PC.
+    """Run a module of firmware/stapes on this PC, and return its names.
 
     `find` supplies each module that it imports, and `given` replaces built-in names.
     """
@@ -113,7 +113,7 @@ def run(module: str, find: Callable[[str], object], **given: object) -> SimpleNa
 
 @cache
 def portable(module: str) -> SimpleNamespace:
-    """A module of firmware/stapes that needs no hardware. It raises the PC's own StapesError."""
+    """Load a module of firmware/stapes that needs no hardware. It raises the PC's StapesError."""
     if module == "errors":
         refused = type("Refused", (StapesError,), {})
         return SimpleNamespace(StapesError=StapesError, Refused=refused)
@@ -121,7 +121,7 @@ def portable(module: str) -> SimpleNamespace:
 
 
 def find_portable(name: str) -> object:
-    """The module that portable firmware gets when it imports `name`."""
+    """Return the module that portable firmware gets when it imports `name`."""
     package, _, module = name.partition(".")
     return portable(module) if package == "stapes" else builtins.__import__(name)
 

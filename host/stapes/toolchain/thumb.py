@@ -22,7 +22,7 @@ _COMPILER = version("mpy-cross").encode()
 
 @cache
 def engine_code(modules: tuple[str, ...] = MODULES) -> dict[str, bytes]:
-    """The Thumb code of the functions in some of the engine's modules, by name."""
+    """Return the Thumb code of each function in some of the engine's modules, by name."""
 
     def make() -> bytes:
         code = compile_functions(joined("abi", "layout", *MODULES))
@@ -33,7 +33,7 @@ def engine_code(modules: tuple[str, ...] = MODULES) -> dict[str, bytes]:
 
 
 def cross_compile(what: str, source: str, *options: str) -> bytes:
-    """A .mpy file for the Cortex-M0+. `what` names the source in an error."""
+    """Compile source to a .mpy file for the Cortex-M0+. `what` names the source in an error."""
 
     def make() -> bytes:
         with tempfile.TemporaryDirectory() as folder:
@@ -49,14 +49,17 @@ def cross_compile(what: str, source: str, *options: str) -> bytes:
 
 
 def compile_functions(source: str) -> dict[str, bytes]:
-    """The code of a module's viper and assembler functions, each padded to 4 bytes."""
+    """Return the machine code of each viper and assembler function, padded to 4 bytes."""
     found = _native_functions(io.BytesIO(cross_compile("the engine", expand(source))))
     names = [node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
     return {name: code + bytes(-len(code) % 4) for name, code in zip(names, found, strict=True)}
 
 
 def _native_functions(mpy: io.BytesIO) -> list[bytes]:
-    """Reads format 6.3, as far as a module of leaf functions uses it."""
+    """Extract the functions' code from a .mpy file of format 6.3.
+
+    It reads only as much of the format as a module of leaf functions uses.
+    """
 
     def number() -> int:
         value = 0
@@ -70,7 +73,7 @@ def _native_functions(mpy: io.BytesIO) -> list[bytes]:
     strings, objects = number(), number()
     for _ in range(strings):
         length = number()
-        if not length & 1:  # odd ones are built into MicroPython
+        if not length & 1:  # an odd number stands for a string that is built into MicroPython
             mpy.read((length >> 1) + 1)
     if mpy.read(objects) not in (b"", _HELPER_TABLE):
         raise ValueError("the driver expects the table of helpers to be the module's only object")
