@@ -55,8 +55,8 @@ def require_whole(name: str | Path, kept: bytes) -> Entries:
     entries, damage = decode(kept)
     if damage:
         raise StapesError(
-            f"{name} is damaged: {'; '.join(damage)}. Copy it again, or take what is sound "
-            f"into another ROM with: stapes taught OTHER.rom --restore {name}"
+            f"{name} is damaged: {'; '.join(damage)}. Copy it again, or restore its undamaged "
+            f"takes into another ROM with: stapes taught OTHER.rom --restore {name}"
         )
     return entries
 
