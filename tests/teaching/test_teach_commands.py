@@ -8,7 +8,6 @@ import pytest
 from stapes.chip import open_chip
 from stapes.errors import StapesError
 from stapes.rom import load, save
-from stapes.teaching import roms
 from stapes.teaching.teacher import RomTeacher
 from stapes.vocabulary.sets import Set, Vocabulary
 from taught_roms import PASSWORD, TUNES, heard, other_network, record, take, taught, teachable
@@ -179,12 +178,12 @@ def test_words_move_to_another_network_or_the_move_is_refused(stapes, words, tmp
     assert heard(new, "abc..dad") == ["größer", "lights on"]
 
     mixed = teachable(tone_rom(["bdb"])).model
-    kept = roms.save_trained(mixed, tmp_path / "my.rom").kept
+    kept = save(mixed, tmp_path / "my.rom").kept
     assert heard(save(mixed, tmp_path / "my.rom", kept), "bdb", "cba") == ["bdb", "灯 [red]"]
-    assert roms.save_trained(mixed, tmp_path / "none.rom").kept == b""
+    assert save(mixed, tmp_path / "none.rom").kept == b""
     for small in (teachable(words=2), tone_rom(["bdb"])):
         with pytest.raises(StapesError, match="has taught words, and the new ROM cannot hold"):
-            roms.save_trained(small.model, tmp_path / "my.rom")
+            save(small.model, tmp_path / "my.rom")
 
 
 @pytest.mark.parametrize("place", ["pc", "emulator"])

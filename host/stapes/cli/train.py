@@ -14,8 +14,8 @@ from stapes.errors import StapesError
 from stapes.report.advice import how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
 from stapes.rom import Rom
+from stapes.rom.files import save, taught_in
 from stapes.rom.model import MODES, RSC164, Budget
-from stapes.teaching.roms import save_trained, taught_in
 from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
@@ -122,7 +122,7 @@ def train_and_report(
         out.print(note)
 
     trained = train(sources, budget, seed, batches, _phase, warn)
-    rom = save_trained(trained.model, output)
+    rom = save(trained.model, output)
     for line in how_heard(sources, trained):
         out.print(line)
     result = _measure(rom, sources, trained)

@@ -15,7 +15,7 @@ from stapes.rom.model import MODES, Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.rom.shrink import shrunk
 from stapes.rom.symbols import Sentence, parse_text
-from stapes.storage import FileKind, require_replaceable, write_whole
+from stapes.storage import FileKind, locked, require_replaceable, write_whole
 from stapes.toolchain.source import abi, portable
 
 ROM_FILE = FileKind("a ROM", "words.rom", abi.MAGIC)
@@ -146,9 +146,43 @@ def load(name_or_path: str | Path) -> Rom:
     return rom
 
 
-def save(model: Model, path: Path, kept: bytes = b"") -> Rom:
-    """Write a ROM file. An existing file is replaced only if it is a ROM."""
+def save(model: Model, path: Path, kept: bytes | None = None) -> Rom:
+    """Write a ROM file. An existing file is replaced only if it is a ROM.
+
+    Unless `kept` gives the takes to write, every take in the existing file moves to the new ROM.
+    If the new ROM cannot hold them all, nothing is written.
+    """
+    if kept is None:
+        with locked(path):
+            entries = taught_in(path)
+            try:
+                kept = with_takes(entries, model, str(path)).kept
+            except StapesError as error:
+                raise StapesError(f"{path} has taught words, and the new ROM {error}") from error
+            return save(model, path, kept)
     require_replaceable(path, ROM_FILE)
     rom = Rom(str(path), model, kept)
     write_whole(path, rom.image + kept)
     return rom
+
+
+def taught_in(path: Path) -> takes.Entries:
+    """Return the takes that a new ROM must carry over from the file at `path`.
+
+    Raise an error if that file is not safe to replace.
+    """
+    require_replaceable(path, ROM_FILE)
+    return takes.require_whole(path, takes.read_parts(path)[1]) if path.exists() else []
+
+
+def with_takes(entries: takes.Entries, model: Model, name: str) -> Rom:
+    """Build a ROM from `model` that holds the takes in `entries`.
+
+    A taught word that has the name of a trained word is kept, but is not listened for.
+    """
+    rom = Rom(name, model)
+    if not entries:
+        return rom
+    taught = rom.taught()
+    taught.restore(entries)
+    return rom.holding(taught.entries)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from stapes.errors import StapesError
-from stapes.rom import Rom, load, save, takes
-from stapes.rom.files import ROM_FILE
+from stapes.rom import Rom, load, save
+from stapes.rom.files import ROM_FILE, with_takes
 from stapes.rom.graph import Node
 from stapes.rom.model import MAX_SETS, STEP_SECONDS, Model, WordSet
 from stapes.storage import locked, require_replaceable
@@ -84,7 +84,9 @@ def with_wake_set(rom: Rom) -> Rom:
         entry if entry.set in rom.sets else entry._replace(set=rom.sets[0])
         for entry in rom.taught().entries
     ]
-    return _moved(entries, _fitted(replace(model, sets=(asleep, *moved), mode="spot")), rom.name)
+    return with_takes(
+        entries, _fitted(replace(model, sets=(asleep, *moved), mode="spot")), rom.name
+    )
 
 
 def woken_by(rom: Rom, name: str) -> Rom:
@@ -107,41 +109,7 @@ def upgraded(rom: Rom) -> Rom:
     new = load(BLANK_ROM).model
     sets = tuple(replace(own, pause_steps=new.sets[0].pause_steps) for own in rom.model.sets)
     model = _fitted(replace(new, sets=sets, mode=rom.model.mode))
-    return _moved(rom.taught().entries, model, rom.name)
-
-
-def taught_in(path: Path) -> takes.Entries:
-    """Return the takes that a new ROM must carry over from the file at `path`.
-
-    Raise an error if that file is not safe to replace.
-    """
-    require_replaceable(path, ROM_FILE)
-    return takes.require_whole(path, takes.read_parts(path)[1]) if path.exists() else []
-
-
-def save_trained(model: Model, path: Path) -> Rom:
-    """Write a newly trained ROM with every take of the file that it replaces, or write nothing."""
-    with locked(path):
-        return save(model, path, _carried_over(model, path))
-
-
-def _carried_over(model: Model, path: Path) -> bytes:
-    entries = taught_in(path)
-    try:
-        return _moved(entries, model, str(path)).kept
-    except StapesError as error:
-        raise StapesError(f"{path} has taught words, and the new ROM {error}") from error
-
-
-def _moved(entries: takes.Entries, model: Model, name: str) -> Rom:
-    """Build a ROM from `model` that holds the takes in `entries`.
-
-    A taught word that has the name of a trained word is kept, but is not listened for.
-    """
-    rom = Rom(name, model)
-    taught = rom.taught()
-    taught.restore(entries)
-    return rom.holding(taught.entries)
+    return with_takes(rom.taught().entries, model, rom.name)
 
 
 def _fitted(model: Model) -> Model:
