@@ -56,6 +56,12 @@ def networks(_: Context) -> None:
 
 
 @task
+def g2p(_: Context) -> None:
+    """Train the grapheme-to-phoneme model again. Needs PyTorch, from the peers group."""
+    _python("recipes.g2p")
+
+
+@task
 def roms(_: Context) -> None:
     """Train every shipped ROM again. Needs the corpus, espeak-ng, flite and the voices group."""
     _python("recipes.roms", _corpus())

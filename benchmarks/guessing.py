@@ -1,16 +1,19 @@
-"""How often the guess is right, for dictionary words that the guesser is not shown."""
+"""Measures the word error rate of the grapheme-to-phoneme (G2P) model that ships."""
 
 import random
 
 from stapes.report.metrics import Share
-from stapes.vocabulary.guess import Guesser
+from stapes.vocabulary.g2p import guess
 from stapes.vocabulary.lexicon import entries, pronunciations
 
 HELD_OUT = 1000
 
 
+def held_out_words() -> list[str]:
+    """Return the dictionary words that the recipe keeps out of training, for this benchmark."""
+    return random.Random(0).sample([word for word in entries() if word.isalpha()], HELD_OUT)
+
+
 def wrong_words() -> Share:
-    words = random.Random(0).sample([word for word in entries() if word.isalpha()], HELD_OUT)
-    hidden = set(words)
-    guesser = Guesser({word: entry for word, entry in entries().items() if word not in hidden})
-    return Share.of(guesser.guess(word) not in pronunciations(word) for word in words)
+    """A guess is wrong unless it matches one of the dictionary's pronunciations exactly."""
+    return Share.of(guess(word) not in pronunciations(word) for word in held_out_words())

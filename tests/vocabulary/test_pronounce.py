@@ -4,8 +4,6 @@ import pytest
 
 from stapes.errors import StapesError
 from stapes.vocabulary.alike import alike
-from stapes.vocabulary.guess import Guesser
-from stapes.vocabulary.lexicon import entries, pronunciations
 from stapes.vocabulary.phonemes import PHONEMES, spelt
 from stapes.vocabulary.pronounce import pronounce
 
@@ -75,7 +73,7 @@ def test_what_cannot_be_read_is_refused_by_name(typed, cause):
 def test_any_typing_gives_phonemes_or_a_message():
     chance, read = random.Random(0), 0
     for _ in range(300):
-        typed = "".join(chance.choices("aAsSLEDxy'-_ .,:0019$%°é/", k=chance.randint(1, 7)))
+        typed = "".join(chance.choices("aAsSLEDxy'-_ .,:0019$%°éß/", k=chance.randint(1, 7)))
         try:
             ways = pronounce(typed).sounds
         except StapesError:
@@ -89,10 +87,54 @@ def test_an_unknown_word_is_guessed_and_the_guess_can_be_shown():
     assert spelt(pronounce("doorlock open").guesses["doorlock"]) == "dawr-lahk (D AO R L AA K)"
 
 
-def test_most_guesses_are_right_for_words_that_the_guesser_has_not_seen():
-    hidden = random.Random(1).sample([word for word in entries() if word.isalpha()], 40)
-    guesser = Guesser({word: entry for word, entry in entries().items() if word not in hidden})
-    assert sum(guesser.guess(word) in pronunciations(word) for word in hidden) >= 22
+@pytest.mark.parametrize("name", ["lumos", "zorblat", "Roomba"])
+def test_an_invented_name_is_guessed(name):
+    assert list(pronounce(name).guesses) == [name.lower()]
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("größer", "GRÖSSER", "lumière", "lumie\u0300re", "zażółć", "Schaltfläche", "ÉTÉ"),
+        *("für", "grün", "før", "mały"),  # The dictionary has each of these without its accents.
+        *("свет", "灯", "φως", "बत्ती"),
+    ],
+)
+def test_a_word_that_is_plainly_not_english_must_be_recorded_taught_or_given_a_say(word):
+    for phrase in (word, f"lamp {word} 2"):
+        with pytest.raises(StapesError, match=r"not look like English.*record.*teach.*`say`"):
+            pronounce(phrase)
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("café", "cafe"),
+        ("CAFÉ", "cafe"),
+        ("naïve", "naive"),
+        ("jalapeño", "jalapeno"),
+        ("jala\xadpeño\u2019s", "jalapeno's"),
+        ("déjà-vu", "deja vu"),
+        ("Zoë's room", "zoe's room"),
+        ("caféLights", "cafe lights"),
+        ("Über", "uber"),
+        ("\ufb01re", "fire"),
+        ("don\u02bct", "don't"),
+        ("20ºC", "20°C"),
+    ],
+)
+def test_loan_words_and_typographic_letters_are_read_as_english(typed, plain):
+    assert sounds(typed) == sounds(plain)
+
+
+def test_a_foreign_word_is_said_only_as_its_say_has_it():
+    own = {"größer": ("G R ER S ER",), "łza": ("W Z AA",), "für mich": ("F IH R M IH SH",)}
+    assert sounds("Größer", own) == {"G R ER S ER"}
+    assert sounds("go größer", own) == {"G OW G R ER S ER"}
+    assert sounds("go łza", own) == {"G OW W Z AA"}
+    assert sounds("für mich", own) == {"F IH R M IH SH"}
+    with pytest.raises(StapesError, match=r'^"lumière" in "größer lumière" does not'):
+        pronounce("größer lumière", own)
 
 
 @pytest.mark.parametrize("way", ["L UW M AO S", "l uw1 m ao2 s", "loo moss", "LOO-moss"])

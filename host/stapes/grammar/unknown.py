@@ -1,4 +1,7 @@
-"""Refuses a grammar with more unknown words than a ROM holds, before time is spent guessing."""
+"""Refuses a grammar that has more unknown words than a ROM can hold.
+
+The check comes before the grapheme-to-phoneme (G2P) model spends time on each of those words.
+"""
 
 from collections.abc import Iterator
 
@@ -10,6 +13,7 @@ from stapes.vocabulary.pronounce import Own, unknown_words
 
 
 def limit_unknown_words(rules: Rules, own: Own) -> None:
+    """Raise a `GrammarError` if too many words are neither in the dictionary nor in `own`."""
     given = set(map(spelling, own))
     texts = {token.text for token in _tokens(rules) if spelling(token.text) not in given}
     unknown = {word for text in texts for word in unknown_words(text)} - given
@@ -22,7 +26,7 @@ def limit_unknown_words(rules: Rules, own: Own) -> None:
 
 
 def _tokens(rules: Rules) -> Iterator[Token]:
-    """Those that the public rules lead to."""
+    """Yield the tokens that can be reached from the public rules."""
     waiting: list[Part] = [*rules.public]
     seen: set[str] = set()
     while waiting:
