@@ -102,7 +102,7 @@ def test_an_invented_name_is_guessed(name):
 )
 def test_a_word_that_is_plainly_not_english_must_be_recorded_taught_or_given_a_say(word):
     for phrase in (word, f"lamp {word} 2"):
-        with pytest.raises(StapesError, match=r"not look like English.*record.*teach.*`say`"):
+        with pytest.raises(StapesError, match=r"not .*English.*record.*teach.*`say`"):
             pronounce(phrase)
 
 

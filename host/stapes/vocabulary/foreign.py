@@ -39,8 +39,9 @@ def not_english(word: str, phrase: str) -> StapesError:
     named = f'"{word}"' if word == phrase else f'"{word}" in "{phrase}"'
     it = "it" if word == phrase else "the phrase"
     accented = unicodedata.name(word[0], "").startswith("LATIN")
+    problem = "does not look like English" if accented else "is not in English letters"
     return StapesError(
-        f"{named} does not look like English, so Stapes cannot tell how it sounds: record {it} "
+        f"{named} {problem}, so Stapes cannot tell how it sounds: record {it} "
         f"for `stapes train`, use `stapes teach`, or give {it} a `say` in a vocabulary file"
         + ". To have it read as English, type it with the letters A to Z"
         * accented
