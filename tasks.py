@@ -49,10 +49,22 @@ def installs(_: Context, python: list[str]) -> None:
         _python("tests.installs", version)
 
 
-@task
-def networks(_: Context) -> None:
-    """Train the base network and the `teach` ROM again. Needs what `roms` does."""
-    _python("recipes.networks.build", _corpus())
+@task(
+    help={
+        "more_speech": "the folder that holds books, volunteers and untranscribed",
+        "work": "the folder for the stages' results",
+        "jobs": "how many cores to use",
+        "install": "replace the shipped files with the results",
+    }
+)
+def networks(
+    _: Context, more_speech: str = "", work: str = "", jobs: int = 0, install: bool = False
+) -> None:
+    """Pretrain the networks, or resume. Needs what `roms` does, and the recipes group."""
+    folders = {"--more-speech": more_speech, "--work": work}
+    options = [f"{flag}={Path(folder).resolve()}" for flag, folder in folders.items() if folder]
+    options += [f"--jobs={jobs}"] * bool(jobs) + ["--install"] * install
+    _python("recipes.networks.build", _corpus(), *options)
 
 
 @task

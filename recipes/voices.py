@@ -1,8 +1,11 @@
 """Synthetic voices: espeak-ng and flite from the system, and Piper from Hugging Face."""
 
+import shutil
 import subprocess
 import tempfile
+from collections.abc import Collection
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
+from stapes.errors import StapesError
 from stapes.sound.files import RATE, read
 
 # Piper's voices are listed twice because they sound most like people.
@@ -23,6 +27,16 @@ _PIPER = {
 }
 _ESPEAK_ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp")
 _ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
+
+
+def require_voices(voices: Collection[str]) -> None:
+    """Raise an error unless espeak-ng, and whatever else these voices need, is installed."""
+    flite = set(voices) - {"espeak", *_PIPER}
+    for program in ["espeak-ng", *["flite"] * bool(flite)]:
+        if not shutil.which(program):
+            raise StapesError(f"synthetic speech needs {program} on the path: install it")
+    if _PIPER.keys() & voices and not find_spec("piper"):
+        raise StapesError("synthetic speech needs Piper: run this with `uv run --group voices`")
 
 
 def say(text: str, voice: str, random: np.random.Generator) -> NDArray[np.int16]:

@@ -1,1 +1,1 @@
-"""The pretrained networks: the base that `train` starts from, and the one that `teach` uses."""
+"""The recipe for the pretrained networks. `pipeline` lists its stages; see docs/recipe.md."""

@@ -1,8 +1,9 @@
-"""Measures how each half of a phoneme sounds beside each neighbour.
+"""Makes the monophone states context-dependent, with no further training.
 
-A first half is coloured by the phoneme before it, and a second by the one after. Within a half,
-the network's features are taken as Gaussian, with a mean that the neighbour moves. The log of the
-odds that this gives the neighbour is linear, so it can be added to the half's output unit.
+A phoneme's first HMM state is coloured by the phoneme before it, and its second by the one after.
+Within a state, the last bottleneck's outputs are modelled as a Gaussian whose mean the neighbouring
+phoneme shifts. The log-likelihood ratio for that neighbour is then linear in those outputs, so it
+can be added to the weights of the state's output unit.
 """
 
 from collections.abc import Iterable
@@ -16,12 +17,13 @@ from stapes.acoustic.units import SILENCE, STATES, UNKNOWN
 from stapes.training.data.labelled import LabelledBatch
 
 _NEIGHBOURS = 1 + STATES // 2
-# Steps that count for "no different", so that what is rare moves little.
+# The priors count as this many steps that show no shift, so a rare context moves little.
 _MEAN_PRIOR, _SPREAD_PRIOR = 100, 2000
-_WEIGHT = 0.5  # steps that follow one another are not independent evidence
+_WEIGHT = 0.5  # Steps that follow one another are not independent evidence.
 
 
 def fit_contexts(network: Network, batches: Iterable[LabelledBatch]) -> Contexts:
+    """Fit a correction for each state beside each phoneme, and the nats that it gains."""
     found = [_labelled(network, batch) for batch in batches]
     features, states, neighbours = map(np.concatenate, zip(*found, strict=True))
     size = features.shape[1]
@@ -40,7 +42,7 @@ def fit_contexts(network: Network, batches: Iterable[LabelledBatch]) -> Contexts
 
 
 def _labelled(network: Network, batch: LabelledBatch) -> tuple[NDArray, NDArray, NDArray]:
-    """The features, the half and its neighbour, for each frame of speech that has them."""
+    """The bottleneck's outputs, the state and its neighbour, for each step where they are known."""
     states = batch.states.transpose(0, 2, 1).reshape(-1, batch.states.shape[1])
     beside = np.where(states % 2, _before(states), _before(states[::-1])[::-1])
     known = (states > SILENCE) & (beside != UNKNOWN)
@@ -50,7 +52,7 @@ def _labelled(network: Network, batch: LabelledBatch) -> tuple[NDArray, NDArray,
 
 
 def _before(states: NDArray[np.int8]) -> NDArray[np.int8]:
-    """What came before each frame's run of one half."""
+    """For each frame, the state that came before its run of one state."""
     changes = np.diff(states, axis=0, prepend=states[:1]) != 0
     starts = np.maximum.accumulate(changes * np.arange(len(states))[:, None])
     return np.where(starts, np.take_along_axis(states, starts - 1, 0), UNKNOWN)

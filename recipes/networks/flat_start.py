@@ -1,123 +1,107 @@
-"""Aligns the English recordings with their transcripts, starting from no knowledge at all.
+"""Stage 3, align, first pass: a monophone HMM with Gaussian emissions, trained from a flat start.
 
-Each half is one Gaussian over the levels' cepstrum and its slope. They all start alike, and
-Baum-Welch pulls them apart.
+Each HMM state has one full-covariance Gaussian over cepstra and their deltas. All of them start
+alike, and Baum-Welch re-estimation on the transcribed sentences pulls them apart.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 from threadpoolctl import threadpool_limits
 
-from recipes.networks.corpus import FOREIGN_WORDS, PHRASES, SENTENCES, TONES, Recording
-from stapes.acoustic.tdnn import Network
-from stapes.acoustic.units import SILENCE, STATES, UNKNOWN
+from recipes.networks.alignments import sentence_hmm, write_alignments
+from recipes.networks.features import Recording, load_features
+from recipes.stages import Output
+from stapes.acoustic.units import SILENCE, STATES
 from stapes.training.align import hmm
-from stapes.training.align.forced import Alignment, Sentence, silence_bias, state_log_posteriors
-from stapes.training.data.segments import Segment
-from stapes.vocabulary.lexicon import pronunciations
+from stapes.training.align.forced import silence_bias
 
 Array = NDArray[np.floating]
 
-_ROUNDS, _RECORDINGS_A_ROUND = 14, 400
 _CEPSTRA = 11
-_RANGE = 90  # of levels below a recording's peak: the rest is its room
-_WEIGHT = 0.35  # neighbouring frames are not the independent evidence that the model takes them for
+_SIZE = 1 + 2 * _CEPSTRA  # a constant 1, the cepstra and their deltas
+_ROWS, _COLUMNS = np.triu_indices(_SIZE)
+_RANGE = 90  # Energies more than this many half decibels below a recording's peak are floored.
+_ACOUSTIC_SCALE = 0.35  # Neighbouring frames are not the independent evidence that an HMM assumes.
+_PRIOR_FRAMES = 30  # Each Gaussian is smoothed towards the global one by this many frames.
 
 
-def align_all(recordings: Sequence[Recording]) -> list[Alignment | None]:
-    random = np.random.default_rng(0)
-    sounds = _cepstra(recordings)
-    teaching = [n for n, r in enumerate(recordings) if r.source in SENTENCES]
-    size = sounds[0].shape[1] * (sounds[0].shape[1] + 1) // 2
-    gaussians = np.zeros((size, STATES), np.float32)
-
-    def logs(number: int) -> tuple[Array, Array]:
-        products = _products(sounds[number])
-        found = _WEIGHT * products @ gaussians
-        found[:, SILENCE] += silence_bias(*_first_take(recordings[number]))
-        return products, found
-
-    def moments(number: int) -> Array:
-        products, found = logs(number)
-        sentence = _sentence(recordings[number])
-        _, occupancy = hmm.baum_welch(sentence.model, sentence.likelihoods(found))
-        shares = occupancy @ (sentence.states[:, None] == np.arange(STATES))
-        return np.nan_to_num(shares.T @ products)
-
-    with threadpool_limits(1), ThreadPoolExecutor(2) as threads:
-        for _ in range(_ROUNDS):
-            chosen = random.choice(teaching, _RECORDINGS_A_ROUND)
-            gaussians[:] = _gaussians(np.sum(list(threads.map(moments, chosen)), 0))
-    return _align(recordings, lambda number: logs(number)[1])
-
-
-def align_again(recordings: Sequence[Recording], network: Network) -> list[Alignment | None]:
-    """A network that has learnt from the Gaussians' alignments makes better ones."""
-    return _align(
-        recordings, lambda number: state_log_posteriors(network, *_first_take(recordings[number]))
-    )
-
-
-def _align(recordings: Sequence[Recording], logs: Callable[[int], Array]) -> list[Alignment | None]:
-    def one(number: int) -> Alignment | None:
-        if recordings[number].source not in (*FOREIGN_WORDS, TONES):
-            return _sentence(recordings[number]).align(logs(number))
-        speech = recordings[number].takes[0].speech
-        spoken = np.flatnonzero(speech)
-        return Alignment(UNKNOWN * speech.astype(np.int8), spoken[None, [0, -1]] + [0, 1])
-
-    with threadpool_limits(1):
-        return list(map(one, range(len(recordings))))
-
-
-def _sentence(recording: Recording) -> Sentence:
-    return Sentence([pronunciations(word) for word in recording.text.split()])
-
-
-def _first_take(recording: Recording) -> tuple[Segment, bool]:
-    return recording.takes[0], recording.source not in (*SENTENCES, *PHRASES)
-
-
-def _cepstra(recordings: Sequence[Recording]) -> list[Array]:
-    """A 1, the cepstrum less its mean for the speaker, and its slope."""
-    sounds, spoken = [], defaultdict(list)
-    for recording in recordings:
-        take = recording.takes[0]
-        energies = np.maximum(take.energies.astype(np.float32) - take.energies.max(), -_RANGE) / 20
-        sounds.append(np.asarray(fft.dct(energies, norm="ortho"))[:, :_CEPSTRA])
-        spoken[_voice(recording)].append(sounds[-1][take.speech])
-    means = {voice: np.concatenate(frames).mean(0) for voice, frames in spoken.items()}
-    return [
-        np.column_stack(
-            [np.ones(len(sound), np.float32), sound - means[_voice(r)], np.gradient(sound, axis=0)]
-        )
-        for r, sound in zip(recordings, sounds, strict=True)
+def flat_start(folder: Path, features: Output, iterations: int, utterances: int) -> None:
+    """Re-estimate the Gaussians on `utterances` sentences an iteration, and align everything."""
+    recordings = load_features(features).speech
+    model = _Gaussians(recordings)
+    sentences = [
+        own
+        for own in recordings
+        if own.entry.is_running_speech and own.entry.text and own.entry.is_trainable
     ]
+    random = np.random.default_rng(0)
+    with threadpool_limits(1):
+        for _ in range(iterations):
+            model.reestimate(
+                [sentences[at] for at in random.permutation(len(sentences))[:utterances]]
+            )
+    write_alignments(folder, recordings, model.log_likelihoods)
 
 
-def _voice(recording: Recording) -> str:
-    """A few words are too few for a mean of their own."""
-    return recording.source + recording.speaker * (recording.source in SENTENCES)
+class _Gaussians:
+    """A Gaussian's log is linear in the products of pairs of features, so they are one matrix."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        self._weights = np.zeros((len(_ROWS), STATES), np.float32)
+        sums, counts = defaultdict(lambda: np.zeros(_CEPSTRA, np.float32)), defaultdict(int)
+        for recording in recordings:
+            spoken = _cepstra(recording)[recording.variants[0].speech]
+            sums[_channel(recording)] += spoken.sum(0)
+            counts[_channel(recording)] += len(spoken)
+        self._means = {channel: sums[channel] / max(counts[channel], 1) for channel in sums}
+
+    def log_likelihoods(self, recording: Recording) -> Array:
+        return self._scored(recording, self._products(recording))
+
+    def reestimate(self, recordings: Sequence[Recording]) -> None:
+        """One iteration of Baum-Welch, on the emissions alone."""
+        moments = np.zeros((STATES, len(_ROWS)))
+        for recording in recordings:
+            products, sentence = self._products(recording), sentence_hmm(recording)
+            likelihoods = sentence.likelihoods(self._scored(recording, products))
+            if np.isfinite(hmm.forward(sentence.model, likelihoods)[0]):
+                _, occupancy = hmm.baum_welch(sentence.model, likelihoods)
+                posteriors = occupancy @ (sentence.states[:, None] == np.arange(STATES))
+                moments += np.nan_to_num(posteriors.T @ products)
+        moments += _PRIOR_FRAMES * moments.sum(0) / moments[:, 0].sum()
+        square = np.zeros((STATES, _SIZE, _SIZE))
+        square[:, _ROWS, _COLUMNS] = square[:, _COLUMNS, _ROWS] = moments / moments[:, :1]
+        weights = -0.5 * np.linalg.inv(square)[:, _ROWS, _COLUMNS] * (2 - (_ROWS == _COLUMNS))
+        weights[:, 0] -= 0.5 * np.linalg.slogdet(square)[1]
+        self._weights[:] = weights.T
+
+    def _products(self, recording: Recording) -> Array:
+        cepstra = _cepstra(recording)
+        ones, normalised = (
+            np.ones(len(cepstra), np.float32),
+            cepstra - self._means[_channel(recording)],
+        )
+        frames = np.column_stack([ones, normalised, np.gradient(cepstra, axis=0)])
+        return frames[:, _ROWS] * frames[:, _COLUMNS]
+
+    def _scored(self, recording: Recording, products: Array) -> Array:
+        scores = _ACOUSTIC_SCALE * products @ self._weights
+        scores[:, SILENCE] += silence_bias(recording.variants[0], recording.entry.kind == "words")
+        return scores
 
 
-def _products(sound: Array) -> Array:
-    """Of every two features. A Gaussian's log is linear in these."""
-    rows, columns = np.triu_indices(sound.shape[1])
-    return sound[:, rows] * sound[:, columns]
+def _cepstra(recording: Recording) -> Array:
+    energies = recording.variants[0].energies.astype(np.float32)
+    floored = np.maximum(energies - energies.max(), -_RANGE) / 20
+    return np.asarray(fft.dct(floored, norm="ortho"))[:, :_CEPSTRA]
 
 
-def _gaussians(moments: Array) -> Array:
-    """From each half's sums of products to the weights that give its log-likelihood."""
-    size = 2 * _CEPSTRA + 1
-    rows, columns = np.triu_indices(size)
-    moments = moments + 30 * moments.sum(0) / moments[:, 0].sum()
-    square = np.zeros((STATES, size, size))
-    square[:, rows, columns] = square[:, columns, rows] = moments / moments[:, :1]
-    weights = -0.5 * np.linalg.inv(square)[:, rows, columns] * (2 - (rows == columns))
-    weights[:, 0] -= 0.5 * np.linalg.slogdet(square)[1]
-    return weights.T
+def _channel(recording: Recording) -> tuple[str, str]:
+    """The recordings that share a cepstral mean. Single words are too short for a speaker's own."""
+    entry = recording.entry
+    return entry.source, (entry.speaker or entry.file) if entry.is_running_speech else ""

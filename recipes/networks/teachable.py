@@ -1,48 +1,46 @@
-"""From a pretrained network to a model with no words, which can be taught some."""
+"""Makes an integer model that has no words and can be taught some, with its limits.
 
-from collections.abc import Sequence
+The matcher and the limits are fitted on held-out speakers, through the engine that ships.
+"""
+
 from dataclasses import replace
 
 import numpy as np
 
-from recipes.networks import matching
-from recipes.networks.corpus import FOREIGN_WORDS, Recording
-from recipes.networks.trials import OTHER, RIGHT, Trials
+from recipes.networks import matcher
+from recipes.networks.features import Features
+from recipes.networks.manifest import HELD_OUT_WORDS
+from recipes.networks.trials import NON_TARGET, TARGET, Trials
 from stapes.acoustic.quantize import quantize_units
 from stapes.acoustic.tdnn import Floats
 from stapes.rom.graph import Node
 from stapes.rom.model import RSC164, Block, Model, Teaching, WordSet
 from stapes.toolchain.source import abi, layout
 from stapes.training.build.calibrate import confidences
-from stapes.training.data.segments import Segment
-
-# The networks never hear these speakers, so that limits can be set on them; nor these words,
-# which stand for a user's.
-_HELD_SPEAKERS = ("s04", "s13", "s22", "s28", "t02", "t10", "t19", "t26")
-_HELD_WORDS = ("previous", "rotate", "nine", "zoom-in", "shuzi", "speech")
 
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 34
 _PAUSE_STEPS = 6
-_IMPOSTORS_LET_IN, _GOOD_TAKES_LOST = 0.005, 0.005
-
-
-def is_held(recording: Recording) -> bool:
-    held = recording.speaker in _HELD_SPEAKERS or recording.text in _HELD_WORDS
-    return held and recording.source in FOREIGN_WORDS
+_IMPOSTORS_ACCEPTED, _GOOD_TAKES_REFUSED = 0.005, 0.005
 
 
 def teachable(
-    blocks: tuple[Block, ...],
-    units: tuple[Floats, Floats],
-    recordings: Sequence[Recording],
-    noise: Sequence[Sequence[Segment]],
-    passwords: int,
+    blocks: tuple[Block, ...], units: tuple[Floats, Floats], data: Features, passwords: int = 0
 ) -> Model:
     """`units` are in the order that the engine expects. The table's size is still to be set."""
-    random = np.random.default_rng(0)
-    blank = matching.blank_matcher()
-    teaching = Teaching(blank, _THRESHOLD, _SPOT_THRESHOLD, 255, 0, 0, 0, 255, 0, 60, passwords)
+    teaching = Teaching(
+        matcher.blank(),
+        _THRESHOLD,
+        _SPOT_THRESHOLD,
+        longest_steps=255,
+        unlike=0,
+        unlike_password=0,
+        alike=0,
+        verified=255,
+        table_bytes=0,
+        words=60,
+        passwords=passwords,
+    )
     model = Model(
         blocks,
         *quantize_units(*units),
@@ -54,22 +52,27 @@ def teachable(
         tokens=layout.PASSWORD_TOKENS,
         teaching=teaching,
     )
-    foreign = [recording for recording in recordings if recording.source in FOREIGN_WORDS]
-    held = Trials(model, [r for r in foreign if r.speaker in _HELD_SPEAKERS], noise)
-    trials = list(held.words(random))
-    # The words that the network knows would flatter the limits, so the others count for more.
-    trials += [trial for trial in trials if trial.word in _HELD_WORDS] * 2
-    matcher = matching.centred(matching.train_matcher(trials), trials, _THRESHOLD)
-    unlike, alike = matching.take_limits(matcher, trials)
-    teaching = replace(teaching, matcher=matcher, unlike=unlike, alike=alike)
-    confidence = confidences(*matching.margins(matcher, trials))
+    trials = list(Trials(model, data).words(np.random.default_rng(0)))
+    # The words that the network trained on would flatter the limits, so the rest count threefold.
+    trials += [trial for trial in trials if trial.word in HELD_OUT_WORDS] * 2
+    fitted = matcher.centred(matcher.fit(trials), trials, _THRESHOLD)
+    unlike, alike = matcher.take_limits(fitted, trials, _GOOD_TAKES_REFUSED)
+    return replace(
+        model,
+        teaching=replace(teaching, matcher=fitted, unlike=unlike, alike=alike),
+        confidence=confidences(*matcher.margins(fitted, trials)),
+    )
 
-    if passwords:
-        tried = held.passwords(300, abi.MODE_VERIFY, random)
-        enrolled = held.passwords(100, abi.MODE_ENROLL, random)
-        teaching = replace(
-            teaching,
-            unlike_password=max(int(np.quantile(enrolled[RIGHT], _GOOD_TAKES_LOST)), 2),
-            verified=int(np.quantile(tried[OTHER], 1 - _IMPOSTORS_LET_IN)) + 1,
-        )
-    return replace(model, teaching=teaching, confidence=confidence)
+
+def with_passwords(model: Model, trials: Trials, count: int) -> Model:
+    """Set the limits of speaker verification, from the trials of `count` passwords."""
+    assert model.teaching
+    random = np.random.default_rng(1)
+    impostors = trials.passwords(count, abi.MODE_VERIFY, random)[NON_TARGET]
+    second_takes = trials.passwords(max(count // 3, 1), abi.MODE_ENROLL, random)[TARGET]
+    teaching = replace(
+        model.teaching,
+        unlike_password=max(int(np.quantile(second_takes, _GOOD_TAKES_REFUSED)), 2),
+        verified=int(np.quantile(impostors, 1 - _IMPOSTORS_ACCEPTED)) + 1,
+    )
+    return replace(model, teaching=teaching)

@@ -1,4 +1,4 @@
-"""Halves of phonemes that are scored beside their neighbours."""
+"""Context-dependent HMM states, which are scored beside their neighbouring phonemes."""
 
 from types import SimpleNamespace
 
@@ -24,7 +24,7 @@ def test_a_state_has_the_phoneme_that_it_touches_within_its_word():
 
 
 def test_fitting_finds_the_feature_that_a_neighbour_moves():
-    # Phoneme 1 follows 2 or 3. After 3, its first half has feature 0 higher by 2.
+    # Phoneme 1 follows 2 or 3. After 3, its first state has feature 0 higher by 2.
     random = np.random.default_rng(0)
     before = random.integers(2, 4, 4000)
     states = np.stack([2 * before, np.ones(4000), np.full(4000, 2)]).astype(np.int8)

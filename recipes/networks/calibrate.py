@@ -1,0 +1,220 @@
+"""Stage 6, calibrate: fits the decoder's thresholds, and writes the finished checkpoint.
+
+Typed vocabularies are built as `stapes train` builds them, and the integer engine listens to
+speakers whom the network never trained on. `Thresholds` says what each fitted number means.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recipes.corpus import SOURCES, Corpus
+from recipes.networks.alignments import load_alignments
+from recipes.networks.export import load_exported
+from recipes.networks.features import load_features
+from recipes.networks.margins import fit_confidence, fit_false_alarms, least_margin
+from recipes.networks.train import load_history
+from recipes.stages import Output
+from stapes.acoustic.checkpoint import Checkpoint, save_checkpoint
+from stapes.acoustic.thresholds import Thresholds
+from stapes.errors import StapesError
+from stapes.rom.link import link
+from stapes.rom.model import MARGINS
+from stapes.rom.runner import Runner
+from stapes.sound.files import RATE, Samples, read
+from stapes.toolchain.source import abi, layout
+from stapes.training.data.segments import FRAME
+from stapes.training.sources import choose
+from stapes.training.train import train
+from stapes.vocabulary.alike import alike
+from stapes.vocabulary.lexicon import phonemes, pronunciations, times_said
+from stapes.vocabulary.pronounce import pronounce
+
+Random = np.random.Generator
+
+CHECKPOINT = "checkpoint.npz"
+FITTED = (
+    *("word", "even_margin", "confidence_scale"),
+    *("hourly", "hourly_per_phoneme", "hourly_for_phrase", "tail_scale"),
+)
+
+# A word is cut out of a sentence only if it lasts about as long as a command does.
+_SHORTEST_WORD_FRAMES = 18
+_MOST_CLIPS_PER_WORD = 20
+_KEYWORD_PHONEMES = range(4, 13)
+# Any lower, and part of a keyword would often give an event and hide the margin of the whole.
+_PROBE_THRESHOLD = -3 * layout.SCORES_PER_NAT
+
+
+@dataclass(frozen=True)
+class Calibration:
+    vocabularies: int  # how many are tried between pauses
+    vocabulary_words: int
+    keywords: int  # how many are spotted in running speech. Half of them are phrases.
+    given: Mapping[str, float]  # each field of `Thresholds` that is not in FITTED
+
+
+@dataclass(frozen=True)
+class _HeldOut:
+    words: dict[str, list[Samples]]  # utterances of single words
+    talk: list[tuple[str, Samples]]  # sentences, with their transcripts
+    speakers: int
+    other_texts: list[str]  # the transcripts of the speakers who are not held out
+
+
+def calibrate(
+    folder: Path,
+    corpus: Corpus,
+    features: Output,
+    aligned: Output,
+    trained: Output,
+    exported: Output,
+    settings: Calibration,
+    provenance: Mapping[str, object],
+) -> None:
+    """Calibrate on the sources that the network trained on, so the others stay unheard."""
+    history, parts = load_history(trained), load_exported(exported)
+    sources = {source for training in history for source in training["hours"]}
+    held, random = _held_out(corpus, features, aligned, sources), np.random.default_rng(0)
+    # The margins that the engine reports do not depend on the thresholds that are being fitted.
+    unfitted: dict[str, Any] = dict.fromkeys(FITTED, 1)
+    thresholds = Thresholds(**unfitted, **settings.given)  # pyright: ignore[reportArgumentType]
+    base = Checkpoint(parts.network, parts.model, parts.offsets, parts.contexts, thresholds, {})
+
+    right, wrong = _word_margins(base, held.words, settings, random)
+    keywords = _keywords(held.other_texts, settings.keywords, random)
+    margins, hours = zip(*(_false_alarms(base, own, held.talk) for own in keywords), strict=True)
+    lengths = [len(phonemes(keyword)) for keyword in keywords]
+    phrases = [" " in keyword for keyword in keywords]
+    alarms, residual = fit_false_alarms(margins, hours, lengths, phrases, _PROBE_THRESHOLD)
+    word = least_margin(right, wrong)
+    thresholds = replace(thresholds, word=word, **fit_confidence(right, wrong), **alarms)
+
+    record = {
+        **provenance,
+        "key": folder.name,
+        "datasets": {name: own.dataset for name, own in SOURCES.items() if name in sources},
+        "training": [{**own, "losses": own["losses"][-1]} for own in history],
+        "thresholds": {
+            "fitted": list(FITTED),
+            "given": [name for name in asdict(thresholds) if name not in FITTED],
+            "held_out_speakers": held.speakers,
+            "right_answers": len(right),
+            "wrong_answers": len(wrong),
+            "right_answers_rejected": round(float(np.mean(np.less(right, word))), 3),
+            "wrong_answers_accepted": round(float(np.mean(np.greater_equal(wrong, word))), 3),
+            "keywords": len(keywords),
+            "talk_hours": round(max(hours), 3),
+            "hourly_residual": residual,
+        },
+    }
+    save_checkpoint(replace(base, thresholds=thresholds, provenance=record), folder / CHECKPOINT)
+
+
+def _held_out(corpus: Corpus, features: Output, aligned: Output, sources: set[str]) -> _HeldOut:
+    words, talk, speakers, other_texts = defaultdict(list), [], set(), []
+    pairs = zip(load_features(features).speech, load_alignments(aligned), strict=True)
+    for recording, alignment in pairs:
+        entry = recording.entry
+        if not (alignment and entry.source in sources and entry.is_english and entry.text):
+            continue
+        if not entry.held_out:
+            other_texts += [entry.text] * entry.is_running_speech
+            continue
+        samples = read(corpus.train_folder(entry.source) / entry.file)
+        speakers.add(entry.speaker)
+        if not entry.is_running_speech:
+            words[entry.text].append(samples)
+            continue
+        talk.append((entry.text, samples))
+        for word, (start, stop) in zip(entry.text.split(), alignment.words, strict=True):
+            if stop - start >= _SHORTEST_WORD_FRAMES and len(word) > 1:
+                words[word].append(samples[start * FRAME : stop * FRAME])
+    if not talk:
+        raise StapesError("no held-out speaker has a transcribed sentence: use a larger corpus")
+    known = {word: clips for word, clips in words.items() if pronunciations(word)}
+    return _HeldOut(known, talk, len(speakers), other_texts)
+
+
+class _Listener:
+    """The integer engine with some typed words, which reports margins in place of confidences."""
+
+    def __init__(self, base: Checkpoint, words: Sequence[str], mode: str) -> None:
+        model = train(choose(words=words), base=base).model
+        self._names = {number: word.name for number, word in enumerate(model.words)}
+        eager = tuple(replace(word, spot_threshold=_PROBE_THRESHOLD) for word in model.words)
+        steps = np.arange(layout.CONFIDENCE_STEPS)
+        probe = replace(model, words=eager, mode=mode, confidence=steps, teaching=None)
+        self._runner = Runner(link(probe))
+
+    def hear(self, samples: Samples) -> list[tuple[int, str]]:
+        """The margin and the best word of each event, from a reset."""
+        arena = self._runner.arena
+        arena[:] = 0
+        samples, events = np.pad(samples, (RATE // 4, RATE)), []
+        while len(samples):
+            samples = samples[self._runner.enter(samples) :]
+            if arena[abi.A_EVENT] and (best := self._names.get(int(arena[abi.A_BEST]))):
+                events.append((int(MARGINS[arena[abi.A_CONFIDENCE]]), best))
+        return events
+
+
+def _word_margins(
+    base: Checkpoint, clips: Mapping[str, Sequence[Samples]], settings: Calibration, random: Random
+) -> tuple[list[int], list[int]]:
+    """The margins of right and of wrong answers, with as many words outside a vocabulary as in."""
+    right, wrong = [], []
+    for _ in range(settings.vocabularies):
+        said = _distinct(clips, 2 * settings.vocabulary_words, random)
+        listener = _Listener(base, said[::2], "word")
+        for word in said:
+            for at in random.permutation(len(clips[word]))[:_MOST_CLIPS_PER_WORD]:
+                if events := listener.hear(clips[word][at]):
+                    margin, best = max(events)
+                    (right if best == word else wrong).append(margin)
+    return right, wrong
+
+
+def _distinct(words: Collection[str], count: int, random: Random) -> list[str]:
+    """Some of the words, of which no two sound the same."""
+    chosen = {}
+    for word in random.permutation(sorted(words)).tolist():
+        sounds = pronounce(word)
+        if all(alike(sounds, other) != "same" for other in chosen.values()):
+            chosen[word] = sounds
+        if len(chosen) == count:
+            return list(chosen)
+    raise StapesError(
+        f"the held-out speakers say {len(chosen)} different words, and calibration needs {count}: "
+        "use a larger corpus"
+    )
+
+
+def _keywords(texts: Sequence[str], count: int, random: Random) -> list[str]:
+    """Words and two-word phrases from the transcripts, spread evenly over the lengths."""
+    candidates = defaultdict(set)
+    for words in map(str.split, texts):
+        sizes = [len(ways[0]) if (ways := pronunciations(word)) else 0 for word in words]
+        for span in 1, 2:
+            for at in range(len(words) - span + 1):
+                own, length = words[at : at + span], sum(sizes[at : at + span])
+                plain = all(sizes[at : at + span]) and all(w.isalpha() and len(w) > 1 for w in own)
+                if plain and length in _KEYWORD_PHONEMES:
+                    candidates[length, span].add(" ".join(own))
+    piles = [random.permutation(sorted(candidates[kind])).tolist() for kind in sorted(candidates)]
+    ranked = [(rank, own) for pile in piles for rank, own in enumerate(pile[:count])]
+    return [keyword for _, keyword in sorted(ranked, key=lambda pair: pair[0])[:count]]
+
+
+def _false_alarms(
+    base: Checkpoint, keyword: str, talk: Sequence[tuple[str, Samples]]
+) -> tuple[list[int], float]:
+    """The margins of a keyword's events in the talk that lacks it, and the hours of that talk."""
+    listener = _Listener(base, [keyword], "spot")
+    others = [samples for text, samples in talk if not times_said(text, keyword)]
+    margins = [margin for samples in others for margin, _ in listener.hear(samples)]
+    return margins, sum(map(len, others)) / RATE / 3600

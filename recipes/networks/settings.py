@@ -1,0 +1,94 @@
+"""Every setting of the recipe. No stage imports this module: each is handed its own part."""
+
+from dataclasses import dataclass
+
+from recipes.networks.calibrate import Calibration
+from recipes.networks.losses import LossWeights
+from recipes.networks.sampler import DataMix
+from recipes.networks.synthesise import Synthesis
+from recipes.networks.train import Training
+from recipes.voices import TRAINING_VOICES
+from stapes.acoustic.tdnn import Shape
+
+_BASE_SHAPE = Shape((2, 2, 2), (336, 352, 344))
+_TEACH_SHAPE = Shape((2, 2, 2), (248, 248, 264))  # It is narrower, to leave ROM for templates.
+
+# The shares of the single examples and of the word pairs, first without `commands` and then with.
+_SINGLES = {"reading": 53, "volunteers": 25, "learners": 14, "untranscribed": 3, "connected": 14}
+_SINGLES |= {"others": 2, "bank": 12, "synthetic": 14, "numbers": 20, "arabic": 3, "takes": 5}
+_ALL_SINGLES = _SINGLES | {"commands": 27}
+_WORDS = {"arabic": 30, "takes": 30, "reading": 28, "connected": 12}
+_ALL_WORDS = _WORDS | {"reading": 18, "commands": 12}
+_SPEAKERS = {"arabic": 30, "takes": 25, "commands": 30, "connected": 15}
+
+_BASE_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, words=0.5, speakers=0)
+_TEACH_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, words=1.2, speakers=1)
+_TEACH_MIX = DataMix(
+    28, _ALL_SINGLES | {"arabic": 19, "takes": 56}, 22, _ALL_WORDS | {"tones": 20}, 18, _SPEAKERS
+)
+
+# The thresholds that calibration does not fit. They need fine-tuned ROMs or grammars to measure.
+_GIVEN_THRESHOLDS = {
+    "stray_cost": 6,
+    "sentence_stray_cost": 4,
+    "word_cost": 3,
+    "tuned_word": 0,
+    "sentence": -12,
+    "short_phrase": 30,
+    "short_phrase_phonemes": 6,
+    "long_phrase_phonemes": 8,
+    "tuned_hourly": 20,
+    "tuned_tail_scale": 4.4,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of one run, in the order of the stages."""
+
+    synthesis: Synthesis
+    synthetic_noises: int
+    flat_start_iterations: int
+    flat_start_utterances: int  # in each iteration
+    aligner: Training  # the network that makes the final alignments
+    unheard: Training  # the base network, before it has heard `commands`
+    base: Training  # the same network's further training, on everything
+    teach: Training
+    context_batches: int
+    speaker_batches: int
+    password_trials: int
+    calibration: Calibration
+
+
+FULL = Settings(
+    synthesis=Synthesis(
+        TRAINING_VOICES,
+        bank_words=None,
+        phrases=3000,
+        quantities=1000,
+        other_numbers=400,
+        tone_speakers=40,
+    ),
+    synthetic_noises=250,
+    flat_start_iterations=14,
+    flat_start_utterances=400,
+    aligner=Training(_BASE_SHAPE, DataMix(64, _SINGLES, 0, {}, 0, {}), _BASE_WEIGHTS, 1200),
+    unheard=Training(
+        _BASE_SHAPE, DataMix(64, _SINGLES, 8, _WORDS, 0, {}), _BASE_WEIGHTS, 9000, seed=1
+    ),
+    base=Training(
+        _BASE_SHAPE,
+        DataMix(64, _ALL_SINGLES, 8, _ALL_WORDS, 0, {}),
+        _BASE_WEIGHTS,
+        4000,
+        peak_rate=0.012,
+        seed=2,
+    ),
+    teach=Training(_TEACH_SHAPE, _TEACH_MIX, _TEACH_WEIGHTS, 10000, seed=3),
+    context_batches=1000,
+    speaker_batches=500,
+    password_trials=300,
+    calibration=Calibration(
+        vocabularies=80, vocabulary_words=12, keywords=54, given=_GIVEN_THRESHOLDS
+    ),
+)
