@@ -115,12 +115,13 @@ class _DtwDistances(torch.autograd.Function):
     """The DTW distance between each two sequences. It runs on the CPU, whatever the device."""
 
     @staticmethod
-    def forward(context: Any, sequences: torch.Tensor, lengths: Labels) -> torch.Tensor:  # noqa: ANN401
-        context.arguments = sequences.detach().cpu().contiguous().numpy(), lengths
-        return torch.as_tensor(dtw.distances(*context.arguments)).to(sequences)
+    def forward(ctx: Any, sequences: torch.Tensor, lengths: Labels) -> torch.Tensor:  # noqa: ANN401
+        ctx.arguments = sequences.detach().cpu().contiguous().numpy(), lengths
+        return torch.as_tensor(dtw.distances(*ctx.arguments)).to(sequences)
 
     @staticmethod
-    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:  # noqa: ANN401
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:  # noqa: ANN401
         (of_distances,) = gradients
-        found = dtw.gradients(*context.arguments, of_distances.cpu().numpy())
+        sequences, lengths = ctx.arguments
+        found = dtw.gradients(sequences, lengths, of_distances.cpu().numpy())
         return torch.as_tensor(found).to(of_distances), None

@@ -1,6 +1,6 @@
 """Stage 1, prepare: synthetic speech, for the sounds that the corpus holds too few of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from recipes.networks.manifest import Entry, write_manifest
 from recipes.voices import say, say_pinyin
 from stapes.grammar import Grammar
-from stapes.sound.files import RATE, wav_bytes
+from stapes.sound.files import RATE, Samples, wav_bytes
 from stapes.sound.synthetic import word_bank
 from stapes.storage import write_whole
 
@@ -44,7 +44,8 @@ def synthesise(folder: Path, transcripts: Sequence[str], settings: Synthesis) ->
     random = np.random.default_rng(0)
     sentences = [text.split() for text in transcripts]
     bank = word_bank() if settings.bank_words != 0 else {}
-    script = [
+    # Each line has a source, a speaker, a text and a function that gives the sound.
+    script: list[tuple[str, str | None, str, Callable[[Random], Samples]]] = [
         ("bank", None, word, lambda _, sound=sound: sound)
         for word, sound in list(bank.items())[: settings.bank_words]
     ]
@@ -68,7 +69,7 @@ def synthesise(folder: Path, transcripts: Sequence[str], settings: Synthesis) ->
 
 
 def _phrases(sentences: Sequence[list[str]], count: int, random: Random) -> Iterator[str]:
-    for number in random.integers(len(sentences), size=count):
+    for number in random.integers(len(sentences), size=count).tolist():
         start = random.integers(len(sentences[number]))
         yield " ".join(sentences[number][start : start + random.integers(1, 5)])
 
