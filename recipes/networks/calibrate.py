@@ -54,6 +54,7 @@ _PROBE_THRESHOLD = -3 * layout.SCORES_PER_NAT
 class Calibration:
     vocabularies: int  # how many are tried between pauses
     vocabulary_words: int
+    rejected: float  # the share of right answers that the threshold between pauses may reject
     keywords: int  # how many are spotted in running speech. Half of them are phrases.
     given: Mapping[str, float]  # each field of `Thresholds` that is not in FITTED
 
@@ -91,8 +92,8 @@ def calibrate(
     lengths = [len(phonemes(keyword)) for keyword in keywords]
     phrases = [" " in keyword for keyword in keywords]
     alarms, residual = fit_false_alarms(margins, hours, lengths, phrases, _PROBE_THRESHOLD)
-    word = least_margin(right, wrong)
-    thresholds = replace(thresholds, word=word, **fit_confidence(right, wrong), **alarms)
+    curve, word = fit_confidence(right, wrong), least_margin(right, settings.rejected)
+    thresholds = replace(thresholds, word=word, **curve, **alarms)
 
     record = {
         **provenance,

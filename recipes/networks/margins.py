@@ -11,19 +11,17 @@ _TAIL_EVENTS = 8
 _ADVICE = "train the network for longer, or hold more speech out"
 
 
-def least_margin(right: Sequence[int], wrong: Sequence[int]) -> int:
-    """The equal-error threshold, which rejects right answers as often as it accepts wrong ones."""
-    if not (right and wrong):
-        raise StapesError(
-            f"calibration got {len(right)} right answers and {len(wrong)} wrong ones: {_ADVICE}"
-        )
-    limits = np.arange(min(*right, *wrong), max(*right, *wrong) + 1)
-    gaps = np.abs(np.less(right, limits[:, None]).mean(1) - (wrong >= limits[:, None]).mean(1))
-    return round(float(np.median(limits[gaps == gaps.min()])))
+def least_margin(right: Sequence[int], rejected: float) -> int:
+    """The highest threshold that rejects no more than this share of the right answers."""
+    return sorted(right)[int(rejected * len(right))]
 
 
 def fit_confidence(right: Sequence[int], wrong: Sequence[int]) -> dict[str, float]:
     """A logistic regression of being right on the margin, with both outcomes equally likely."""
+    if not (right and wrong):
+        raise StapesError(
+            f"calibration got {len(right)} right answers and {len(wrong)} wrong ones: {_ADVICE}"
+        )
     margins = np.array([*right, *wrong], float)[:, None]
     is_right = np.arange(len(margins)) < len(right)
     curve = LogisticRegression(class_weight="balanced").fit(margins, is_right)

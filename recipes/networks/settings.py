@@ -89,6 +89,6 @@ FULL = Settings(
     speaker_batches=500,
     password_trials=300,
     calibration=Calibration(
-        vocabularies=80, vocabulary_words=12, keywords=54, given=_GIVEN_THRESHOLDS
+        vocabularies=80, vocabulary_words=12, rejected=0.05, keywords=54, given=_GIVEN_THRESHOLDS
     ),
 )

@@ -69,9 +69,10 @@ def synthesise(folder: Path, transcripts: Sequence[str], settings: Synthesis) ->
 
 
 def _phrases(sentences: Sequence[list[str]], count: int, random: Random) -> Iterator[str]:
-    for number in random.integers(len(sentences), size=count).tolist():
-        start = random.integers(len(sentences[number]))
-        yield " ".join(sentences[number][start : start + random.integers(1, 5)])
+    for _ in range(count):
+        words = sentences[int(random.integers(len(sentences)))]
+        start = random.integers(len(words))
+        yield " ".join(words[start : start + random.integers(1, 5)])
 
 
 def _numbers(sentences: Sequence[list[str]], settings: Synthesis, random: Random) -> Iterator[str]:
@@ -80,7 +81,7 @@ def _numbers(sentences: Sequence[list[str]], settings: Synthesis, random: Random
     others = Grammar("public <other> = <number> | <ordinal> | <time> | <pin4> | <0-99> <0-99>;")
     for grammar, count in (counted, settings.quantities), (others, settings.other_numbers):
         for sample in grammar.samples(count):
-            words = sentences[random.integers(len(sentences))]
+            words = sentences[int(random.integers(len(sentences)))]
             lead = [str(random.choice(_BEFORE if random.random() < 0.6 else words))]
             yield " ".join([*lead * (random.random() < 0.85), sample.words.lower()])
 

@@ -13,7 +13,7 @@ def test_the_threshold_and_the_confidence_curve_are_those_of_two_gaussians():
         random.normal(mean, 12, count).round().astype(int).tolist()
         for mean, count in ((20, 4000), (-4, 9000))
     )
-    assert least_margin(right, wrong) in (8, 9)
+    assert least_margin(right, 0.05) == pytest.approx(20 - 1.645 * 12, abs=1)
     curve = fit_confidence(right, wrong)
     assert curve == pytest.approx({"even_margin": 8, "confidence_scale": 12**2 / 24}, abs=0.5)
 
@@ -31,7 +31,7 @@ def test_the_rate_of_false_alarms_is_recovered_from_exponential_tails():
 
 def test_margins_that_say_nothing_are_refused():
     with pytest.raises(StapesError, match="0 right answers"):
-        least_margin([], [1])
+        fit_confidence([], [1])
     with pytest.raises(StapesError, match="as high as right ones"):
         fit_confidence([0, 2], [4, 6])
     with pytest.raises(StapesError, match="no false alarms"):

@@ -86,7 +86,7 @@ def tiny(tmp_path_factory):
     for part, speakers, sentences in (
         ("corpus/reading", ["a", "b", HELD_OUT], 10),
         ("corpus/connected", ["a"], 2),
-        ("corpus/learners", ["a", "b"], 2),
+        ("corpus/learners", ["b"], 2),
         ("more/books", ["c", HELD_OUT], 3),
         ("more/volunteers", ["a", "unknown"], 2),
         ("more/untranscribed", ["unknown"], 2),
