@@ -69,7 +69,7 @@ def networks(
 
 @task
 def g2p(_: Context) -> None:
-    """Train the grapheme-to-phoneme model again. Needs PyTorch, from the peers group."""
+    """Train the grapheme-to-phoneme model again. Needs PyTorch, from the recipes group."""
     _python("recipes.g2p")
 
 

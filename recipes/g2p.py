@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+import torch  # pyright: ignore[reportMissingImports]
+from torch import Tensor, nn  # pyright: ignore[reportMissingImports]
 
 from benchmarks.guessing import held_out_words
 from stapes.storage import write_whole

@@ -94,7 +94,7 @@ def test_the_same_seed_gives_the_same_bytes_and_a_vocabulary_file_gives_its_sets
     ("output", "options", "cause"),
     [
         ("a.rom", ["--ram", "200"], "bytes of RAM"),
-        ("nowhere/a.rom", [], "not a folder that you can write to"),
+        ("nowhere/a.rom", [], "nowhere does not exist: make it first"),
         ("words", [], "is a folder"),
         ("words/halt/0.wav", [], "is not a ROM"),
     ],

@@ -8,6 +8,7 @@ from stapes.report.evaluation import Evaluation
 from stapes.training.sources import Sources
 from stapes.training.train import Trained
 from stapes.vocabulary.alike import alike
+from stapes.vocabulary.foreign import foreign_words
 from stapes.vocabulary.phonemes import spelt
 from stapes.vocabulary.sets import Vocabulary
 
@@ -18,7 +19,7 @@ _CONFUSED_SHARE = 0.1
 def how_heard(sources: Sources, trained: Trained) -> Iterator[str]:
     """Wherever that is not plain from a word's name."""
     for word, own in trained.spelt.items():
-        if spelling(own.text) != spelling(word):
+        if spelling(own.text) != spelling(word) and not foreign_words(word):
             yield f'"{word}" is read as "{own.text}".'
     for own in (*trained.spelt.values(), *sources.grammars.values()):
         for word, way in own.guesses.items():
