@@ -23,8 +23,8 @@ _OTHER_ROOMS_RMS = (0, 328)  # silence, and -40 dBFS
 _PARTS = {
     "taking samples, and calling stages": ("entry", "start", "next_frame"),
     "filters": ("pre_emphasise", "rescale", "filterbank"),
-    "levels": ("log_energies", "follow_level"),
-    "deciding to rest": ("energy_gate",),
+    "log energies and level follower": ("log_energies", "follow_level"),
+    "energy gate": ("energy_gate",),
     "network": ("tdnn_hidden", "tdnn_bottleneck"),
     "output units": ("score_unit",),
 }

@@ -151,7 +151,7 @@ def count_passwords(
         password, spare = drawn[:_PASSWORD_WORDS], drawn[_PASSWORD_WORDS:]
         utterances = [utterance(voice, password, take) for take in range(UTTERANCES)]
         enrolled, refused = learn(rom, {"owner": utterances}, True)
-        tally.add("sayings refused", *(n < len(refused) for n in range(UTTERANCES)))
+        tally.add("utterances refused", *(n < len(refused) for n in range(UTTERANCES)))
         chip = PcChip(enrolled)
         later = range(UTTERANCES, min(len(voice[word]) for word in password))
         owners += [verify(chip, [utterance(voice, password, take)]) for take in later]
