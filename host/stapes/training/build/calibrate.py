@@ -103,7 +103,6 @@ def calibrate(
 
     # The held-out sounds are easier to reject than those of a home. So raise the threshold as far
     # as loses few words, and further still if it would accept many other sounds.
-    # still if that would let many other sounds in.
     threshold = np.clip(np.quantile(right or [0], _WORDS_LOST), _LOWEST, _HIGHEST)
     ceiling = np.quantile(right or [0], _MOST_WORDS_LOST)
     threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), ceiling)))

@@ -17,7 +17,6 @@ from stapes.training.finetune.optimiser import Optimiser
 # number of cores.
 _SHARDS = 2
 _TYPICAL_DRAWS = 8
-_ROUNDED_FROM = 0.8  # the share of training after which the forward pass uses 4-bit weights
 
 
 @dataclass(frozen=True)
@@ -38,44 +37,6 @@ class Sampler(Protocol):
         ...
 
 
-def fit(
-    shape: Shape,
-    weights: Weights,
-    sampler: Sampler,
-    count: int,
-    peak_rate: float,
-    random: np.random.Generator,
-    advance: Callable[[], object],
-    gains: Floats | None = None,
-    blocks_rate: float = 1,
-) -> None:
-    """Train `weights` in place on `count` batches.
-
-    Pass `gains` when the weights are already trained. There is then no weight decay, and the
-    forward pass uses 4-bit weights from the start.
-    """
-    decay = min(4.5 / np.sqrt(count), 0.15) if gains is None else 0
-    optimiser = Optimiser(weights, decay, blocks_rate)
-    randoms = random.spawn(_SHARDS)
-
-    def shard_gradients(used: Weights, random: np.random.Generator) -> tuple[Loss, Weights]:
-        inputs, loss_of = sampler.draw(random)
-        run = Pass(shape, used, inputs, gains=gains)
-        loss = loss_of(run.scores)
-        return loss, run.gradients(loss.gradients)
-
-    with threadpool_limits(1), ThreadPoolExecutor(_SHARDS) as threads:
-        for number in range(count):
-            done = number / count
-            used = rounded(weights) if done >= _ROUNDED_FROM or gains is not None else weights
-            shards = list(threads.map(partial(shard_gradients, used), randoms))
-            for loss, _ in shards:
-                loss.review()
-            total = {name: np.sum([shard[name] for _, shard in shards], 0) for name in weights}
-            optimiser.step(total, peak_rate * min((number + 1) / 50, 1 - done))
-            advance()
-
-
 @dataclass(frozen=True)
 class Schedule:
     """How long and how fast to fine-tune, and how much of the result to keep."""
@@ -85,6 +46,36 @@ class Schedule:
     blocks: float = 1  # the blocks' learning rate, as a multiple of `rate`
     kept: float = 1  # the share of the change in the weights that is kept at the end
     free: tuple[int, ...] = ()  # output units that keep the whole of their change
+
+
+def _fit(
+    shape: Shape,
+    weights: Weights,
+    gains: Floats,
+    sampler: Sampler,
+    schedule: Schedule,
+    random: np.random.Generator,
+    advance: Callable[[], object],
+) -> None:
+    """Train `weights` in place. The forward pass uses them as they will be stored, in 4 bits."""
+    optimiser = Optimiser(weights, schedule.blocks)
+    randoms = random.spawn(_SHARDS)
+
+    def shard_gradients(used: Weights, random: np.random.Generator) -> tuple[Loss, Weights]:
+        inputs, loss_of = sampler.draw(random)
+        run = Pass(shape, used, inputs, gains=gains)
+        loss = loss_of(run.scores)
+        return loss, run.gradients(loss.gradients)
+
+    with threadpool_limits(1), ThreadPoolExecutor(_SHARDS) as threads:
+        for number in range(schedule.batches):
+            shards = list(threads.map(partial(shard_gradients, rounded(weights)), randoms))
+            for loss, _ in shards:
+                loss.review()
+            total = {name: np.sum([shard[name] for _, shard in shards], 0) for name in weights}
+            pace = min((number + 1) / 50, 1 - number / schedule.batches)
+            optimiser.step(total, schedule.rate * pace)
+            advance()
 
 
 def typical_inputs(sampler: Sampler, random: np.random.Generator) -> NDArray[np.uint8]:
@@ -112,17 +103,7 @@ def finetune(
     for block, move in enumerate(moves):
         start[f"shift {block}"] = start[f"shift {block}"] + move[: shape.outputs(block)]
     weights = {name: value.copy() for name, value in start.items()}
-    fit(
-        shape,
-        weights,
-        sampler,
-        schedule.batches,
-        schedule.rate,
-        random,
-        advance,
-        gains,
-        schedule.blocks,
-    )
+    _fit(shape, weights, gains, sampler, schedule, random, advance)
     for name, own in start.items():
         kept = np.full(own.shape[-1], schedule.kept, np.float32)
         kept[list(schedule.free) if name.startswith("unit") else []] = 1

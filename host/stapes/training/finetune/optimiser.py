@@ -16,9 +16,9 @@ def _orthogonal(matrix: Floats) -> Floats:
 
 
 class Optimiser:
-    def __init__(self, weights: Weights, decay: float, blocks_rate: float) -> None:
+    def __init__(self, weights: Weights, blocks_rate: float) -> None:
         """`blocks_rate` is the blocks' learning rate, as a multiple of the output units'."""
-        self._decay, self._blocks_rate = decay, blocks_rate
+        self._blocks_rate = blocks_rate
         self._weights = weights
         self._mean = {name: np.zeros_like(value) for name, value in weights.items()}
         self._square = {name: np.zeros_like(value) for name, value in weights.items()}
@@ -35,7 +35,6 @@ class Optimiser:
                 ahead = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
                 # Scaled so that each matrix turns at the same pace, whatever its shape.
                 size = np.sqrt(max(value.shape) / value.shape[0])
-                value *= 1 - rate * self._decay
                 value -= np.float32(rate * size) * _orthogonal(ahead)
             else:
                 square += max(0.01, 1 / self._count) * (np.square(gradient) - square)
