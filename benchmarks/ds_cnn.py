@@ -65,7 +65,7 @@ def _network(words: int) -> nn.Sequential:
         convolutions.append(nn.Conv2d(_CHANNELS, _CHANNELS, 1, bias=False))
     layers = [n for own in convolutions for n in (own, nn.BatchNorm2d(_CHANNELS), nn.ReLU(True))]
     head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(_DROPOUT), nn.Linear(_CHANNELS, words)
-    return nn.Sequential(*layers, *head).to(memory_format=torch.channels_last)
+    return nn.Sequential(*layers, *head).to(memory_format=torch.channels_last)  # pyright: ignore[reportCallIssue]
 
 
 def _kernels(network: nn.Module) -> list[torch.Tensor]:
