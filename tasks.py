@@ -27,6 +27,13 @@ def _corpus() -> Path:
     return folder
 
 
+def _recipe(name: str, more_speech: str, work: str, jobs: int, install: bool) -> None:
+    folders = {"--more-speech": more_speech, "--work": work}
+    options = [f"{flag}={Path(folder).resolve()}" for flag, folder in folders.items() if folder]
+    options += [f"--jobs={jobs}"] * bool(jobs) + ["--install"] * install
+    _python(f"recipes.{name}.build", _corpus(), *options)
+
+
 @task
 def lint(_: Context) -> None:
     """Check all code with ruff, and the source with pyright."""
@@ -61,10 +68,15 @@ def networks(
     _: Context, more_speech: str = "", work: str = "", jobs: int = 0, install: bool = False
 ) -> None:
     """Pretrain the networks, or resume. Needs what `roms` does, and the recipes group."""
-    folders = {"--more-speech": more_speech, "--work": work}
-    options = [f"{flag}={Path(folder).resolve()}" for flag, folder in folders.items() if folder]
-    options += [f"--jobs={jobs}"] * bool(jobs) + ["--install"] * install
-    _python("recipes.networks.build", _corpus(), *options)
+    _recipe("networks", more_speech, work, jobs, install)
+
+
+@task
+def generator(
+    _: Context, more_speech: str = "", work: str = "", jobs: int = 0, install: bool = False
+) -> None:
+    """Train the generator of speech, or resume. Needs the corpus and the recipes group."""
+    _recipe("generator", more_speech, work, jobs, install)
 
 
 @task

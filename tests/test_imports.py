@@ -9,7 +9,7 @@ from stapes.paths import FIRMWARE, PACKAGE
 
 ORDER = [
     *("errors", "paths", "storage", "names", "toolchain", "sound", "frontend", "rom"),
-    *("vocabulary", "grammar", "acoustic"),
+    *("vocabulary", "grammar", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
     *("training.build", "training.train"),
     *("chip", "board", "teaching", "report", "cli", "testing", "__main__"),

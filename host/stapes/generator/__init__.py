@@ -1,0 +1,1 @@
+"""Generates log filterbank energies of speech from text, in many voices, with NumPy alone."""

@@ -1,0 +1,1 @@
+"""Trains the generator of speech that `stapes train` specialises a ROM on."""
