@@ -45,7 +45,7 @@ def figures(corpus: Path) -> dict[str, object]:
         top, rom = Path(name), Path(name, "made.rom")
         found: dict[str, object] = {
             "short": _again("listen", "commands", clip),
-            "typed": _again("train", "--words", ",".join(recorded), "-o", rom),
+            "typed": _again("train", "--quick", "--words", ",".join(recorded), "-o", rom),
         }
         listening, training = [], []
         for minutes in _MINUTES:
@@ -53,7 +53,7 @@ def figures(corpus: Path) -> dict[str, object]:
             listening.append(run("listen", "commands", top / "talk.wav"))
         for count in _CLIPS_A_WORD:
             copy_clips(from_many(recorded, count, 0), top / str(count))
-            training.append(run("train", top / str(count), "-o", rom))
+            training.append(run("train", "--quick", top / str(count), "-o", rom))
     return found | {
         "listening": listening,
         "listening_ratio": listening[1][0] / listening[0][0],

@@ -140,12 +140,12 @@ def _beside_peers(bench: Bench, rom: Rom) -> dict[str, object]:
     return {"peers": rows(table), "verdicts": verdicts, **peers.versions()}
 
 
-def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Share]:
+def both_right(bench: Bench, rom: Rom, pause_s: float, cut: bool = True) -> dict[str, Share]:
     """Measure how often a wake word, a pause and a command give exactly those two words.
 
     Every third command clip is used.
     """
-    rom, mixer, random = load("computer"), bench.mixer(), np.random.default_rng(0)
+    mixer, random = bench.mixer(), np.random.default_rng(0)
     trim = tight if cut else np.copy
     wakes = [trim(clip) for path, clip in bench.phrases.items() if path.parent.name == "computer"]
     right: dict[str, list[bool]] = {}
@@ -163,15 +163,16 @@ def both_right(bench: Bench, pause_s: float, cut: bool = True) -> dict[str, Shar
 
 def figures(corpus: Path) -> dict[str, object]:
     folders = [corpus / part / "train" for part in ("phrases", "noise", "commands", *OTHERS)]
-    phrases = train(choose(folders[:1], others=folders[2:], noise=folders[1:2])).model
+    sources = choose(folders[:1], others=folders[2:], noise=folders[1:2])
+    phrases = train(sources, specialise=False).model
     bench, commands, computer = Bench(corpus), load("commands"), load("computer")
     alarms, woken = bench.false_alarms(commands), bench.false_alarms(computer)
     keywords = {"computer": _keyword(bench, computer, "computer", woken)}
     keywords |= {word: _keyword(bench, commands, word, alarms) for word in ("stop", "happy")}
     both = {
-        "the clips as recorded": both_right(bench, 0, cut=False),
-        "cut tight, half a second apart": both_right(bench, 0.5),
-        "cut tight, with no pause": both_right(bench, 0),
+        "the clips as recorded": both_right(bench, computer, 0, cut=False),
+        "cut tight, half a second apart": both_right(bench, computer, 0.5),
+        "cut tight, with no pause": both_right(bench, computer, 0),
     }
     events = hear(computer, np.concatenate(list(bench.reading.values())))
     mixer = bench.mixer()

@@ -1,4 +1,4 @@
-"""Measures typed words, and words that are fine-tuned on a few recordings.
+"""Measures drafts, which have typed words or a few recordings but no generated speech.
 
 The fifteen words and the three phrases are measured with a checkpoint that was pretrained without
 any of them.
@@ -70,7 +70,7 @@ def made(
     base: Checkpoint | None = None,
     named: bool = True,
 ) -> Rom:
-    """Build a ROM as `stapes train` would.
+    """Build a ROM as `stapes train --quick` would.
 
     Unless `named`, the folders get names that say nothing of how the words sound.
     """
@@ -78,7 +78,7 @@ def made(
     with tempfile.TemporaryDirectory() as top:
         copy_clips([replace(clip, word=folders[clip.word]) for clip in clips], Path(top))
         sources = choose([Path(top)] * bool(clips), list(folders.values()))
-        model = train(sources, base=base).model
+        model = train(sources, base=base, specialise=False).model
     renamed = (replace(word, name=name) for word, name in zip(model.words, words, strict=True))
     return Rom("made", replace(model, words=tuple(renamed)))
 

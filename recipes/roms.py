@@ -42,7 +42,8 @@ def build(
     utterances = write_utterances(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
-    train_and_report(replace(sources, clips=sources.clips + utterances), output, batches=batches)
+    sources = replace(sources, clips=sources.clips + utterances)
+    train_and_report(sources, output, batches=batches, specialise=False)
 
 
 def build_shipped(corpus: Path) -> None:

@@ -66,8 +66,8 @@ def check(stapes, folder):
 
     training, unheard = recordings(folder / "a", "train", 10), recordings(folder / "b", "dev", 20)
     assert "of 384 bytes" in run("demo")
-    run("train", "--words", ",".join(WORDS), "-o", "typed.rom")
-    run("train", training, "--lessons", 30, "-o", "recorded.rom")
+    run("train", "--words", ",".join(WORDS), "--lessons", 100, "-o", "typed.rom")
+    run("train", training, "--quick", "--lessons", 30, "-o", "recorded.rom")
     run("train", "--grammar", CHECKOUT / "examples/timer/timer.jsgf", "-o", "timer.rom")
     cancel = run(
         "listen", "timer.rom", CHECKOUT / "examples/timer/recordings/cancel.opus", "--json"

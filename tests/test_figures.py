@@ -76,4 +76,4 @@ def test_the_wake_word_is_spotted_in_talk_and_noise(bench):
 
 @pytest.mark.parametrize("pause_s", [0, 0.5])
 def test_a_command_after_the_wake_word_is_obeyed(bench, pause_s):
-    assert spotting.both_right(bench, pause_s)["in quiet"].rate >= 0.85
+    assert spotting.both_right(bench, load("computer"), pause_s)["in quiet"].rate >= 0.85

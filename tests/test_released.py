@@ -83,7 +83,10 @@ def test_a_released_rom_hears_at_least_as_well(name, place):
     ("option", "name"), [("--vocabulary", "typed.toml"), ("--grammar", "grammar.jsgf")]
 )
 def test_a_released_vocabulary_file_trains_a_rom_that_hears_as_well(tmp_path, option, name):
-    assert main(["train", option, str(RELEASED / name), "-o", str(tmp_path / "new.rom")]) == 0
+    assert (
+        main(["train", "--quick", option, str(RELEASED / name), "-o", str(tmp_path / "new.rom")])
+        == 0
+    )
     rom, wanted = load(tmp_path / "new.rom"), CONTENTS[Path(name).stem]
     assert (list(rom.words), list(rom.sets)) == (wanted["words"], wanted["sets"])
     assert_heard_as_well(rom, wanted["clips"])

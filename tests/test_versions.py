@@ -110,7 +110,7 @@ def test_a_roms_thresholds_come_from_the_checkpoint_that_it_is_trained_from(tmp_
     save_checkpoint(replace(base, thresholds=fitted, provenance={"seed": 7}), tmp_path / "b.npz")
     other = load_checkpoint(tmp_path / "b.npz")
     assert other.provenance == {"seed": 7} and link(other.model) == link(base.model)
-    model = train(choose(words=["kettle"]), base=other).model
+    model = train(choose(words=["kettle"]), base=other, specialise=False).model
     assert (model.words[0].threshold, model.sets[0].stray_cost) == (11, 9)
     assert model.confidence[(40 + 64) // 2] == 128
 

@@ -88,6 +88,18 @@ def tap_inputs(arena: int, rom: int, energies: int, frames: int, inputs: int) ->
 
 
 @micropython.viper
+def hear_energies(arena: int, rom: int, energies: int, frames: int) -> int:
+    """Hear log filterbank energies up to the first event, and return how many frames that took."""
+    for frame in range(frames):
+        copy(energies + BANDS * frame, arena + A_NEW, BANDS)
+        ptr8(arena)[A_EVENT] = EVENT_NONE
+        run_until(S_DONE, S_FOLLOW_LEVEL, arena, rom)
+        if ptr8(arena)[A_EVENT] != EVENT_NONE:
+            return frame + 1
+    return frames
+
+
+@micropython.viper
 def tap_matches(arena: int, rom: int, count: int, inputs: int) -> int:
     """Align the utterance with `count` templates, and copy out each match network input."""
     ptr16(arena + A_PATHS + Q_CURSOR)[0] = 0

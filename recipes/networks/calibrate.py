@@ -145,7 +145,7 @@ class _Listener:
     """The integer engine with some typed words, which reports margins in place of confidences."""
 
     def __init__(self, base: Checkpoint, words: Sequence[str], mode: str) -> None:
-        model = train(choose(words=words), base=base).model
+        model = train(choose(words=words), base=base, specialise=False).model
         self._names = {number: word.name for number, word in enumerate(model.words)}
         eager = tuple(replace(word, spot_threshold=_PROBE_THRESHOLD) for word in model.words)
         steps = np.arange(layout.CONFIDENCE_STEPS)

@@ -137,7 +137,9 @@ def output(work, name):
 
 def test_the_checkpoint_trains_a_rom_that_tells_its_words_apart(results):
     words = ["banana", "fishing", "kettle"]
-    model = train_rom(choose(words=words), base=load_checkpoint(results.base)).model
+    model = train_rom(
+        choose(words=words), base=load_checkpoint(results.base), specialise=False
+    ).model
     heard = []
     for word in words:
         runner = Runner(link(model))

@@ -59,7 +59,7 @@ def test_an_earlier_report_is_replaced(stapes, words):
 def test_training_refuses_a_file_whose_taught_words_are_damaged(stapes, words, damage):
     stapes("teach", words, "-o", "my.rom")
     Path("my.rom").write_bytes(before := damage(Path("my.rom").read_bytes()))
-    stapes("train", "--words", "on,off", "-o", "my.rom", status=1)
+    stapes("train", "--quick", "--words", "on,off", "-o", "my.rom", status=1)
     assert "my.rom is damaged" in stapes.err and "--restore my.rom" in stapes.err
     assert Path("my.rom").read_bytes() == before
 

@@ -39,8 +39,8 @@ def test_fitting_finds_the_feature_that_a_neighbour_moves():
 
 def test_neighbours_get_the_rom_that_is_spare_and_no_more():
     sources = choose(words=["kettle", "good morning", "banana"])
-    whole = train(sources, Budget(55_000, 384)).model
-    tight = train(sources, Budget(rom_needed(whole) - 360, 384)).model
+    whole = train(sources, Budget(55_000, 384), specialise=False).model
+    tight = train(sources, Budget(rom_needed(whole) - 360, 384), specialise=False).model
     assert len(whole.unit_bias) - 12 <= len(tight.unit_bias) <= len(whole.unit_bias) - 10
     assert rom_needed(tight) <= tight.budget.rom_bytes < RSC164.rom_bytes
 

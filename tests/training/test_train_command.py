@@ -52,7 +52,7 @@ def record(folder, count, seed):
 
 def run(*arguments):
     with contextlib.redirect_stdout(text := io.StringIO()), contextlib.redirect_stderr(text):
-        return main(["train", *map(str, arguments)]), text.getvalue()
+        return main(["train", "--quick", *map(str, arguments)]), text.getvalue()
 
 
 def test_a_few_clips_and_nothing_else_make_a_rom_that_hears_and_rejects(tmp_path):

@@ -11,12 +11,13 @@ from stapes.chip import open_chip
 from stapes.cli.evaluate import show
 from stapes.cli.output import err, out, progress, warn
 from stapes.errors import StapesError
-from stapes.report.advice import how_heard, warnings
+from stapes.report.advice import expectation, how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
 from stapes.rom import Rom
 from stapes.rom.files import save, taught_in
 from stapes.rom.model import MODES, RSC164, Budget
 from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
+from stapes.training.build.forecast import forecast
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
@@ -83,7 +84,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="batches",
         metavar="N",
         type=_whole,
-        help="how long to train (default: by the clips)",
+        help="how long to train (default: by the words and clips)",
+    )
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="make a draft without generated speech: typed words take seconds, but are heard worse",
     )
 
 
@@ -101,7 +107,8 @@ def run(args: argparse.Namespace) -> int:
         alarms_per_hour=args.false_alarms or sources.vocabulary.alarms_per_hour,
     )
     sources = replace(sources, vocabulary=vocabulary)
-    train_and_report(sources, args.output, Budget(args.rom, args.ram), args.seed, args.batches)
+    budget = Budget(args.rom, args.ram)
+    train_and_report(sources, args.output, budget, args.seed, args.batches, not args.quick)
     return 0
 
 
@@ -111,25 +118,28 @@ def train_and_report(
     budget: Budget = RSC164,
     seed: int = 0,
     batches: int | None = None,
+    specialise: bool = True,
 ) -> None:
     vocabulary = sources.vocabulary
-    if sources.clips:
-        recorded = dict.fromkeys(clip.word for clip in sources.clips)
+    if recorded := dict.fromkeys(clip.word for clip in sources.clips):
         out.print(f"Training on {len(sources.clips):,} clips of: {', '.join(recorded)}")
     if sources.sentences:
         out.print(f"Adapting to {len(sources.sentences):,} recordings with transcripts")
     for note in sources.notes:
         out.print(note)
 
-    trained = train(sources, budget, seed, batches, _phase, warn)
+    trained = train(sources, budget, seed, batches, _phase, warn, specialise=specialise)
     rom = save(trained.model, output)
     for line in how_heard(sources, trained):
         out.print(line)
     result = _measure(rom, sources, trained)
+    trials = trained.trials
+    if trials and (expected := forecast(trained.model, vocabulary, recorded, trials)):
+        out.print(f"\n{expectation(trained.model.mode, expected)}")
     if trained.talk_seconds >= ENOUGH_TALK_SECONDS:
         minutes = f"{trained.talk_seconds / 60:.0f} minutes"
         out.print(f"\nEach keyword's threshold for spotting was set on {minutes} of held-out talk.")
-    elif vocabulary.mode == "spot":
+    elif vocabulary.mode == "spot" and not trials:
         out.print(
             "\nThresholds for spotting are estimates. To have them measured, give --other an hour "
             "or more of talk."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stapes.names import spelling
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
+from stapes.training.build.forecast import Forecast
 from stapes.training.sources import Sources
 from stapes.training.train import Trained
 from stapes.vocabulary.alike import alike
@@ -29,6 +30,22 @@ def how_heard(sources: Sources, trained: Trained) -> Iterator[str]:
         yield f"Learnt from their sound alone, which is not their names': {', '.join(unspelt)}"
     for grammar in sources.grammars.values():
         yield f"The grammar {grammar.name}: {grammar.lengths(trained.model.links - 1)}"
+
+
+def expectation(mode: str, expected: Forecast) -> str:
+    """State a forecast no more exactly than it is known."""
+    missed = f"about {max(5 * round(20 * expected.missed), 5)}%"
+    if mode == "spot":
+        errors = (
+            f"Spotting in talk and noise, expect {missed} of keywords to be missed, and about "
+            f"{expected.false:.2g} false alarms in an hour of talk."
+        )
+    else:
+        errors = (
+            f"Between pauses, expect {missed} of words to be missed, and about "
+            f"{max(expected.false, 0.01):.0%} of other short remarks to be taken for a word."
+        )
+    return f"{errors} That is a forecast from generated speech: stapes eval measures your own."
 
 
 def warnings(

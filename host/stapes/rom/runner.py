@@ -31,6 +31,13 @@ class Runner:
         """Call the entry point on contiguous samples, and return how many it used."""
         return self._entry(*self._addresses, samples.ctypes.data, len(samples))
 
+    def hear_energies(self, energies: NDArray[np.uint8]) -> int:
+        """Hear contiguous frames in place of the filterbank's, and return how many were used.
+
+        As `enter` does, it stops at an event. The arena must have heard some samples first.
+        """
+        return compiled().hear_energies(*self._addresses, energies.ctypes.data, len(energies))
+
     def match_inputs(self, templates: int) -> NDArray[np.uint8]:
         """Return the match network's input for the arena's utterance against each template."""
         inputs = np.empty((templates, layout.MATCHER_INPUTS), np.uint8)

@@ -15,7 +15,14 @@ from stapes.storage import cached
 from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, fingerprint, joined
 
 # These are the engine's functions that the host calls, each with its number of arguments.
-_EXPORTS = {"entry": 4, "tap_energies": 5, "tap_inputs": 5, "tap_matches": 4, "speaker_score": 3}
+_EXPORTS = {
+    "entry": 4,
+    "hear_energies": 4,
+    "tap_energies": 5,
+    "tap_inputs": 5,
+    "tap_matches": 4,
+    "speaker_score": 3,
+}
 _MOST_ARGUMENTS = 5
 _SYMBOL = "stapes_engine"
 

@@ -1,5 +1,6 @@
 """Builds a calibrated integer model from typed words, grammars and the chosen recordings."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -8,14 +9,18 @@ import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
 from stapes.errors import StapesError
+from stapes.generator.speech import Generator, load_generator
 from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import Clip
 from stapes.training.align.forced import Sentence
 from stapes.training.build import typed
 from stapes.training.build.assemble import Draft, assemble, candidates, require_limits
 from stapes.training.build.calibrate import HeldOut, calibrate
-from stapes.training.build.recorded import finetune_words
+from stapes.training.build.forecast import with_spot_thresholds
+from stapes.training.build.generated_words import can_specialise
+from stapes.training.build.own_units import finetune_words
 from stapes.training.data.reader import Progress, Reader
+from stapes.training.data.trials import Trials
 from stapes.training.finetune.adapt import adapt, aligned, batches_for
 from stapes.training.sources import Sources
 from stapes.vocabulary.alike import alike
@@ -23,6 +28,9 @@ from stapes.vocabulary.lexicon import pronunciations
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, pronounce
 from stapes.vocabulary.sets import Vocabulary
+
+# With this many recordings of every word, generated speech is not needed.
+_PLENTY_OF_CLIPS = 200
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Trained:
     talk_seconds: float  # of held-out speech, which the thresholds for spotting were set on
     seconds: dict[str, float]  # each word's typical length
     spelt: dict[str, Pronounced]  # the words that are listened for as they are written
+    trials: Trials | None  # held-out generated speech, if the model was specialised
 
 
 def train(
@@ -44,9 +53,11 @@ def train(
     progress: Progress = lambda label, total: nullcontext(lambda: None),
     warn: Callable[[str], object] = print,
     base: Checkpoint | None = None,
+    specialise: bool = True,
 ) -> Trained:
-    """Build a model, fine-tuning the pretrained network if there are recordings.
+    """Build a model, and fine-tune the pretrained network on any recordings.
 
+    With `specialise`, it is also fine-tuned on generated speech, where the vocabulary allows that.
     On one machine, the same arguments give the same model.
     """
     vocabulary = sources.vocabulary
@@ -56,11 +67,12 @@ def train(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
     draft = _typed(sources, base or load_checkpoint())
+    generator = _generator_for(sources, warn) if specialise else None
     # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
     # RAM is checked here, because fine-tuning can prune the network to fit the ROM.
     if recorded:
         next(candidates(draft, budget))
-    elif sources.sentences or sources.held_others:
+    elif generator or sources.sentences or sources.held_others:
         assemble(draft, budget)
 
     random = np.random.default_rng(seed)
@@ -73,8 +85,12 @@ def train(
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
     seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
     spelt = sources.pronounced
-    if recorded:
-        learnt = finetune_words(draft, sources, budget, reader, others, batches, random, progress)
+    specialised, trials = set(), None
+    if recorded or generator:
+        learnt = finetune_words(
+            draft, sources, budget, reader, others, generator, batches, random, progress
+        )
+        specialised, trials = learnt.generated, learnt.trials
         draft, seconds = learnt.draft, seconds | learnt.seconds
         spelt = {word: own for word, own in spelt.items() if word not in learnt.unspelt}
         utterances = reader.held_words(sources.held_clips)
@@ -84,11 +100,28 @@ def train(
         held = replace(held, clips=clips, others=learnt.spare_words + held.others)
 
     model = assemble(draft, budget)
-    if held.clips or held.talk:
+    if trials or held.clips or held.talk:
         with progress("setting thresholds", 1) as advance:
-            model = calibrate(model, vocabulary, held, recorded, draft.base.thresholds)
+            if trials:
+                model = with_spot_thresholds(model, vocabulary, recorded, trials)
+            tuned, fitted = recorded | specialised, draft.base.thresholds
+            model = calibrate(model, vocabulary, held, tuned, specialised, fitted)
             advance()
-    return Trained(model, held_clips, held.talk_seconds, seconds, spelt)
+    return Trained(model, held_clips, held.talk_seconds, seconds, spelt, trials)
+
+
+def _generator_for(sources: Sources, warn: Callable[[str], object]) -> Generator | None:
+    """Load the generator, unless this vocabulary is better off without it."""
+    # Grammars and recorded sentences rely on the pretrained output units, which would drift.
+    if sources.grammars or sources.sentences:
+        return None
+    clips = Counter(clip.word for clip in sources.clips)
+    if all(clips[word] >= _PLENTY_OF_CLIPS for word in sources.pronounced):
+        return None
+    if can_specialise(generator := load_generator(), sources.pronounced):
+        return generator
+    warn("these words are too many to train on generated speech. Fewer would be heard better")
+    return None
 
 
 def _typed(sources: Sources, base: Checkpoint) -> Draft:

@@ -24,17 +24,40 @@ class Pool(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Recorded:
+    """Speech that began as sound. Each group is [recordings, variants] of pieces in the pool."""
+
+    words: Indices
+    labels: Indices  # the chain of states that each row of `words` belongs to
+    others: Indices  # other words, from people
+    bank: Indices  # other words, from speech synthesisers
+    talk: Indices  # stretches of running speech
+    real_talk: int  # how many of the stretches are not synthetic
+
+
+@dataclass(frozen=True)
+class Generated:
+    """Speech from the generator, in groups of the same form."""
+
+    words: Indices
+    labels: Indices
+    near_misses: Indices
+    remarks: Indices
+    talk: Indices
+
+
+@dataclass(frozen=True)
 class TrainingData:
-    """What a network is trained on. Each group is [recordings, variants] of pieces in the pool."""
+    """What a network is trained on: recorded speech, generated speech or both, and noise."""
 
     pool: Pool
-    words: Indices
-    labels: Indices  # the word that each row of `words` holds
-    others: Indices  # other words, from people
-    bank: Indices  # other words, synthetic
-    talk: Indices  # stretches of running speech
+    recorded: Recorded | None
+    generated: Generated | None
     noise: Indices
-    real_talk: int  # how many of the stretches are not synthetic
+
+    @property
+    def speech(self) -> list[Recorded | Generated]:
+        return [kind for kind in (self.recorded, self.generated) if kind]
 
 
 class PoolBuilder:

@@ -19,7 +19,8 @@ from stapes.sound import synthetic
 from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import RATE, Samples, stream
-from stapes.training.data.pool import PoolBuilder, TrainingData
+from stapes.training.data.generated import GeneratedSpeech
+from stapes.training.data.pool import Generated, PoolBuilder, Recorded, TrainingData
 from stapes.training.data.segments import (
     FRAME,
     MAX_WORD_FRAMES,
@@ -130,16 +131,37 @@ class Reader:
 
     def data(
         self,
-        words: Sequence[str],
-        segments: Sequence[tuple[Clip, list[Segment]]],
+        words: Sequence[tuple[int, list[Segment]]],
         others: Others,
-        noise: Sequence[Path],
+        noises: Sequence[list[Segment]],
         bank: Sequence[Samples],
+        generated: GeneratedSpeech | None,
     ) -> TrainingData:
-        """Pool everything that fine-tuning draws on.
+        """Pool everything that fine-tuning draws on. `words` are the recordings, with labels.
 
-        If there is too little running speech, synthetic words are joined to make up the rest.
+        With no recordings of the words, no recorded speech is used. It would all be labelled as
+        other speech, and the network would learn to reject whatever sounds real.
         """
+        builder = PoolBuilder()
+        recorded = self._recorded(builder, words, others, bank) if words else None
+        pooled = generated and Generated(
+            builder.add_whole(generated.words),
+            generated.labels,
+            builder.add_whole(generated.near_misses),
+            builder.add_whole(generated.remarks),
+            builder.add_stretches(generated.talk, _STRETCH_FRAMES),
+        )
+        noise = builder.add_whole(noises)
+        return TrainingData(builder.pool(), recorded, pooled, noise)
+
+    def _recorded(
+        self,
+        builder: PoolBuilder,
+        words: Sequence[tuple[int, list[Segment]]],
+        others: Others,
+        bank: Sequence[Samples],
+    ) -> Recorded:
+        """If there is too little running speech, synthetic words are joined to make up the rest."""
 
         def sentence(sounds: list[Samples], random: Random) -> list[Segment]:
             joined = np.concatenate([sound[FRAME:-FRAME] for sound in sounds])
@@ -153,16 +175,14 @@ class Reader:
         ]
         talk = self._all("making sentences", chosen, sentence)
         spare = self._all("making other words", bank, lambda word, r: word_segments(word, 3, r))
-        builder = PoolBuilder()
-        groups = (
-            builder.add_whole([variants for _, variants in segments]),
-            np.array([words.index(clip.word) for clip, _ in segments]),
+        return Recorded(
+            builder.add_whole([variants for _, variants in words]),
+            np.array([label for label, _ in words]),
             builder.add_whole(others.words),
             builder.add_whole(spare),
             builder.add_stretches(others.talk + talk, _STRETCH_FRAMES),
-            builder.add_whole(self.noises(noise)),
+            real_frames // _STRETCH_FRAMES,
         )
-        return TrainingData(builder.pool(), *groups, real_frames // _STRETCH_FRAMES)
 
     def _all(
         self, label: str, items: Sequence[Item], work: Callable[[Item, Random], Result]

@@ -55,6 +55,7 @@ def _word_loss(
     chains: Indices,
     labels: Indices,
     windows: Indices,
+    margin: float,
     gradients: Floats,
 ) -> Floats:
     """Add the loss's gradients to `gradients`, and return each example's probability of error.
@@ -78,6 +79,9 @@ def _word_loss(
             totals[word] = best_path(
                 scores[start:stop, example], own, states[word, start:stop], slack
             )
+        # The right word must beat the filler by the margin, and every other word lose by it.
+        totals[:words] += margin
+        totals[label] -= 2 * margin * (label != NO_WORD)
         probabilities = np.exp(totals - totals.max())
         probabilities /= probabilities.sum()
         errors[example] = 1 - probabilities[label]
@@ -96,7 +100,7 @@ def _word_loss(
 
 
 def word_gradients(
-    scores: Floats, chains: Sequence[Sequence[int]], batch: WordBatch, own: slice
+    scores: Floats, chains: Sequence[Sequence[int]], batch: WordBatch, own: slice, margin: float = 0
 ) -> tuple[Floats, NDArray[np.float32]]:
     """Return the loss's gradient for each score, and each example's probability of error.
 
@@ -106,7 +110,7 @@ def word_gradients(
     gradients = np.zeros_like(scores)
     edges = np.cumsum([0, *map(len, chains)])
     errors = _word_loss(
-        scores, np.concatenate(chains), edges, batch.labels, batch.windows, gradients
+        scores, np.concatenate(chains), edges, batch.labels, batch.windows, margin, gradients
     )
     gradients[..., : own.start] = 0
     # Away from speech every state must score below zero, or paths would creep up in a quiet room.

@@ -1,4 +1,4 @@
-"""Fine-tunes the pretrained network on recorded words, without letting it forget other speech."""
+"""Fine-tunes the pretrained network on some words, without letting it forget other speech."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +19,23 @@ OWN_UNITS = slice(STATE_UNITS.stop, None)
 _EXAMPLES = 64
 _RATE = 0.01
 _ENOUGH_VOICES = 8
-_ANCHOR = 0.03  # the weight of the loss that holds phoneme posteriors to their pretrained values
+_SPECIALISING_BATCHES, _SPECIALISING_RATE = 3000, 0.006
+# The weight of the loss that holds phoneme posteriors to their pretrained values.
+_ANCHOR = 0.03
+# Generated speech is soon told apart. A margin, in nats, keeps the loss from falling silent.
+_GENERATED_MARGIN = 1.5
+# A bonus for each step in a word's states, in nats, since people score below generated voices.
+GENERATED_ALLOWANCE = 0.2
 
 
 def batches_for(utterances: int) -> int:
     """Choose how many batches to train on, from the number of recorded utterances."""
     return round(float(np.clip(500 * (utterances / 300) ** 0.75, 500, 7000)))
+
+
+def specialising_batches(utterances: int) -> int:
+    """The same, when there is generated speech as well."""
+    return max(_SPECIALISING_BATCHES, batches_for(utterances))
 
 
 @dataclass(frozen=True)
@@ -37,15 +48,22 @@ class Supply:
     @property
     def plenty(self) -> float:
         """The amount of data on a log scale, from 0 at 300 utterances to 1 at 9,000."""
-        return float(np.clip(np.log(self.utterances / 300) / np.log(30), 0, 1))
+        return float(np.clip(np.log(max(self.utterances, 1) / 300) / np.log(30), 0, 1))
 
-    def schedule(self, batches: int, mostly_spelt: bool) -> Schedule:
+    @property
+    def recorded_part(self) -> float:
+        """The share of each batch that recordings get beside generated speech."""
+        return (0.25 + 0.55 * self.plenty) * bool(self.utterances)
+
+    def schedule(self, batches: int, mostly_spelt: bool, generated: bool) -> Schedule:
         """Choose which layers to fine-tune, and how much of the change to keep.
 
         Where the network knows most of the words from their spelling, it would only overfit a few
         voices, so its blocks stay frozen. Where it does not know them, it must keep most of the
         change.
         """
+        if generated:
+            return Schedule(batches, _SPECIALISING_RATE)
         if mostly_spelt and self.voices < _ENOUGH_VOICES and not self.plenty:
             return Schedule(batches, _RATE, blocks=0, kept=0.15 + 0.05 * self.voices)
         least = 0.65 if mostly_spelt else 0.85
@@ -91,15 +109,19 @@ def pruned(network: Network, width: int, inputs: NDArray[np.uint8]) -> Network:
 
 
 class Tuning:
-    """The sampler for fine-tuning on recorded words.
+    """The sampler for fine-tuning on words that have output units of their own.
 
-    `chains` has the output units of each recorded word, and then those of any typed words.
+    `chains` has the output units of each such word, and then those of any that keep the base's.
     """
 
     def __init__(
-        self, base: Checkpoint, batches: WordBatches, chains: Sequence[Sequence[int]]
+        self,
+        base: Checkpoint,
+        batches: WordBatches,
+        chains: Sequence[Sequence[int]],
+        is_generated: bool,
     ) -> None:
-        self._teacher = base.network
+        self._teacher, self._margin = base.network, _GENERATED_MARGIN * is_generated
         self._offsets, self._batches, self._chains = base.offsets, batches, chains
 
     def draw(
@@ -111,7 +133,7 @@ class Tuning:
         def loss_of(scores: Floats) -> Loss:
             held = anchor_gradients(scores, before, batch.speech, _ANCHOR)
             scores[..., STATE_UNITS] += self._offsets
-            gradients, errors = word_gradients(scores, self._chains, batch, OWN_UNITS)
+            gradients, errors = word_gradients(scores, self._chains, batch, OWN_UNITS, self._margin)
             gradients += held
             return Loss(gradients / _EXAMPLES, lambda: self._batches.note(batch, errors))
 

@@ -1,0 +1,114 @@
+"""Sets the thresholds of specialised words on generated speech, and forecasts their errors.
+
+Generated speech is easier than real speech for a network that was trained on it. So each figure
+from it is corrected by what the two gave side by side, which `recipes.generator.corrections`
+measures.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from stapes.frontend.features import LogEnergies
+from stapes.rom.model import MARGINS, Integers, Model
+from stapes.training.build import typed
+from stapes.training.build.calibrate import hourly_margins
+from stapes.training.build.probe import Probe
+from stapes.training.data.trials import Trials
+from stapes.vocabulary.sets import Vocabulary
+
+UNHEARD = int(MARGINS[0])  # stands for the margin of an utterance that got no right answer
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """How margins on real speech differ from those on generated speech, in quarters of a nat."""
+
+    # The margin that real talk gives a word once an hour is this constant, plus this multiple of
+    # the one that generated talk gives it.
+    hourly: float
+    hourly_slope: float
+    # Recordings teach a word that real speech is likelier to be that word. This is what they add
+    # to its margins, for the word itself and for other talk alike.
+    recorded: float
+    tail_scale: float  # the rise in margin that makes a false alarm e times rarer
+    # How much lower a real word's margin is, amid talk and by itself.
+    shortfall_amid_talk: float
+    shortfall_alone: float
+
+
+CORRECTIONS = Corrections(
+    hourly=5.97,
+    hourly_slope=0.37,
+    recorded=1.8,
+    tail_scale=10.18,
+    shortfall_amid_talk=6,
+    shortfall_alone=16,
+)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What to expect of the specialised words from new speakers, in the model's own mode."""
+
+    missed: float  # the share of utterances
+    # When spotting, the false alarms of all the keywords together in an hour of talk. Between
+    # pauses, the share of other short remarks that are taken for a word.
+    false: float
+
+
+def with_spot_thresholds(
+    model: Model, vocabulary: Vocabulary, recorded: Collection[str], trials: Trials
+) -> Model:
+    """Give each specialised word the threshold for its wanted rate of false alarms."""
+    words, tail = list(model.words), CORRECTIONS.tail_scale
+    tails = dict.fromkeys(np.unique(trials.labels).tolist(), tail)
+    for number, generated in hourly_margins(model, tails, [trials.talk]).items():
+        hourly = CORRECTIONS.hourly + CORRECTIONS.hourly_slope * generated
+        hourly += CORRECTIONS.recorded * (words[number].name in recorded)
+        margin = hourly - tail * math.log(vocabulary.rate(words[number].name))
+        words[number] = replace(words[number], spot_threshold=typed.spot_threshold(margin))
+    return replace(model, words=tuple(words))
+
+
+def forecast(
+    model: Model, vocabulary: Vocabulary, recorded: Collection[str], trials: Trials
+) -> Forecast | None:
+    """Returns None for a model that spots no specialised word."""
+    if model.mode == "spot":
+        numbers = [vocabulary.words.index(word) for word in vocabulary.keywords]
+        if not (chosen := np.isin(trials.labels, numbers)).any():
+            return None
+        labels = trials.labels[chosen]
+        found = margins(model, "spot", labels, [*compress(trials.amid_talk, chosen)])
+        least = np.array(
+            [w.spot_threshold - CORRECTIONS.recorded * (w.name in recorded) for w in model.words]
+        )
+        missed = found - CORRECTIONS.shortfall_amid_talk < least[labels]
+        return Forecast(float(missed.mean()), sum(map(vocabulary.rate, vocabulary.keywords)))
+
+    least = np.array([word.threshold for word in model.words])
+    found = margins(model, "word", trials.labels, trials.alone)
+    missed = found - CORRECTIONS.shortfall_alone < least[trials.labels]
+    probe = Probe(model, next(own for own in model.sets if own.leads), range(len(least)), "word")
+    accepted = [
+        any(best in probe.words and margin >= least[best] for margin, best in probe.hear(remark))
+        for remark in trials.remarks
+    ]
+    return Forecast(float(missed.mean()), float(np.mean(accepted)))
+
+
+def margins(
+    model: Model, mode: str, labels: Iterable[int], utterances: Sequence[LogEnergies]
+) -> Integers:
+    """The margin of the right answer to each utterance, in the first set that has its word."""
+    everything = range(len(model.words))
+    probes = [Probe(model, own, everything, mode) for own in model.sets if own.leads]
+    found = []
+    for label, energies in zip(labels, utterances, strict=True):
+        answers = next(probe for probe in probes if label in probe.words).hear(energies)
+        found.append(max((margin for margin, best in answers if best == label), default=UNHEARD))
+    return np.array(found)

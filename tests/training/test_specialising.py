@@ -1,0 +1,128 @@
+"""Training on generated speech, with less of it than users get."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.commands import trials
+from benchmarks.sounds import CLEAR_WORDS, sounds
+from recipes.networks.build import UNHEARD_BASE
+from stapes.acoustic.checkpoint import load_checkpoint
+from stapes.cli.main import main
+from stapes.generator import other_speech
+from stapes.report import metrics
+from stapes.rom import Rom, load
+from stapes.rom.link import link
+from stapes.sound.dataset import scan
+from stapes.training.build import generated_words
+from stapes.training.build.forecast import CORRECTIONS, forecast, with_spot_thresholds
+from stapes.training.sources import choose
+from stapes.training.train import train
+from stapes.vocabulary.sets import Vocabulary
+
+pytestmark = pytest.mark.xdist_group("specialising")
+
+WORDS = ["happy", "stop", "zero"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def less_speech():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(other_speech, "_REMARKS", 600)
+        patch.setattr(other_speech, "_SENTENCES", 200)
+        patch.setattr(other_speech, "_HELD_SENTENCES", 60)
+        patch.setattr(generated_words, "_MOST_UTTERANCES", 120)
+        yield
+
+
+@pytest.fixture(scope="module")
+def trained():
+    sources = choose(words=WORDS)
+    return train(sources, batches=80), sources.vocabulary
+
+
+def clear(words):
+    return {path: clip for word in words for path, clip in sounds(CLEAR_WORDS / word).items()}
+
+
+def test_a_specialised_rom_fits_and_hears_its_words_and_no_others(trained):
+    rom = Rom("made", trained[0].model)
+    assert rom.rom_bytes <= 65_536 and rom.arena_bytes <= 384 and rom.model.teaching
+    assert metrics.accepted(trials(rom, clear(WORDS))).rate == 1
+    others = trials(rom, clear(["yes", "left", "bed", "one", "five"]), labelled=False)
+    assert metrics.rejected(others).rate >= 0.9
+
+
+def test_the_same_seed_gives_the_same_rom():
+    one, other = (train(choose(words=["stop"]), batches=3).model for _ in range(2))
+    assert link(one).image == link(other).image
+
+
+def test_fewer_false_alarms_cost_a_higher_threshold_and_more_misses(trained):
+    (result, vocabulary), found = trained, []
+    for rate in (10, 0.01):
+        wanted = replace(vocabulary, alarms_per_hour=rate)
+        model = with_spot_thresholds(replace(result.model, mode="spot"), wanted, (), result.trials)
+        found.append((model.words[0].spot_threshold, forecast(model, wanted, (), result.trials)))
+    (low, loose), (high, strict) = found
+    assert high > low and strict.missed > loose.missed
+    assert (loose.false, strict.false) == pytest.approx((30, 0.03))
+
+
+def test_only_a_recorded_word_has_its_threshold_raised_for_its_recordings(trained):
+    result, vocabulary = trained
+    model = with_spot_thresholds(result.model, vocabulary, {"stop"}, result.trials)
+    pairs = zip(model.words, result.model.words, strict=True)
+    rises = [one.spot_threshold - other.spot_threshold for one, other in pairs]
+    assert rises[::2] == [0, 0] and rises[1] == pytest.approx(CORRECTIONS.recorded, abs=1)
+    assert rises[1] > 0
+
+
+@pytest.mark.parametrize(
+    ("mode", "statement"),
+    [
+        ("word", r"about \d+% of words to be missed, and about \d+% of other short remarks"),
+        ("spot", r"about \d+% of keywords to be missed, and about 0.6 false alarms"),
+    ],
+)
+def test_typed_recorded_and_foreign_words_train_together(tmp_path, capsys, mode, statement):
+    for folder, word in (("stop", "stop"), ("快乐", "happy")):
+        (tmp_path / folder).mkdir()
+        for number, path in enumerate(2 * sorted((CLEAR_WORDS / word).iterdir())):
+            shutil.copy(path, tmp_path / folder / f"{number}{path.suffix}")
+    rom = tmp_path / "made.rom"
+    options = ["--words", "zero,stop,快乐", "--mode", mode, "--lessons", "40", "-o", str(rom)]
+    assert main(["train", str(tmp_path), *options]) == 0
+    assert re.search(statement, " ".join(capsys.readouterr().out.split()))
+    heard = trials(load(rom), clear(["zero", "stop", "happy"]))
+    best = [max(trial.events, key=lambda event: event.confidence).best for trial in heard]
+    assert best == ["zero"] * 2 + ["stop"] * 2 + ["快乐"] * 2
+
+
+def test_too_many_words_give_the_draft_and_a_warning(monkeypatch):
+    monkeypatch.setattr(generated_words, "_MOST_STATES", 10)
+    warnings = []
+    result = train(choose(words=WORDS), warn=warnings.append)
+    draft = train(choose(words=WORDS), specialise=False)
+    assert link(result.model).image == link(draft.model).image
+    assert len(warnings) == 1 and "too many" in warnings[0]
+
+
+def test_a_grammar_keeps_the_pretrained_network():
+    model = train(choose(words=Vocabulary.of_grammar("digits", "sentence"))).model
+    for own, pretrained in zip(model.blocks, load_checkpoint().model.blocks, strict=True):
+        assert np.array_equal(own.hidden, pretrained.hidden)
+
+
+def test_people_are_heard_better_than_by_the_draft(corpus):
+    words, dev = scan(corpus / "commands" / "dev").words, sounds(corpus / "commands" / "dev")
+    base = load_checkpoint(UNHEARD_BASE)
+    draft, specialised = (
+        metrics.closed_set(trials(Rom("made", result.model), dev)).rate
+        for specialise in (False, True)
+        for result in [train(choose(words=[*words]), batches=500, base=base, specialise=specialise)]
+    )
+    assert specialised >= draft + 0.01
