@@ -13,14 +13,18 @@ from recipes.networks.build import UNHEARD_BASE
 from stapes.acoustic.checkpoint import load_checkpoint
 from stapes.cli.main import main
 from stapes.generator import other_speech
+from stapes.generator.speech import load_generator
 from stapes.report import metrics
 from stapes.rom import Rom, load
 from stapes.rom.link import link
 from stapes.sound.dataset import scan
 from stapes.training.build import generated_words
 from stapes.training.build.forecast import CORRECTIONS, forecast, with_spot_thresholds
+from stapes.training.data.word_batches import WordBatch
+from stapes.training.finetune.word_loss import word_gradients
 from stapes.training.sources import choose
 from stapes.training.train import train
+from stapes.vocabulary.pronounce import pronounce
 from stapes.vocabulary.sets import Vocabulary
 
 pytestmark = pytest.mark.xdist_group("specialising")
@@ -100,6 +104,26 @@ def test_typed_recorded_and_foreign_words_train_together(tmp_path, capsys, mode,
     heard = trials(load(rom), clear(["zero", "stop", "happy"]))
     best = [max(trial.events, key=lambda event: event.confidence).best for trial in heard]
     assert best == ["zero"] * 2 + ["stop"] * 2 + ["快乐"] * 2
+
+
+def test_words_are_found_inside_others_by_their_sounds():
+    words = ["lock", "unlock", "two", "too", "lock the door"]
+    pronounced = {word: pronounce(word) for word in words}
+    inside = generated_words.nesting(generated_words.spelt_readings(load_generator(), pronounced))
+    pairs = {(words[a], words[b]) for a, b in np.argwhere(inside) if a != b}
+    assert pairs == {("lock", "unlock"), ("lock", "lock the door"), ("two", "too"), ("too", "two")}
+
+
+def test_a_word_is_not_punished_for_being_part_of_the_right_one_or_sounding_the_same():
+    scores = np.ones((8, 1, 7), np.float32)
+    batch = WordBatch(None, np.array([0]), np.ones((8, 1), bool), np.array([[0, 8]]), None)
+
+    def push(inside):
+        gradients, _ = word_gradients(scores, [[1, 2, 3], [4, 5]], batch, slice(1, None), 0, inside)
+        return gradients[..., 4:6].sum()
+
+    unrelated, part = push(np.eye(2, dtype=bool)), push(np.tri(2, dtype=bool))
+    assert unrelated > part > 0 == push(np.ones((2, 2), bool))
 
 
 def test_too_many_words_give_the_draft_and_a_warning(monkeypatch):

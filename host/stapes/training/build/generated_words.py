@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stapes.generator import scripts
 from stapes.generator.durations import contexts
@@ -50,6 +51,16 @@ def spelt_readings(generator: Generator, pronounced: Mapping[str, Pronounced]) -
         for word, own in pronounced.items()
         for reading in own.readings[:_MOST_READINGS]
     ]
+
+
+def nesting(readings: Sequence[Spelt]) -> NDArray[np.bool_]:
+    """Whether the phonemes of each reading occur in each other, as "lock" does in "unlock"."""
+    texts = [
+        [f" {' '.join(way)} " for way in Pronounced((own.reading,), (), {}).sounds]
+        for own in readings
+    ]
+    found = [any(a in b for a in part for b in whole) for part in texts for whole in texts]
+    return np.array(found, np.bool_).reshape(len(texts), len(texts))
 
 
 def can_specialise(generator: Generator, pronounced: Mapping[str, Pronounced]) -> bool:

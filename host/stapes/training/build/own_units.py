@@ -17,7 +17,7 @@ from stapes.sound.synthetic import word_bank
 from stapes.toolchain.source import layout
 from stapes.training.build import initial_units, typed
 from stapes.training.build.assemble import Draft, candidates, rom_needed, too_large
-from stapes.training.build.generated_words import Spelt, generate, spelt_readings
+from stapes.training.build.generated_words import Spelt, generate, nesting, spelt_readings
 from stapes.training.data.augment import TAIL_FRAMES
 from stapes.training.data.pool import Generated, Indices, Recorded, TrainingData
 from stapes.training.data.reader import Others, Progress, Reader
@@ -140,7 +140,9 @@ def finetune_words(
     steps = max(usual // layout.STEP_FRAMES, *(len(chain.units) for chain in chains)) + 3
     recorded_part = max(supply.recorded_part, len(unspelt) / len(counts)) if readings else 1
     examples = WordBatches(data, steps, base.network.shape.memory_steps, recorded_part)
-    sampler = Tuning(base, examples, [*(chain.units for chain in chains), *rivals], bool(readings))
+    sampler = Tuning(
+        base, examples, [*(chain.units for chain in chains), *rivals], nesting(readings)
+    )
     inputs = typical_inputs(sampler, random)
     with progress("training", batches) as advance:
         network = pruned(draft.base.network, _width(draft, budget), inputs)

@@ -20,6 +20,7 @@ _CREEP_WEIGHT = 0.004
 _CREEP_FLOOR = -0.3
 # The right word's path must cover nearly all of it, or its first and last sounds would not count.
 _SLACK_STEPS = 6
+_NONE_INSIDE = np.zeros((0, 0), np.bool_)
 
 
 @njit(nogil=True, cache=True)
@@ -56,6 +57,7 @@ def _word_loss(
     labels: Indices,
     windows: Indices,
     margin: float,
+    inside: NDArray[np.bool_],
     gradients: Floats,
 ) -> Floats:
     """Add the loss's gradients to `gradients`, and return each example's probability of error.
@@ -79,6 +81,11 @@ def _word_loss(
             totals[word] = best_path(
                 scores[start:stop, example], own, states[word, start:stop], slack
             )
+        excused = np.zeros(words + 1, np.bool_)
+        for word in range(len(inside) if 0 <= label < len(inside) else 0):
+            excused[word] = word != label and inside[word, label]
+            if excused[word] and inside[label, word]:  # nothing can tell a homophone from it
+                totals[word] = -1e4
         # The right word must beat the filler by the margin, and every other word lose by it.
         totals[:words] += margin
         totals[label] -= 2 * margin * (label != NO_WORD)
@@ -89,6 +96,7 @@ def _word_loss(
         # Spotting judges each word by itself, so each must also be on the right side of 0.
         alone = 0.5 + 0.5 * np.tanh(totals / 2)
         alone[label] -= 1
+        alone[excused] = 0  # a word that is part of the right one really was said
         probabilities += _ALONE_WEIGHT * alone
         for word in range(words):
             for step in range(steps):
@@ -100,17 +108,30 @@ def _word_loss(
 
 
 def word_gradients(
-    scores: Floats, chains: Sequence[Sequence[int]], batch: WordBatch, own: slice, margin: float = 0
+    scores: Floats,
+    chains: Sequence[Sequence[int]],
+    batch: WordBatch,
+    own: slice,
+    margin: float = 0,
+    inside: NDArray[np.bool_] = _NONE_INSIDE,
 ) -> tuple[Floats, NDArray[np.float32]]:
     """Return the loss's gradient for each score, and each example's probability of error.
 
     `chains` has each word's units. Only those in `own` are trained; the others belong to typed
-    words, which take part only as rivals.
+    words, which take part only as rivals. `inside[a, b]` says that the sounds of word a occur in
+    word b, and may cover only the first words.
     """
     gradients = np.zeros_like(scores)
     edges = np.cumsum([0, *map(len, chains)])
     errors = _word_loss(
-        scores, np.concatenate(chains), edges, batch.labels, batch.windows, margin, gradients
+        scores,
+        np.concatenate(chains),
+        edges,
+        batch.labels,
+        batch.windows,
+        margin,
+        inside,
+        gradients,
     )
     gradients[..., : own.start] = 0
     # Away from speech every state must score below zero, or paths would creep up in a quiet room.

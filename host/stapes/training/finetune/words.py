@@ -112,6 +112,7 @@ class Tuning:
     """The sampler for fine-tuning on words that have output units of their own.
 
     `chains` has the output units of each such word, and then those of any that keep the base's.
+    The first chains may have generated speech, and `inside` says which of those occur in which.
     """
 
     def __init__(
@@ -119,9 +120,10 @@ class Tuning:
         base: Checkpoint,
         batches: WordBatches,
         chains: Sequence[Sequence[int]],
-        is_generated: bool,
+        inside: NDArray[np.bool_],
     ) -> None:
-        self._teacher, self._margin = base.network, _GENERATED_MARGIN * is_generated
+        self._teacher, self._inside = base.network, inside
+        self._margin = _GENERATED_MARGIN * bool(len(inside))
         self._offsets, self._batches, self._chains = base.offsets, batches, chains
 
     def draw(
@@ -133,7 +135,9 @@ class Tuning:
         def loss_of(scores: Floats) -> Loss:
             held = anchor_gradients(scores, before, batch.speech, _ANCHOR)
             scores[..., STATE_UNITS] += self._offsets
-            gradients, errors = word_gradients(scores, self._chains, batch, OWN_UNITS, self._margin)
+            gradients, errors = word_gradients(
+                scores, self._chains, batch, OWN_UNITS, self._margin, self._inside
+            )
             gradients += held
             return Loss(gradients / _EXAMPLES, lambda: self._batches.note(batch, errors))
 
