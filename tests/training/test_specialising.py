@@ -17,7 +17,9 @@ from stapes.generator.speech import load_generator
 from stapes.report import metrics
 from stapes.rom import Rom, load
 from stapes.rom.link import link
+from stapes.sound import synthetic
 from stapes.sound.dataset import scan
+from stapes.sound.files import wav_bytes
 from stapes.training.build import generated_words
 from stapes.training.build.forecast import CORRECTIONS, forecast, with_spot_thresholds
 from stapes.training.data.word_batches import WordBatch
@@ -133,6 +135,16 @@ def test_too_many_words_give_the_draft_and_a_warning(monkeypatch):
     draft = train(choose(words=WORDS), specialise=False)
     assert link(result.model).image == link(draft.model).image
     assert len(warnings) == 1 and "too many" in warnings[0]
+
+
+def test_noise_is_mixed_with_generated_speech_and_a_draft_says_that_it_is_not(tmp_path):
+    (tmp_path / "fan.wav").write_bytes(wav_bytes(synthetic.noise(np.random.default_rng(0))))
+    sources, warnings = choose(words=["stop"], noise=[tmp_path]), []
+    noisy = train(sources, batches=3, warn=warnings.append).model
+    assert link(noisy).image != link(train(choose(words=["stop"]), batches=3).model).image
+    assert not warnings
+    train(sources, warn=warnings.append, specialise=False)
+    assert warnings == ["the noise is not used, since there is no speech to mix it with"]
 
 
 def test_a_grammar_keeps_the_pretrained_network():

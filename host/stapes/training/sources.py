@@ -90,8 +90,6 @@ def choose(
     sounds = [path for group in (groups if clips else groups[1:]) for path in group]
     backgrounds = [path for dataset in datasets for path in dataset.noise]
     backgrounds += [path for place in noise for path in require_sounds(place)]
-    if backgrounds and not (clips or sentences):
-        notes.append("Not used: the noise, since there are no recordings to mix it with.")
     if (count := len(clips) + len(sentences) + len(sounds) + len(backgrounds)) > MAX_FILES:
         raise StapesError(f"there are {count:,} recordings, and training takes {MAX_FILES:,}")
     aside = listed or split_others(groups[0], seed)

@@ -68,6 +68,8 @@ def train(
     )
     draft = _typed(sources, base or load_checkpoint())
     generator = _generator_for(sources, warn) if specialise else None
+    if sources.noise and not (generator or recorded or sources.sentences):
+        warn("the noise is not used, since there is no speech to mix it with")
     # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
     # RAM is checked here, because fine-tuning can prune the network to fit the ROM.
     if recorded:
