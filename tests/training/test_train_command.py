@@ -21,7 +21,7 @@ from stapes.sound import synthetic
 from stapes.sound.augment import vary
 from stapes.sound.dataset import scan
 from stapes.sound.files import find_sounds, read, wav_bytes
-from stapes.training.build import initial_units, recorded
+from stapes.training.build import initial_units, own_units
 from stapes.training.data import reader
 from stapes.vocabulary.pronounce import pronounce
 
@@ -32,7 +32,7 @@ WORDS = {"halt": "stop", "größer": "happy", "zéro [b]": "zero"}
 def less_synthetic_sound():
     bank = dict(list(synthetic.word_bank().items())[::7])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recorded, "word_bank", lambda: bank)
+        patch.setattr(own_units, "word_bank", lambda: bank)
         patch.setattr(reader, "_SYNTHETIC_NOISES", 30)
         patch.setattr(reader, "_ENOUGH_TALK_FRAMES", 4000)
         yield

@@ -42,7 +42,7 @@ class Trained:
     talk_seconds: float  # of held-out speech, which the thresholds for spotting were set on
     seconds: dict[str, float]  # each word's typical length
     spelt: dict[str, Pronounced]  # the words that are listened for as they are written
-    trials: Trials | None  # held-out generated speech, if the model was specialised
+    trials: Trials | None = None  # held-out generated speech, if it was specialised
 
 
 def train(
