@@ -31,10 +31,15 @@ _LARGER_RAM = 1024
 Hearing = Callable[[Samples], str]
 
 
-def made(grammar: Path | str, folders: Sequence[Path] = (), ram: int = RSC164.ram_bytes) -> Model:
+def made(
+    grammar: Path | str,
+    folders: Sequence[Path] = (),
+    ram: int = RSC164.ram_bytes,
+    specialise: bool = False,
+) -> Model:
     """Build a grammar's model, adapted to the transcribed recordings in `folders` if any."""
     sources = choose(folders, Vocabulary.of_grammar(str(grammar), "sentence"))
-    return train(sources, Budget(RSC164.rom_bytes, ram)).model
+    return train(sources, Budget(RSC164.rom_bytes, ram), specialise=specialise).model
 
 
 def hearing(model: Model) -> Hearing:
@@ -48,10 +53,11 @@ def systems(grammar: Path | str, adapted: Model | None = None) -> dict[str, Hear
 
     The last two are the best of our models with more RAM, and PocketSphinx.
     """
-    models = {"typed": made(grammar)} | ({"adapted": adapted} if adapted else {})
+    models = {"typed, `--quick`": made(grammar), "typed": made(grammar, specialise=True)}
+    models |= {"adapted": adapted} if adapted else {}
     larger = made(grammar, ram=_LARGER_RAM)
     larger = replace(
-        adapted or larger, tokens=larger.tokens, links=larger.links, budget=larger.budget
+        adapted or models["typed"], tokens=larger.tokens, links=larger.links, budget=larger.budget
     )
     models[f"{list(models)[-1]}, `--ram {_LARGER_RAM}`"] = larger
     found = {name: hearing(model) for name, model in models.items()}
@@ -79,7 +85,7 @@ def connected(corpus: Path) -> dict[str, object]:
     folder = corpus / "connected" / "dev"
     clips, said, digits = sounds(folder), transcripts(folder), read_grammar("digits")
     strings = [path for path in clips if digits.parse(said[path]) is not None]
-    adapted = made(CONNECTED, [corpus / "connected" / "train"])
+    adapted = made(CONNECTED, [corpus / "connected" / "train"], specialise=True)
     tasks = (strings, "digits", load("digits").model), (list(clips), CONNECTED, adapted)
     columns = [
         {

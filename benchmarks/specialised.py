@@ -3,19 +3,17 @@
 The checkpoint and the generator never heard `commands`, `phrases` or `wake`.
 """
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import teaching
+from benchmarks import building, lamp, teaching
 from benchmarks.commands import trials
 from benchmarks.sounds import sounds
-from benchmarks.spotting import PHRASES, Bench, both_right, hear, hits
+from benchmarks.spotting import PHRASES, Bench, hear, hits
 from benchmarks.tables import rows
-from benchmarks.typed import childlike, copy_clips, from_many, from_two
-from recipes import roms
+from benchmarks.typed import childlike, from_many, from_two
 from recipes.networks.build import UNHEARD_BASE
 from stapes.acoustic.checkpoint import load_checkpoint
 from stapes.report import metrics
@@ -23,25 +21,20 @@ from stapes.report.metrics import Share
 from stapes.rom import Rom
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import RATE
-from stapes.training.sources import choose
-from stapes.training.train import train
 
 _CLIPS = 20
 _SENSITIVITIES = 0, 5
 
-Job = tuple[Sequence[str] | Path, Sequence[Clip]]
+Job = tuple[Sequence[str], Sequence[Clip]]
 
 
-def made(words: Sequence[str] | Path, clips: Sequence[Clip], specialise: bool = True) -> Rom:
-    with tempfile.TemporaryDirectory() as top:
-        copy_clips(clips, Path(top))
-        sources = choose([Path(top)] * bool(clips), words)
-        base = load_checkpoint(UNHEARD_BASE)
-        return Rom("made", train(sources, base=base, specialise=specialise).model)
+def made(words: Sequence[str], clips: Sequence[Clip], specialise: bool = True) -> Rom:
+    base = load_checkpoint(UNHEARD_BASE)
+    return Rom("made", building.trained(words, clips, base, specialise).model)
 
 
-def jobs(corpus: Path) -> tuple[dict[str, Job], dict[str, Job], Job]:
-    """The vocabularies and recordings of the commands' rows, the keywords' and the wake word's."""
+def jobs(corpus: Path) -> tuple[dict[str, Job], dict[str, Job]]:
+    """The vocabularies and recordings of the commands' rows, and of the keywords'."""
     recorded = scan(corpus / "commands" / "train").words
     words, phrases = list(recorded), scan(corpus / "phrases" / "train").words
     some = {word: recorded[word] for word in words[::2]}
@@ -49,15 +42,13 @@ def jobs(corpus: Path) -> tuple[dict[str, Job], dict[str, Job], Job]:
         "typed only": [],
         "typed, and up to 5 clips a word from two people": from_two(recorded, 0),
         f"typed, and {_CLIPS} clips of every second word": from_many(some, _CLIPS, 0),
-        f"typed, and {_CLIPS} clips a word": from_many(recorded, _CLIPS, 0),
     }
     keywords = {
         "typed": (PHRASES, []),
         "typed, from `wake`": (list(scan(corpus / "wake" / "dev").words), []),
         f"with {_CLIPS} clips": (PHRASES, [c for own in phrases.values() for c in own[-_CLIPS:]]),
     }
-    waking = Path(roms.__file__).with_name("computer.toml"), []
-    return {name: (words, clips) for name, clips in commands.items()}, keywords, waking
+    return {name: (words, clips) for name, clips in commands.items()}, keywords
 
 
 def _commands_row(corpus: Path, job: Job) -> list[Share]:
@@ -68,9 +59,9 @@ def _commands_row(corpus: Path, job: Job) -> list[Share]:
     return [metrics.closed_set(heard), metrics.accepted(heard), rejected, raised]
 
 
-def _keyword_rows(corpus: Path, name: str, job: Job) -> tuple[dict[str, list[object]], float]:
+def _keyword_rows(corpus: Path, name: str, rom: Rom) -> tuple[dict[str, list[object]], float]:
     """A row for each keyword, and the hours of sound in which its false alarms were counted."""
-    bench, rom = Bench(corpus), made(*job)
+    bench = Bench(corpus)
     clips = bench.phrases | sounds(corpus / "wake" / "dev")
     household, table = sounds(corpus / "household" / "dev"), {}
     for sensitivity in _SENSITIVITIES:
@@ -84,15 +75,9 @@ def _keyword_rows(corpus: Path, name: str, job: Job) -> tuple[dict[str, list[obj
     return table, sum(map(len, (bench.reading | bench.noise | household).values())) / RATE / 3600
 
 
-def _waking_row(corpus: Path, job: Job, specialise: bool) -> list[Share]:
-    """How often a wake word and then a command are both heard, in quiet and in talk and noise."""
-    rom = made(*job, specialise)
-    return [*both_right(Bench(corpus), rom, 0, cut=False).values()]
-
-
-def _taught(corpus: Path, job: Job, specialise: bool) -> Share:
+def _taught(corpus: Path, rom: Rom) -> Share:
     """Closed-set accuracy on as many taught words as the ROM has room for."""
-    rom, found = made(*job, specialise), []
+    found = []
     assert rom.model.teaching
     for voice in teaching.voices(corpus, "arabic"):
         words = np.random.default_rng(0).permutation(list(voice))[: rom.model.teaching.words]
@@ -102,15 +87,15 @@ def _taught(corpus: Path, job: Job, specialise: bool) -> Share:
 
 
 def figures(corpus: Path) -> dict[str, object]:
-    commands, keywords, waking = jobs(corpus)
-    kinds = {"`--quick`": False, "by default": True}
+    commands, keywords = jobs(corpus)
     closed = [_commands_row(corpus, job) for job in commands.values()]
-    spotted = [_keyword_rows(corpus, *item) for item in keywords.items()]
-    woken = [_waking_row(corpus, waking, own) for own in kinds.values()]
-    taught = [_taught(corpus, keywords["typed"], own) for own in kinds.values()]
+    made_for = {name: made(*job) for name, job in keywords.items()}
+    spotted = [_keyword_rows(corpus, *item) for item in made_for.items()]
+    taught = [_taught(corpus, own) for own in (made(*keywords["typed"], False), made_for["typed"])]
     return {
         "commands": rows(dict(zip(commands, closed, strict=True))),
         "keywords": rows({name: row for table, _ in spotted for name, row in table.items()}),
+        "lamp": lamp.table(corpus),
         "hours": spotted[0][1],
-        "waking": rows({k: [*row, own] for k, row, own in zip(kinds, woken, taught, strict=True)}),
+        "taught": taught,
     }

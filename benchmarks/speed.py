@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.building import copy_clips
 from benchmarks.sounds import CLEAR_WORDS, sounds
-from benchmarks.typed import copy_clips, from_many
+from benchmarks.typed import from_many
 from stapes.sound.dataset import scan
 from stapes.sound.files import RATE, find_sounds, wav_bytes
 

@@ -164,7 +164,7 @@ def both_right(bench: Bench, rom: Rom, pause_s: float, cut: bool = True) -> dict
 def figures(corpus: Path) -> dict[str, object]:
     folders = [corpus / part / "train" for part in ("phrases", "noise", "commands", *OTHERS)]
     sources = choose(folders[:1], others=folders[2:], noise=folders[1:2])
-    phrases = train(sources, specialise=False).model
+    phrases = train(sources).model
     bench, commands, computer = Bench(corpus), load("commands"), load("computer")
     alarms, woken = bench.false_alarms(commands), bench.false_alarms(computer)
     keywords = {"computer": _keyword(bench, computer, "computer", woken)}

@@ -4,8 +4,6 @@ The fifteen words and the three phrases are measured with a checkpoint that was 
 any of them.
 """
 
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,36 +13,22 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import resample_poly
 
-from benchmarks import guessing, peers
+from benchmarks import building, guessing, peers
 from benchmarks.commands import trials
 from benchmarks.sounds import sounds, whole
 from benchmarks.spotting import PHRASES, Bench, hear, hits
 from benchmarks.tables import rows, save, verdict
 from recipes.networks.build import UNHEARD_BASE
-from recipes.speech import write_utterances
-from recipes.voices import UNHEARD_VOICES
 from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
-from stapes.paths import cache_folder
 from stapes.report import metrics
 from stapes.report.metrics import Share, Trial
 from stapes.report.spotting import unsaid
 from stapes.rom import Rom
-from stapes.sound.augment import reverberate, to_samples
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import RATE, Samples, read
-from stapes.training.sources import choose
-from stapes.training.train import train
-
-LAMP = ("lights on", "lights off", "night light")
 
 _DRAWS = 3
 _CURVE = {5: 1, 20: _DRAWS}  # for each number of clips a word, how many random draws are averaged
-
-
-def copy_clips(clips: Sequence[Clip], top: Path) -> None:
-    for clip in clips:
-        (top / clip.word).mkdir(parents=True, exist_ok=True)
-        shutil.copy(clip.path, top / clip.word)
 
 
 def from_many(recorded: Mapping[str, Sequence[Clip]], count: int, draw: int) -> list[Clip]:
@@ -75,10 +59,8 @@ def made(
     Unless `named`, the folders get names that say nothing of how the words sound.
     """
     folders = {word: word if named else f"词{number:02}" for number, word in enumerate(words)}
-    with tempfile.TemporaryDirectory() as top:
-        copy_clips([replace(clip, word=folders[clip.word]) for clip in clips], Path(top))
-        sources = choose([Path(top)] * bool(clips), list(folders.values()))
-        model = train(sources, base=base, specialise=False).model
+    moved = [replace(clip, word=folders[clip.word]) for clip in clips]
+    model = building.trained(list(folders.values()), moved, base, specialise=False).model
     renamed = (replace(word, name=name) for word, name in zip(model.words, words, strict=True))
     return Rom("made", replace(model, words=tuple(renamed)))
 
@@ -200,31 +182,10 @@ def family(corpus: Path) -> list[float]:
     return np.mean(found, 0).tolist()
 
 
-def lamp(corpus: Path) -> dict[str, object]:
-    """Measure the lamp's typed phrases on reverberant synthetic speech, and its false alarms."""
-    rom, random = made(LAMP), np.random.default_rng(0)
-
-    def in_room(clip: Samples) -> Samples:
-        wave = np.pad(clip / 1, (0, RATE // 2))
-        wave = reverberate(wave, random.uniform(0.3, 0.6), random.uniform(0, 10), random)
-        return to_samples(wave + random.normal(0, wave.std() / 100, len(wave)), peak=8000)
-
-    clips = write_utterances(cache_folder() / "unheard", LAMP, UNHEARD_VOICES, 30)
-    heard = trials(rom, {clip.path: read(clip.path) for clip in clips}, in_room)
-    swapped = Share.of(
-        bool({*trial.answers} & {*LAMP[:2]} - {trial.word})
-        for trial in heard
-        if trial.word in LAMP[:2]
-    )
-    false = metrics.false_words(trials(rom, sounds(corpus / "reading" / "dev"), labelled=False))
-    return {"obeyed": metrics.accepted(heard), "swapped": swapped, "switches": false}
-
-
 def figures(corpus: Path) -> dict[str, object]:
     base = load_checkpoint(UNHEARD_BASE)
     return {
         **fifteen(corpus, base),
-        **lamp(corpus),
         "phrases": phrases(corpus, base),
         "family": family(corpus),
         "guesses": guessing.wrong_words(),

@@ -90,6 +90,9 @@ class Corpus:
         found = (own for name in sources for own in _listed(name, self.train_folder(name)))
         return sorted(found, key=lambda own: (own.source, own.path.parts))
 
+    def noise_folders(self) -> list[Path]:
+        return [self.train_folder(name) for name in NOISES]
+
     def noises(self) -> dict[str, list[Path]]:
         """The recordings that hold no intelligible speech, by the part that they are from."""
         return {name: find_sounds(self.train_folder(name)) for name in NOISES}

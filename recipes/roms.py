@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from recipes.corpus import Corpus
 from recipes.speech import write_utterances
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
@@ -35,7 +36,7 @@ def build(
         folders,
         words,
         [corpus / part / "train" for part in OTHERS],
-        [corpus / "noise" / "train"],
+        _noise(corpus),
     )
     # The trainer's bank of other words is synthetic. Without these, a network would learn
     # to reject synthetic voices in place of learning to reject those words.
@@ -43,7 +44,12 @@ def build(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
     sources = replace(sources, clips=sources.clips + utterances)
-    train_and_report(sources, output, batches=batches, specialise=False)
+    train_and_report(sources, output, batches=batches)
+
+
+def _noise(corpus: Path) -> list[Path]:
+    """`noise` is listed three times, or the many short clips of `household` would crowd it out."""
+    return [*Corpus(corpus).noise_folders(), *[corpus / "noise" / "train"] * 2]
 
 
 def build_shipped(corpus: Path) -> None:
@@ -67,7 +73,7 @@ def without_wake_word(model: Model) -> Model:
 def build_digits(corpus: Path) -> None:
     """Build `digits`, whose network is adapted to the corpus's connected speech."""
     digits = Vocabulary.of_grammar("digits", "sentence")
-    sources = choose([corpus / "connected" / "train"], digits, noise=[corpus / "noise" / "train"])
+    sources = choose([corpus / "connected" / "train"], digits, noise=Corpus(corpus).noise_folders())
     train_and_report(sources, DATA / "digits.rom")
 
 

@@ -68,7 +68,7 @@ def check(stapes, folder):
     assert "of 384 bytes" in run("demo")
     run("train", "--words", ",".join(WORDS), "--lessons", 100, "-o", "typed.rom")
     run("train", training, "--quick", "--lessons", 30, "-o", "recorded.rom")
-    run("train", "--grammar", CHECKOUT / "examples/timer/timer.jsgf", "-o", "timer.rom")
+    run("train", "--quick", "--grammar", CHECKOUT / "examples/timer/timer.jsgf", "-o", "timer.rom")
     cancel = run(
         "listen", "timer.rom", CHECKOUT / "examples/timer/recordings/cancel.opus", "--json"
     )

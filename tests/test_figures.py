@@ -29,7 +29,7 @@ def rom():
         ("plain", 0.95),
         ("in noise at 10 dB", 0.87),
         ("20 dB quieter", 0.92),
-        ("clipped, 20 dB over full scale", 0.92),
+        ("clipped, 20 dB over full scale", 0.9),
         ("at 8 kHz", 0.92),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from stapes.paths import FIRMWARE, PACKAGE
 
 ORDER = [
-    *("errors", "paths", "storage", "names", "toolchain", "sound", "frontend", "rom"),
+    *("errors", "paths", "storage", "progress", "names", "toolchain", "sound", "frontend", "rom"),
     *("vocabulary", "grammar", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
     *("training.build", "training.train"),

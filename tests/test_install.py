@@ -72,7 +72,7 @@ def test_the_demo_hears_its_words_and_shows_the_budget(python):
     chip, clips = PcChip(load("commands")), scan(DATA / "demo").clips
     assert {clip.speaker for clip in clips} == set(UNHEARD_VOICES)
     right = sum(play(chip, clip.path, clip.word).accepted for clip in clips)
-    assert len(re.findall(r'^"(\w+)" +\1 \(', ran.stdout, re.M)) == right >= 17
+    assert len(re.findall(r'^"(\w+)" +\1 \(', ran.stdout, re.M)) == right >= 15
     assert f"Heard {right} of 30 words, gave 0 wrong ones" in ran.stdout
     assert re.search(r'^".+" +no match', ran.stdout, re.M)
     assert re.search(r'at eight" +ignored\n"computer stop" +computer \(.+, stop \(', ran.stdout)

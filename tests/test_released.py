@@ -82,11 +82,10 @@ def test_a_released_rom_hears_at_least_as_well(name, place):
 @pytest.mark.parametrize(
     ("option", "name"), [("--vocabulary", "typed.toml"), ("--grammar", "grammar.jsgf")]
 )
+@pytest.mark.usefixtures("less_speech")
 def test_a_released_vocabulary_file_trains_a_rom_that_hears_as_well(tmp_path, option, name):
-    assert (
-        main(["train", "--quick", option, str(RELEASED / name), "-o", str(tmp_path / "new.rom")])
-        == 0
-    )
+    options = [option, str(RELEASED / name), "--lessons", "200", "-o", str(tmp_path / "new.rom")]
+    assert main(["train", *options]) == 0
     rom, wanted = load(tmp_path / "new.rom"), CONTENTS[Path(name).stem]
     assert (list(rom.words), list(rom.sets)) == (wanted["words"], wanted["sets"])
     assert_heard_as_well(rom, wanted["clips"])

@@ -1,48 +1,46 @@
 """Measures how real speech differs from generated speech, to a network that is specialised.
 
-It prints the values for `CORRECTIONS` in `stapes.training.build.forecast`. Two vocabularies are
+It prints the values for `CORRECTIONS` in `stapes.training.build.forecast`. Some vocabularies are
 specialised from the checkpoint that never heard their words. The real speech is all from
-train/, and the real talk is from parts that neither that checkpoint nor the specialising heard.
+train/, and the real talk is the untranscribed part, which no network has heard.
 """
 
 import argparse
-import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import building
 from benchmarks.sounds import Mixer
-from benchmarks.typed import copy_clips
 from recipes.corpus import Corpus
 from recipes.networks.build import UNHEARD_BASE
 from stapes.acoustic.checkpoint import load_checkpoint
-from stapes.frontend.features import LogEnergies
+from stapes.frontend.features import LogEnergies, log_energies
 from stapes.rom.model import Integers, Model
 from stapes.sound.dataset import Clip, scan
-from stapes.sound.files import RATE, read
+from stapes.sound.decoding import SoundError
+from stapes.sound.files import RATE, Samples, read
 from stapes.training.build.calibrate import hourly_margins
 from stapes.training.build.forecast import Corrections, margins
-from stapes.training.build.probe import Probe, ended
+from stapes.training.build.probe import PROBE_THRESHOLD, Probe, ended
 from stapes.training.data.segments import FRAME
 from stapes.training.data.trials import Trials
-from stapes.training.sources import choose
-from stapes.training.train import train
-from stapes.vocabulary.lexicon import says_any
 
-_SENTENCES = {"books": 900, "volunteers": 600}
+# False alarms are measured on these keywords, beside the recorded phrases.
+_KEYWORDS = (("hey stapes", "marvin", "okay kitchen"), ("hello robot", "snowboy", "tabitha"))
+_REALLY_SAID = "computer"  # The talk has no transcripts to excuse this word's events by.
+_ONE_FILE_IN = 2
 _CLIPS = {"phrases": 200, "commands": 80}  # of each word
 _RECORDINGS = 20  # of each phrase, to find what recordings add
-_TAIL_EVENTS = 15
-_TALK_TO_MIX = 200  # sentences
+_TAIL_EVENTS = 12
 
 
-def tail_scale(model: Model, word: int, talk: Sequence[LogEnergies]) -> float:
-    """The mean excess of the highest margins over the next, which estimates an exponential tail."""
-    probe = Probe.spotting(model, word)
-    found = np.sort([margin for energies in talk for margin, _ in probe.hear(energies)])
-    highest = found[-_TAIL_EVENTS - 1 :]
-    return float((highest[1:] - highest[0]).mean())
+def highest(model: Model, word: int, talk: LogEnergies) -> Integers:
+    """The highest margins of a word's false alarms, in rising order."""
+    found = [margin for margin, _ in Probe.spotting(model, word).hear(talk)]
+    return np.sort([*found, *[PROBE_THRESHOLD] * _TAIL_EVENTS])[-_TAIL_EVENTS:]
 
 
 def shortfall(generated: Integers, real: Integers, threshold: float) -> float:
@@ -60,28 +58,52 @@ def pooled(excesses: Sequence[float], tail: float) -> float:
 
 
 def specialised(words: Sequence[str], clips: Sequence[Clip] = ()) -> tuple[Model, Trials]:
-    with tempfile.TemporaryDirectory() as top:
-        copy_clips(clips, Path(top))
-        sources = choose([Path(top)] * bool(clips), words)
-        trained = train(sources, base=load_checkpoint(UNHEARD_BASE))
+    trained = building.trained(words, clips, load_checkpoint(UNHEARD_BASE))
     assert trained.trials
     return trained.model, trained.trials
 
 
-def measure(corpus: Corpus) -> Corrections:
-    random, listed = np.random.default_rng(0), corpus.utterances()
-    sentences = []
-    for source, count in _SENTENCES.items():
-        own = [utterance for utterance in listed if utterance.source == source]
-        sentences += [own[at] for at in random.permutation(len(own))[:count]]
-    talk = [(own.text, ended(read(own.path))) for own in sentences]
-    noises = [read(path) for path in corpus.noises()["noise"][::3]]
-    talk += [("", ended(read(path))) for path in corpus.noises()["household"]]
-    mixer = Mixer(noises, [read(own.path) for own in sentences[:_TALK_TO_MIX]])
-    hours = sum(len(own) for _, own in talk) * FRAME / RATE / 3600
-    print(f"{hours:.1f} hours of real talk and household sounds")
+def _real_talk(corpus: Corpus) -> tuple[LogEnergies, list[Samples]]:
+    """The features of hours of talk and household sound, and the samples of its named readers."""
+    features, readers = [log_energies(read(path)) for path in corpus.noises()["household"]], []
+    for own in [u for u in corpus.utterances() if u.source == "untranscribed"][::_ONE_FILE_IN]:
+        with suppress(SoundError):
+            features.append(log_energies(samples := read(own.path)))
+            readers += [samples] * bool(own.speaker)
+    return np.concatenate(features), readers
 
-    models, real_talk, clips = {}, {}, {}
+
+def _false_alarms(
+    typed: Sequence[tuple[Model, Trials]], recorded: tuple[Model, Trials], talk: LogEnergies
+) -> tuple[float, float, float, float]:
+    """The first four fields of `Corrections`. `recorded` has the words of the first of `typed`."""
+    hours = len(talk) * FRAME / RATE / 3600
+    found = [
+        (model, trials, number, highest(model, number, talk))
+        for model, trials in (*typed, recorded)
+        for number, word in enumerate(model.words)
+        if word.name != _REALLY_SAID
+    ]
+    is_typed = np.array([model is not recorded[0] for model, *_ in found])
+    tops = np.array([top for *_, top in found])
+    # The mean excess over the lowest of them estimates the scale of an exponential tail.
+    tail = (tops[:, 1:] - tops[:, :1]).mean().item()
+    real = tops[:, 0] + tail * np.log(_TAIL_EVENTS / hours)
+    generated = np.array([hourly_margins(m, {n: tail}, [t.talk])[n] for m, t, n, _ in found])
+    print(f"Hourly margins, generated and in {hours:.1f} hours of real sound:")
+    for (model, _, number, top), *both in zip(found, generated, real, strict=True):
+        print(f"  {model.words[number].name}: {np.round(both)}, from {top}")
+    slope = np.polyfit(generated[is_typed], real[is_typed], 1)[0].clip(0, 1).item()
+    excesses = real - slope * generated
+    constant = pooled(excesses[is_typed].tolist(), tail)
+    added = excesses[~is_typed].mean() - excesses[: np.sum(~is_typed)].mean()
+    return constant, slope, added.item(), tail
+
+
+def measure(corpus: Corpus) -> Corrections:
+    random, (talk, readers) = np.random.default_rng(0), _real_talk(corpus)
+    mixer = Mixer([read(path) for path in corpus.noises()["noise"][::3]], readers)
+    models, clips = {}, {}
     for part, count in _CLIPS.items():
         recorded = scan(corpus.train_folder(part)).words
         models[part] = specialised(list(recorded))
@@ -90,32 +112,10 @@ def measure(corpus: Corpus) -> Corrections:
             for label, own in enumerate(recorded.values())
             for at in random.permutation(len(own))[:count]
         ]
-        for label, word in enumerate(recorded):
-            real_talk[part, label] = [own for text, own in talk if not says_any(text, [word])]
-
-    # The phrases are what people spot, so the commands only help to find the slope.
     phrases = scan(corpus.train_folder("phrases")).words
-    spoken = [real_talk["phrases", n] for n in range(len(phrases))]
-    tail = np.mean([tail_scale(models["phrases"][0], *own) for own in enumerate(spoken)]).item()
-
-    def hourly(model: Model, word: int, sounds: Sequence[LogEnergies]) -> float:
-        return hourly_margins(model, {word: tail}, sounds)[word]
-
-    pairs = [
-        [hourly(models[part][0], n, own) for own in ([models[part][1].talk], real)]
-        for (part, n), real in real_talk.items()
-    ]
-    print("each word's hourly margin, generated and real:", np.round(pairs).tolist())
-    slope = np.polyfit(np.array(pairs)[:, 0], np.array(pairs)[:, 1], 1)[0].item()
-    constant = pooled([real - slope * generated for generated, real in pairs[: len(phrases)]], tail)
-
     recordings = [clip for own in phrases.values() for clip in own[-_RECORDINGS:]]
-    model, trials = specialised(list(phrases), recordings)
-    excesses = [
-        hourly(model, n, real) - constant - slope * hourly(model, n, [trials.talk])
-        for n, real in enumerate(spoken)
-    ]
-    excess = pooled(excesses, tail)
+    typed = [models["phrases"], *map(specialised, _KEYWORDS)]
+    alarms = _false_alarms(typed, specialised(list(phrases), recordings), talk)
 
     model, trials = models["phrases"]
     labels, mixed = zip(*((n, mixer.in_talk(clip)) for n, clip in clips["phrases"]), strict=True)
@@ -128,7 +128,7 @@ def measure(corpus: Corpus) -> Corrections:
     real = margins(model, "word", labels, [*map(ended, said)])
     generated = margins(model, "word", trials.labels, trials.alone)
     alone = shortfall(generated, real, model.words[0].threshold)
-    found = constant, slope, excess, tail, amid_talk, alone
+    found = *alarms, amid_talk, alone
     return Corrections(*(round(value, 2) for value in found))
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
-from recipes.networks.features import Recording
+from recipes.networks.features import Features, Recording
 from recipes.stages import Output
-from stapes.acoustic.units import SILENCE, UNKNOWN
+from stapes.acoustic.tdnn import Floats
+from stapes.acoustic.units import SILENCE, STATES, UNKNOWN
 from stapes.sound.files import RATE
 from stapes.storage import write_whole
 from stapes.training.align.forced import Alignment, Sentence
@@ -24,8 +24,9 @@ from stapes.vocabulary.lexicon import pronunciations
 Scorer = Callable[[Recording], NDArray[np.floating]]
 
 _ALIGNMENTS = "alignments.pickle"
-_SHORTEST_PAUSE_FRAMES = 9  # A shorter gap is taken for a stop's closure.
-_PSEUDO_WORD_FRAMES = 16
+# A state's score is its log posterior, less this much of its log prior, plus a bonus.
+_PRIOR_WEIGHT, _BONUS_NATS = 0.65, -0.35
+_PRIOR_SMOOTHING_FRAMES = 50
 
 
 def write_alignments(folder: Path, recordings: Sequence[Recording], scorer: Scorer) -> None:
@@ -45,31 +46,29 @@ def load_alignments(stage: Output) -> list[Alignment | None]:
     return pickle.loads((stage / _ALIGNMENTS).read_bytes())
 
 
+def score_offsets(data: Features, alignments: Sequence[Alignment | None]) -> Floats:
+    """What turns each state's log posterior into a scaled likelihood, by its prior in reading."""
+    counts = np.full(STATES, _PRIOR_SMOOTHING_FRAMES)
+    for recording, alignment in zip(data.speech, alignments, strict=True):
+        if alignment and recording.entry.group == "reading" and recording.entry.is_trainable:
+            counts += np.bincount(alignment.states[alignment.states >= SILENCE], minlength=STATES)
+    priors = counts / counts[SILENCE + 1 :].sum()
+    return (_BONUS_NATS - _PRIOR_WEIGHT * np.log(priors)).astype(np.float32)
+
+
 def sentence_hmm(recording: Recording) -> Sentence:
     """The HMM of a transcript. A word that the dictionary lacks may sound like any speech."""
     return Sentence([pronunciations(word) for word in recording.entry.text.split()])
 
 
 def _aligned(recording: Recording, scorer: Scorer) -> Alignment | None:
-    if recording.entry.kind == "untranscribed":
-        return _unknown_speech(_voice_activity(scorer(recording)), _PSEUDO_WORD_FRAMES)
-    if not recording.entry.is_english:
-        speech = recording.variants[0].speech
-        return _unknown_speech(speech, len(speech))
-    return sentence_hmm(recording).align(scorer(recording))
-
-
-def _voice_activity(scores: NDArray[np.floating]) -> NDArray[np.bool_]:
-    silent = scores.argmax(1) == SILENCE
-    return np.logical_not(ndimage.binary_opening(silent, np.ones(_SHORTEST_PAUSE_FRAMES, bool)))
-
-
-def _unknown_speech(speech: NDArray[np.bool_], word_frames: int) -> Alignment | None:
-    """Label speech whose phonemes nobody knows. Runs of `word_frames` stand in for its words."""
-    frames = np.flatnonzero(speech)
-    runs = [frames[at : at + word_frames] for at in range(0, len(frames), word_frames)]
-    spans = np.array([(run[0], run[-1] + 1) for run in runs], np.int64)
-    return Alignment(UNKNOWN * speech.astype(np.int8), spans) if runs else None
+    if recording.entry.is_english:
+        return sentence_hmm(recording).align(scorer(recording))
+    speech = recording.variants[0].speech  # one word, whose phonemes nobody knows
+    if not speech.any():
+        return None
+    first, last = np.flatnonzero(speech)[[0, -1]]
+    return Alignment(UNKNOWN * speech.astype(np.int8), np.array([(first, last + 1)], np.int64))
 
 
 def _summary(alignments: Sequence[Alignment | None]) -> dict[str, float]:

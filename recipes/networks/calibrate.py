@@ -22,11 +22,9 @@ from recipes.stages import Output
 from stapes.acoustic.checkpoint import Checkpoint, save_checkpoint
 from stapes.acoustic.thresholds import Thresholds
 from stapes.errors import StapesError
-from stapes.rom.link import link
-from stapes.rom.model import MARGINS
-from stapes.rom.runner import Runner
-from stapes.sound.files import RATE, Samples, read
-from stapes.toolchain.source import abi, layout
+from stapes.frontend.features import LogEnergies
+from stapes.sound.files import RATE, read
+from stapes.training.build.probe import PROBE_THRESHOLD, Probe, ended
 from stapes.training.data.segments import FRAME
 from stapes.training.sources import choose
 from stapes.training.train import train
@@ -46,8 +44,6 @@ FITTED = (
 _SHORTEST_WORD_FRAMES = 18
 _MOST_CLIPS_PER_WORD = 20
 _KEYWORD_PHONEMES = range(4, 13)
-# Any lower, and part of a keyword would often give an event and hide the margin of the whole.
-_PROBE_THRESHOLD = -3 * layout.SCORES_PER_NAT
 
 
 @dataclass(frozen=True)
@@ -61,8 +57,8 @@ class Calibration:
 
 @dataclass(frozen=True)
 class _HeldOut:
-    words: dict[str, list[Samples]]  # utterances of single words
-    talk: list[tuple[str, Samples]]  # sentences, with their transcripts
+    words: dict[str, list[LogEnergies]]  # utterances of single words
+    talk: list[tuple[str, LogEnergies]]  # sentences, with their transcripts
     speakers: int
     other_texts: list[str]  # the transcripts of the speakers who are not held out
 
@@ -91,7 +87,7 @@ def calibrate(
     margins, hours = zip(*(_false_alarms(base, own, held.talk) for own in keywords), strict=True)
     lengths = [len(phonemes(keyword)) for keyword in keywords]
     phrases = [" " in keyword for keyword in keywords]
-    alarms, residual = fit_false_alarms(margins, hours, lengths, phrases, _PROBE_THRESHOLD)
+    alarms, residual = fit_false_alarms(margins, hours, lengths, phrases, PROBE_THRESHOLD)
     curve, word = fit_confidence(right, wrong), least_margin(right, settings.rejected)
     thresholds = replace(thresholds, word=word, **curve, **alarms)
 
@@ -129,54 +125,41 @@ def _held_out(corpus: Corpus, features: Output, aligned: Output, sources: set[st
         samples = read(corpus.train_folder(entry.source) / entry.file)
         speakers.add(entry.speaker)
         if not entry.is_running_speech:
-            words[entry.text].append(samples)
+            words[entry.text].append(ended(samples))
             continue
-        talk.append((entry.text, samples))
+        talk.append((entry.text, ended(samples)))
         for word, (start, stop) in zip(entry.text.split(), alignment.words, strict=True):
             if stop - start >= _SHORTEST_WORD_FRAMES and len(word) > 1:
-                words[word].append(samples[start * FRAME : stop * FRAME])
+                words[word].append(ended(np.pad(samples[start * FRAME : stop * FRAME], RATE // 4)))
     if not talk:
         raise StapesError("no held-out speaker has a transcribed sentence: use a larger corpus")
     known = {word: clips for word, clips in words.items() if pronunciations(word)}
     return _HeldOut(known, talk, len(speakers), other_texts)
 
 
-class _Listener:
-    """The integer engine with some typed words, which reports margins in place of confidences."""
-
-    def __init__(self, base: Checkpoint, words: Sequence[str], mode: str) -> None:
-        model = train(choose(words=words), base=base, specialise=False).model
-        self._names = {number: word.name for number, word in enumerate(model.words)}
-        eager = tuple(replace(word, spot_threshold=_PROBE_THRESHOLD) for word in model.words)
-        steps = np.arange(layout.CONFIDENCE_STEPS)
-        probe = replace(model, words=eager, mode=mode, confidence=steps, teaching=None)
-        self._runner = Runner(link(probe))
-
-    def hear(self, samples: Samples) -> list[tuple[int, str]]:
-        """The margin and the best word of each event, from a reset."""
-        arena = self._runner.arena
-        arena[:] = 0
-        samples, events = np.pad(samples, (RATE // 4, RATE)), []
-        while len(samples):
-            samples = samples[self._runner.enter(samples) :]
-            if arena[abi.A_EVENT] and (best := self._names.get(int(arena[abi.A_BEST]))):
-                events.append((int(MARGINS[arena[abi.A_CONFIDENCE]]), best))
-        return events
+def _probe(base: Checkpoint, words: Sequence[str], mode: str) -> Probe:
+    """The integer engine with a draft of some typed words."""
+    model = train(choose(words=words), base=base, specialise=False).model
+    return Probe(model, model.sets[0], range(len(words)), mode)
 
 
 def _word_margins(
-    base: Checkpoint, clips: Mapping[str, Sequence[Samples]], settings: Calibration, random: Random
+    base: Checkpoint,
+    clips: Mapping[str, Sequence[LogEnergies]],
+    settings: Calibration,
+    random: Random,
 ) -> tuple[list[int], list[int]]:
     """The margins of right and of wrong answers, with as many words outside a vocabulary as in."""
     right, wrong = [], []
     for _ in range(settings.vocabularies):
         said = _distinct(clips, 2 * settings.vocabulary_words, random)
-        listener = _Listener(base, said[::2], "word")
+        words, probe = dict(enumerate(said[::2])), _probe(base, said[::2], "word")
         for word in said:
             for at in random.permutation(len(clips[word]))[:_MOST_CLIPS_PER_WORD]:
-                if events := listener.hear(clips[word][at]):
-                    margin, best = max(events)
-                    (right if best == word else wrong).append(margin)
+                answers = [own for own in probe.hear(clips[word][at]) if own.best in words]
+                if answers:
+                    margin, best = max(answers)
+                    (right if words[best] == word else wrong).append(margin)
     return right, wrong
 
 
@@ -212,10 +195,11 @@ def _keywords(texts: Sequence[str], count: int, random: Random) -> list[str]:
 
 
 def _false_alarms(
-    base: Checkpoint, keyword: str, talk: Sequence[tuple[str, Samples]]
+    base: Checkpoint, keyword: str, talk: Sequence[tuple[str, LogEnergies]]
 ) -> tuple[list[int], float]:
     """The margins of a keyword's events in the talk that lacks it, and the hours of that talk."""
-    listener = _Listener(base, [keyword], "spot")
-    others = [samples for text, samples in talk if not times_said(text, keyword)]
-    margins = [margin for samples in others for margin, _ in listener.hear(samples)]
-    return margins, sum(map(len, others)) / RATE / 3600
+    probe = _probe(base, [keyword], "spot")
+    # `ended` has added a second of silence to each.
+    others = [energies for text, energies in talk if not times_said(text, keyword)]
+    margins = [margin for energies in others for margin, _ in probe.hear(energies)]
+    return margins, (sum(map(len, others)) * FRAME / RATE - len(others)) / 3600

@@ -1,16 +1,14 @@
 """Stage 5, export: from a trained network to the integers that the engine runs."""
 
 import pickle
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy import linalg
 
-from recipes.networks.alignments import load_alignments
-from recipes.networks.contexts import fit_contexts
-from recipes.networks.features import Features, load_features
+from recipes.networks.alignments import load_alignments, score_offsets
+from recipes.networks.features import load_features
 from recipes.networks.sampler import DataMix, Sampler
 from recipes.networks.teachable import teachable, with_passwords
 from recipes.networks.train import load_network
@@ -19,14 +17,14 @@ from recipes.stages import Output
 from stapes.acoustic.checkpoint import Contexts
 from stapes.acoustic.quantize import quantize_blocks
 from stapes.acoustic.tdnn import Floats, Network
-from stapes.acoustic.units import EMBEDDING, EMBEDDING_ZERO, PASSWORD_EMBEDDING, SILENCE, STATES
+from stapes.acoustic.units import EMBEDDING, EMBEDDING_ZERO, PASSWORD_EMBEDDING
 from stapes.rom import save
 from stapes.rom.link import link
 from stapes.rom.model import RSC164, Model
 from stapes.storage import write_whole
 from stapes.toolchain.source import layout
-from stapes.training.align.forced import Alignment
 from stapes.training.build.assemble import SPARE_BYTES
+from stapes.training.finetune.contexts import fit_contexts
 
 TEACH_ROM = "teach.rom"
 
@@ -34,9 +32,6 @@ _EXPORTED = "exported.pickle"
 _PASSWORDS = 8
 # Beside trained words, the decoder's tokens follow a template and no matcher judges it.
 _FOLLOWED_THRESHOLD = 28
-# A state's score is its log posterior, less this much of its log prior, plus a bonus.
-_PRIOR_WEIGHT, _BONUS_NATS = 0.65, -0.35
-_PRIOR_SMOOTHING_FRAMES = 50
 _SPEAKER_MIX = DataMix(0, {}, 0, {}, 8, {"arabic": 2, "takes": 2, "commands": 1})
 _SPEAKER_SPREAD = 45  # the most that a speaker unit's byte may vary from step to step
 _LARGEST_WEIGHT = 3.9  # Past this, the weights of every output unit would lose a bit.
@@ -64,7 +59,7 @@ def export_base(
     assert model.teaching
     model = replace(model, teaching=replace(model.teaching, threshold=_FOLLOWED_THRESHOLD))
     contexts = fit_contexts(network, (sampler.draw_singles(random) for _ in range(batches)))
-    exported = Exported(network, model, _score_offsets(data, alignments), contexts)
+    exported = Exported(network, model, score_offsets(data, alignments), contexts)
     write_whole(folder / _EXPORTED, pickle.dumps(exported))
 
 
@@ -104,16 +99,6 @@ def _embedding_units(network: Network, last: slice) -> tuple[Floats, Floats]:
     bias = network.weights["unit bias"][: last.stop].copy()
     bias[EMBEDDING.start :] += EMBEDDING_ZERO
     return network.weights["units"][:, : last.stop], bias
-
-
-def _score_offsets(data: Features, alignments: Sequence[Alignment | None]) -> Floats:
-    """What turns each state's log posterior into a scaled likelihood, by its prior in reading."""
-    counts = np.full(STATES, _PRIOR_SMOOTHING_FRAMES)
-    for recording, alignment in zip(data.speech, alignments, strict=True):
-        if alignment and recording.entry.group == "reading" and recording.entry.is_trainable:
-            counts += np.bincount(alignment.states[alignment.states >= SILENCE], minlength=STATES)
-    priors = counts / counts[SILENCE + 1 :].sum()
-    return (_BONUS_NATS - _PRIOR_WEIGHT * np.log(priors)).astype(np.float32)
 
 
 def _speaker_units(

@@ -8,7 +8,9 @@ import torch  # pyright: ignore[reportMissingImports]
 from numpy.typing import NDArray
 
 from recipes.networks import dtw
+from recipes.networks.keywords import keyword_loss
 from recipes.networks.sampler import Batch, Labels
+from stapes.acoustic.tdnn import Floats
 from stapes.acoustic.units import (
     EMBEDDING,
     EMBEDDING_GAIN,
@@ -32,21 +34,36 @@ _IMPOSSIBLE = -1e4
 class LossWeights:
     voice_activity: float
     states: float
+    keywords: float
     words: float
     speakers: float
 
 
 def batch_loss(
-    scores: torch.Tensor, batch: Batch, weights: LossWeights, random: np.random.Generator
+    scores: torch.Tensor,
+    batch: Batch,
+    offsets: Floats,
+    weights: LossWeights,
+    random: np.random.Generator,
 ) -> tuple[torch.Tensor, dict[str, float]]:
-    """The weighted loss for each example, and figures by which to follow the training."""
-    speech = batch.frames.speech
+    """The weighted loss for each example, and figures by which to follow the training.
+
+    Adding `offsets` to the states' log posteriors gives the decoder's scores.
+    """
+    speech, counted = batch.frames.speech, torch.as_tensor(batch.frames.counted).to(scores)
     activity = torch.nn.functional.binary_cross_entropy_with_logits(
-        scores[..., 0], torch.as_tensor(speech).to(scores), reduction="sum"
+        scores[..., 0], torch.as_tensor(speech).to(scores), counted, reduction="sum"
     )
-    states, cross_entropy = state_loss(scores[..., STATE_UNITS], batch.frames.states)
+    states, cross_entropy = state_loss(scores[..., STATE_UNITS], batch.frames.states, counted)
     total = weights.voice_activity * activity + weights.states * states
     figures = {"voice_activity": activity.item() / speech.size, "states": cross_entropy}
+    if weights.keywords:
+        singles = slice(batch.word_examples.start)
+        decoded = scores[:, singles, STATE_UNITS] + torch.as_tensor(offsets).to(scores)
+        loss, figures["keyword_errors"] = keyword_loss(
+            decoded, batch.frames.states[:, singles], random
+        )
+        total = total + weights.keywords * loss
     for name, weight, examples, units, labels in (
         ("word_errors", weights.words, batch.word_examples, EMBEDDING, batch.words),
         (
@@ -64,7 +81,9 @@ def batch_loss(
     return total / speech.shape[1], figures
 
 
-def state_loss(scores: torch.Tensor, states: NDArray[np.int8]) -> tuple[torch.Tensor, float]:
+def state_loss(
+    scores: torch.Tensor, states: NDArray[np.int8], counted: torch.Tensor
+) -> tuple[torch.Tensor, float]:
     """Cross-entropy over the HMM states, and its mean over the frames whose state is known.
 
     A frame of unknown speech may be any state but silence. The chip has no time for a softmax, so
@@ -75,7 +94,7 @@ def state_loss(scores: torch.Tensor, states: NDArray[np.int8]) -> tuple[torch.Te
     any_speech = scores[..., SILENCE + 1 :].logsumexp(-1, keepdim=True)
     normaliser = torch.logaddexp(any_speech, scores[..., SILENCE : SILENCE + 1])
     losses = normaliser - torch.where(known, scores.gather(-1, labels.clamp(min=0)), any_speech)
-    total = losses.mean(-1).sum() + _SELF_NORMALISATION * normaliser.square().sum()
+    total = (losses.mean(-1) * counted).sum() + _SELF_NORMALISATION * normaliser.square().sum()
     return total, losses[known].mean().item()
 
 

@@ -34,7 +34,7 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        """Either "words", "sentences", "untranscribed" or "noise"."""
+        """Either "words", "sentences" or "noise"."""
         source = SOURCES.get(self.source) or SYNTHETIC_SOURCES.get(self.source)
         return source.kind if source else "noise"
 
@@ -49,7 +49,7 @@ class Entry:
     @property
     def is_running_speech(self) -> bool:
         """Whether a person says whole sentences, from which training cuts short stretches."""
-        return self.kind in ("sentences", "untranscribed") and not self.is_synthetic
+        return self.kind == "sentences" and not self.is_synthetic
 
     @property
     def is_trainable(self) -> bool:
@@ -77,7 +77,6 @@ def prepare(
     speech = [
         Entry(own.source, file(own.source, own.path), own.speaker, own.text, own.held_out)
         for own in utterances
-        if own.text or SOURCES[own.source].kind == "untranscribed"
     ]
     noise = [Entry(name, file(name, path)) for name, paths in noises.items() for path in paths]
     write_manifest(folder, speech + noise)

@@ -47,7 +47,8 @@ def run(
     }
     engine = {"engine": fingerprint()}
 
-    utterances = corpus.utterances()
+    # Untranscribed speech stays unheard, so that false alarms can be counted in it.
+    utterances = [own for own in corpus.utterances() if own.text]
     real = stages.run(
         "1-prepare-corpus",
         prepare,

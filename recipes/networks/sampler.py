@@ -87,6 +87,7 @@ class Sampler:
             [recording.variants for recording, _ in used],
             [alignment.states for _, alignment in used],
             features.noise,
+            [number for number, entry in enumerate(self.entries) if entry.group in _READ_ALOUD],
         )
 
     def hours(self) -> dict[str, float]:

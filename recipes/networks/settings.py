@@ -14,15 +14,16 @@ _BASE_SHAPE = Shape((2, 2, 2), (336, 352, 344))
 _TEACH_SHAPE = Shape((2, 2, 2), (248, 248, 264))  # It is narrower, to leave ROM for templates.
 
 # The shares of the single examples and of the word pairs, first without `commands` and then with.
-_SINGLES = {"reading": 53, "volunteers": 25, "learners": 14, "untranscribed": 3, "connected": 14}
+_SINGLES = {"reading": 53, "volunteers": 25, "learners": 14, "connected": 14}
 _SINGLES |= {"others": 2, "bank": 12, "synthetic": 14, "numbers": 20, "arabic": 3, "takes": 5}
 _ALL_SINGLES = _SINGLES | {"commands": 27}
 _WORDS = {"arabic": 30, "takes": 30, "reading": 28, "connected": 12}
 _ALL_WORDS = _WORDS | {"reading": 18, "commands": 12}
 _SPEAKERS = {"arabic": 30, "takes": 25, "commands": 30, "connected": 15}
 
-_BASE_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, words=0.5, speakers=0)
-_TEACH_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, words=1.2, speakers=1)
+_ALIGNER_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, keywords=0, words=0, speakers=0)
+_BASE_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, keywords=2, words=0.5, speakers=0)
+_TEACH_WEIGHTS = LossWeights(voice_activity=0.03, states=0.1, keywords=0, words=1.2, speakers=1)
 _TEACH_MIX = DataMix(
     28, _ALL_SINGLES | {"arabic": 19, "takes": 56}, 22, _ALL_WORDS | {"tones": 20}, 18, _SPEAKERS
 )
@@ -31,10 +32,10 @@ _TEACH_MIX = DataMix(
 _GIVEN_THRESHOLDS = {
     "stray_cost": 6,
     "sentence_stray_cost": 4,
-    "word_cost": 3,
+    "word_cost": 12,
     "tuned_word": 0,
     "sentence": -12,
-    "short_phrase": 30,
+    "short_phrase": 48,
     "short_phrase_phonemes": 6,
     "long_phrase_phonemes": 8,
     "tuned_hourly": 20,
@@ -69,12 +70,12 @@ FULL = Settings(
         other_numbers=400,
         tone_speakers=40,
     ),
-    synthetic_noises=250,
+    synthetic_noises=500,
     flat_start_iterations=14,
     flat_start_utterances=400,
-    aligner=Training(_BASE_SHAPE, DataMix(64, _SINGLES, 0, {}, 0, {}), _BASE_WEIGHTS, 1200),
+    aligner=Training(_BASE_SHAPE, DataMix(64, _SINGLES, 0, {}, 0, {}), _ALIGNER_WEIGHTS, 1200),
     unheard=Training(
-        _BASE_SHAPE, DataMix(64, _SINGLES, 8, _WORDS, 0, {}), _BASE_WEIGHTS, 9000, seed=1
+        _BASE_SHAPE, DataMix(64, _SINGLES, 8, _WORDS, 0, {}), _BASE_WEIGHTS, 15000, seed=1
     ),
     base=Training(
         _BASE_SHAPE,

@@ -10,13 +10,13 @@ import numpy as np
 import torch  # pyright: ignore[reportMissingImports]
 from threadpoolctl import threadpool_limits
 
-from recipes.networks.alignments import load_alignments
+from recipes.networks.alignments import load_alignments, score_offsets
 from recipes.networks.features import load_features
 from recipes.networks.losses import LossWeights, batch_loss
 from recipes.networks.sampler import DataMix, Sampler
 from recipes.networks.tdnn import Tdnn
 from recipes.stages import Output
-from stapes.acoustic.tdnn import Network, Pass, Shape, Weights, initial_weights, rounded
+from stapes.acoustic.tdnn import Floats, Network, Pass, Shape, Weights, initial_weights, rounded
 from stapes.acoustic.units import STATE_UNITS, STATES
 from stapes.storage import write_whole
 
@@ -55,11 +55,12 @@ def train(
     optimisers' state are all that a run needs in order to resume exactly.
     """
     shape = settings.shape
-    sampler = Sampler(
-        load_features(features), load_alignments(aligned), settings.mix, shape.memory_steps
-    )
+    data, alignments = load_features(features), load_alignments(aligned)
+    sampler = Sampler(data, alignments, settings.mix, shape.memory_steps)
+    offsets = score_offsets(data, alignments)
+    del data  # the sampler has its own copy
     model = Tdnn(shape, load_network(start).weights if start else _initial(settings)).to(device)
-    trainer = _Trainer(model, sampler, settings, folder / _PROGRESS)
+    trainer = _Trainer(model, sampler, offsets, settings, folder / _PROGRESS)
     # NumPy's matrices are small here, and its threads would only compete with PyTorch's.
     with threadpool_limits(1, "blas"):
         trainer.run()
@@ -98,9 +99,11 @@ def _initial(settings: Training) -> Weights:
 class _Trainer:
     """Muon trains the blocks' matrices, and Adam the biases and the output layer."""
 
-    def __init__(self, model: Tdnn, sampler: Sampler, settings: Training, progress: Path) -> None:
+    def __init__(
+        self, model: Tdnn, sampler: Sampler, offsets: Floats, settings: Training, progress: Path
+    ) -> None:
         self._model, self._sampler, self._settings = model, sampler, settings
-        self._progress = progress
+        self._offsets, self._progress = offsets, progress
         matrices, rest = [], []
         for name, parameter in model.named_parameters():
             (matrices if name.startswith(("hidden", "bottleneck")) else rest).append(parameter)
@@ -137,7 +140,7 @@ class _Trainer:
         for _ in range(_BATCHES_PER_STEP):
             batch = self._sampler.draw(random)
             scores = self._model(batch.frames.inputs, quantized=done >= _QUANTIZED_FROM)
-            loss, own = batch_loss(scores, batch, settings.loss_weights, random)
+            loss, own = batch_loss(scores, batch, self._offsets, settings.loss_weights, random)
             loss.backward()
             figures.append(own)
         rate = settings.peak_rate * min((step + 1) / _WARM_UP_STEPS, 1 - done)

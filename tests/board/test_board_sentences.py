@@ -71,7 +71,7 @@ def test_a_sentence_too_long_for_a_line_is_a_warning_and_never_a_part(pinned):
 
 def test_the_kitchen_timer_rings_when_told_and_stops(pinned, tmp_path):
     rom = tmp_path / "timer.rom"
-    assert main(["train", "--grammar", str(TIMER / "timer.jsgf"), "-o", str(rom)]) == 0
+    assert main(["train", "--quick", "--grammar", str(TIMER / "timer.jsgf"), "-o", str(rom)]) == 0
     board = start_board(rom, main=TIMER / "main.py")
     board.play(TIMER / "recordings" / "three-seconds.opus")
     assert board.run_until(lambda: board.pin(LED_PIN), 5)

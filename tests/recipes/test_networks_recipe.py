@@ -89,7 +89,6 @@ def tiny(tmp_path_factory):
         ("corpus/learners", ["b"], 2),
         ("more/books", ["c", HELD_OUT], 3),
         ("more/volunteers", ["a", "unknown"], 2),
-        ("more/untranscribed", ["unknown"], 2),
     ):
         rows = ["path\ttext"]
         for speaker, number in product(speakers, range(sentences)):
@@ -114,6 +113,7 @@ def tiny(tmp_path_factory):
     # The recipe would stop at any of these, if it opened one.
     for forbidden in "phrases/train/alexa", "wake/dev/athena", "commands/dev/yes", "noise/dev":
         put(corpus.folder / forbidden / "a_0.wav", b"no network may hear this")
+    put(corpus.more_speech / "untranscribed/train/unknown/0.wav", b"nor this")
     return corpus
 
 
@@ -161,7 +161,7 @@ def test_the_provenance_says_what_was_heard_and_which_thresholds_were_fitted(res
     base, unheard = load_checkpoint(results.base), load_checkpoint(results.unheard_base)
     heard, fewer = ({*own.provenance["datasets"]} for own in (base, unheard))
     assert heard - fewer == {"commands"}
-    assert fewer >= {"reading", "learners", "books", "volunteers", "untranscribed"}
+    assert fewer >= {"reading", "learners", "books", "volunteers"}
     assert [own["settings"]["steps"] for own in base.provenance["training"]] == [120, 12]
     record, thresholds = base.provenance["thresholds"], asdict(base.thresholds)
     assert record["fitted"] == list(FITTED)
@@ -171,11 +171,11 @@ def test_the_provenance_says_what_was_heard_and_which_thresholds_were_fitted(res
 
 def test_alignment_finds_phonemes_of_a_natural_length(results, work):
     summary = json.loads((output(work, "3-align-c-realign") / "summary.json").read_text())
-    reading, untranscribed = summary["reading"], summary["untranscribed"]
+    reading = summary["reading"]
     assert (reading["aligned"], reading["unknown_share"]) == (30, 0)
     assert 70 < reading["mean_phoneme_ms"] < 130 and 0.1 < reading["silence_share"] < 0.25
     assert summary["volunteers"]["unknown_share"] == 0  # capitals and full stops hide no word
-    assert 0.7 < untranscribed["unknown_share"] < 0.95
+    assert 0.2 < summary["arabic"]["unknown_share"] < 0.8
 
 
 def test_no_batch_holds_a_held_out_speaker(results, work):

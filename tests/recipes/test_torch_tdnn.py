@@ -45,7 +45,7 @@ def test_the_state_loss_is_the_one_that_adaptation_uses(random):
     scores = torch.tensor(random.normal(-4, 1, (6, 9, STATES)).astype(np.float32))
     states = random.choice([UNKNOWN, 0, 1, 40], (6, 9, 2)).astype(np.int8)
     gradients, mean = state_gradients(scores.numpy().copy(), states)
-    loss, cross_entropy = state_loss(scores.requires_grad_(), states)
+    loss, cross_entropy = state_loss(scores.requires_grad_(), states, torch.ones(states.shape[:2]))
     loss.backward()
     np.testing.assert_allclose(scores.grad, gradients, atol=1e-4)
     assert cross_entropy == pytest.approx(mean, abs=1e-4)

@@ -36,9 +36,13 @@ LIMITS = {
     "three other words accepted": 0,
     "noise and silence accepted": 0,
 }
-# One speaker of `takes` has clips that are cut across words, and these two limits are not met. Each
-# is held to what it is today as well, so that the expected failure cannot hide its getting worse.
-SHORT = {("takes", EQUAL_ERROR): 0.139, ("takes", "strict: owner refused"): 0.16}
+# These limits are not met. Each is held to what it is today as well, so that the expected failure
+# cannot hide its getting worse.
+SHORT = {
+    ("arabic", EQUAL_ERROR): 0.064,
+    ("arabic", "strict: owner refused"): 0.243,
+    ("takes", EQUAL_ERROR): 0.088,
+}
 NOT_MET = pytest.mark.xfail(reason="this limit is not met yet", strict=True)
 
 

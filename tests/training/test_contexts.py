@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from recipes.networks.contexts import fit_contexts
 from stapes.acoustic.units import NEIGHBOUR_SHIFT
 from stapes.rom.model import RSC164, Budget
 from stapes.training.build import typed
 from stapes.training.build.assemble import rom_needed
 from stapes.training.data.labelled import LabelledBatch
+from stapes.training.finetune.contexts import fit_contexts
 from stapes.training.sources import choose
 from stapes.training.train import train
 from stapes.vocabulary.phonemes import PHONEMES
@@ -31,7 +31,7 @@ def test_fitting_finds_the_feature_that_a_neighbour_moves():
     features = random.normal(0, 1, (3, 4000, 4))
     features[1, :, 0] += 2 * (before == 3)
     network = SimpleNamespace(run=lambda inputs: SimpleNamespace(features=inputs))
-    found = fit_contexts(network, [LabelledBatch(features, np.stack([states] * 2, -1), None)])
+    found = fit_contexts(network, [LabelledBatch(features, np.stack([states] * 2, -1), None, None)])
     assert found.units[1, 3, 0] > 0.2 and found.units[1, 2, 0] < -0.2
     assert np.abs(found.units[1, :, 1:4]).max() < 0.05
     assert found.worth[1, 3] > 0.1 and not found.units[1, 4].any()

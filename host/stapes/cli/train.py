@@ -134,7 +134,7 @@ def train_and_report(
         out.print(line)
     result = _measure(rom, sources, trained)
     trials = trained.trials
-    if trials and (expected := forecast(trained.model, vocabulary, recorded, trials)):
+    if trials and (expected := forecast(trained.model, vocabulary, trials)):
         out.print(f"\n{expectation(trained.model.mode, expected)}")
     if trained.talk_seconds >= ENOUGH_TALK_SECONDS:
         minutes = f"{trained.talk_seconds / 60:.0f} minutes"

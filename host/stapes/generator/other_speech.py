@@ -1,8 +1,6 @@
 """Hours of generated speech that depend on no vocabulary, so they are made once and cached."""
 
 import io
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +8,8 @@ import numpy as np
 
 from stapes.generator import scripts
 from stapes.generator.speech import Generator, Speech
+from stapes.progress import Progress
 from stapes.storage import cached
-
-# Called with a label and a number of steps; what it yields is called after each step.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
 
 _REMARKS, _SENTENCES, _HELD_SENTENCES = 3000, 2400, 1600
 

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from stapes.generator.accents import accented
 from stapes.generator.speech import Generator, Script
 from stapes.vocabulary.lexicon import entries, pronunciations
 from stapes.vocabulary.phonemes import VOWELS, Pronunciation
@@ -23,11 +24,29 @@ _REPLACED = 0.3, 0.6  # the share of a phrase's phonemes that a near miss change
 _CUT_SHORT = 0.2  # the share of near misses that leave those phonemes out instead
 _AS_TALK = 0.4  # the share of near misses that are said at the pace of running speech
 _TRIES = 20
+# This share of a keyword's utterances has an accent. In a shorter word, a changed vowel would
+# usually make a different word.
+_ACCENTED, _FEWEST_ACCENTED_PHONEMES = 0.5, 5
 
 
 def phrase(reading: Reading, random: Random) -> Script:
     """The words as a command, each in one of its pronunciations."""
     return _command([_way(ways, random) for ways in reading], random)
+
+
+def keyword(reading: Reading, avoided: Collection[Pronunciation], random: Random) -> Script:
+    """The same, but often in an accent, unless that would make it one of `avoided`."""
+    words = [_way(ways, random) for ways in reading]
+    if sum(map(len, words)) >= _FEWEST_ACCENTED_PHONEMES and random.random() < _ACCENTED:
+        changed = [accented(word, random) for word in words]
+        words = words if sum(changed, ()) in avoided else changed
+    return _command(words, random)
+
+
+def sentence(reading: Reading, random: Random) -> Script:
+    """The words as a command or, the more of them there are, as running speech."""
+    words = [_way(ways, random) for ways in reading]
+    return (_command if random.random() < len(words) ** -0.5 else _running)(words, random)
 
 
 def near_miss(

@@ -10,6 +10,10 @@ from stapes.sound.files import RATE, Samples
 
 Wave = NDArray[np.floating]
 
+# The rooms that training imitates: their reverberation times, and the ratio of direct to
+# reverberant energy. The lowest ratio is that of a speaker who is three metres away.
+DECAY_SECONDS, DIRECT_DB = (0.1, 0.7), (-8, 15)
+
 _SPEED_STEPS = 40
 
 
@@ -33,7 +37,7 @@ def vary(
         wave - wave.mean(), _SPEED_STEPS, steps, window=_resampling_filter(steps)
     )
     if random.random() < echo:
-        wave = reverberate(wave, random.uniform(0.1, 0.7), random.uniform(-3, 15), random)
+        wave = reverberate(wave, random.uniform(*DECAY_SECONDS), random.uniform(*DIRECT_DB), random)
     if random.random() < 1.5 * harm:
         limit = np.abs(wave).max() * 10 ** random.uniform(-1.5, -0.3)
         wave = np.clip(wave, -limit, limit)

@@ -9,6 +9,7 @@ from stapes.sound.augment import to_samples
 from stapes.sound.files import RATE, Samples, read
 
 _NOISE_SAMPLES = 4 * RATE
+_TUNEFUL = 0.3  # the share of noises that are made of notes
 
 Signal = NDArray[np.float64]
 
@@ -21,10 +22,11 @@ def word_bank() -> dict[str, Samples]:
 
 
 def noise(random: np.random.Generator) -> Samples:
-    """Return four seconds of random noise, like a fan, a motor, a beeper, knocking or clatter."""
+    """Return four seconds of random noise, like a fan, a motor, clatter, beeps or music."""
+    if random.random() < _TUNEFUL:
+        return to_samples(_coloured(_music(random), random), peak=16000)
     source = _hiss(random) if random.random() < 0.65 else _tones(random)
-    coloured = np.fft.irfft(np.fft.rfft(source) * _colour(random))
-    return to_samples(coloured * _envelope(random), peak=16000)
+    return to_samples(_coloured(source, random) * _envelope(random), peak=16000)
 
 
 def _hiss(random: np.random.Generator) -> Signal:
@@ -39,12 +41,36 @@ def _tones(random: np.random.Generator) -> Signal:
     return tone + _hiss(random) * 10 ** random.uniform(-3, -0.5)
 
 
-def _colour(random: np.random.Generator) -> Signal:
-    """Return a random, smooth frequency response, as a gain for each FFT bin."""
+def _music(random: np.random.Generator) -> Signal:
+    """Return one instrument, which makes beeps or a chime, or several that play together."""
+    parts = sum(_instrument(random) for _ in range(random.choice([1, 1, 1, 2, 3, 4])))
+    return parts + _hiss(random) * 10 ** random.uniform(-4, -2)
+
+
+def _instrument(random: np.random.Generator) -> Signal:
+    """Return a run of notes and rests that share a timbre, and are either held or struck."""
+    beat = int(RATE * 10 ** random.uniform(-1.1, -0.1))
+    beats, into = np.divmod(np.arange(_NOISE_SAMPLES), beat)
+    semitones = random.integers(-7, 8, beats[-1] + 1) * (random.random() < 0.8)
+    pitch_hz = np.exp(random.uniform(np.log(100), np.log(3000))) * 2 ** (semitones[beats] / 12)
+    phase = (2 * np.pi * np.cumsum(pitch_hz) / RATE).astype(np.float32)
+    stretch = random.choice([1, 1, 1, random.uniform(1.1, 1.5)])  # a bell's partials are stretched
+    partials = np.arange(1, random.choice([2, 4, 9])) ** stretch
+    audible = partials[: max(np.sum(partials * pitch_hz.max() < RATE / 2), 1)]
+    tone = sum(np.sin(phase * float(n)) * random.uniform(0.2, 1) / n for n in audible)
+    held = into < beat * random.uniform(0.4, 1)
+    shape = held if random.random() < 0.5 else np.exp(-into / beat * random.uniform(1, 6))
+    played = random.random(beats[-1] + 1) < random.uniform(0.3, 1.2)
+    played[0] = True
+    return tone * shape * played[beats] * np.minimum(into / (0.004 * RATE), 1)
+
+
+def _coloured(source: Signal, random: np.random.Generator) -> Signal:
+    """Filter a sound by a random, smooth frequency response."""
     octaves = np.log2(np.fft.rfftfreq(_NOISE_SAMPLES, 1 / RATE) + 60)
     knots = np.linspace(octaves[0], octaves[-1], 9)
     decibels = np.interp(octaves, knots, random.normal(0, 5, 9)) + random.uniform(-7, 1) * octaves
-    return 10 ** (decibels / 20)
+    return np.fft.irfft(np.fft.rfft(source) * 10 ** (decibels / 20))
 
 
 def _envelope(random: np.random.Generator) -> Signal:

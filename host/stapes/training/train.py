@@ -1,7 +1,7 @@
 """Builds a calibrated integer model from typed words, grammars and the chosen recordings."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -9,28 +9,29 @@ import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
 from stapes.errors import StapesError
-from stapes.generator.speech import Generator, load_generator
+from stapes.generator.speech import load_generator
+from stapes.progress import Progress
 from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import Clip
-from stapes.training.align.forced import Sentence
+from stapes.sound.files import RATE
 from stapes.training.build import typed
 from stapes.training.build.assemble import Draft, assemble, candidates, require_limits
 from stapes.training.build.calibrate import HeldOut, calibrate
-from stapes.training.build.forecast import with_spot_thresholds
+from stapes.training.build.forecast import no_looser, with_spot_thresholds
 from stapes.training.build.generated_words import can_specialise
 from stapes.training.build.own_units import finetune_words
-from stapes.training.data.reader import Progress, Reader
+from stapes.training.build.shared_units import adapt_shared
+from stapes.training.data.reader import Others, Reader
+from stapes.training.data.segments import FRAME
 from stapes.training.data.trials import Trials
-from stapes.training.finetune.adapt import adapt, aligned, batches_for
 from stapes.training.sources import Sources
 from stapes.vocabulary.alike import alike
-from stapes.vocabulary.lexicon import pronunciations
-from stapes.vocabulary.phonemes import Pronunciation
-from stapes.vocabulary.pronounce import Own, Pronounced, pronounce
+from stapes.vocabulary.pronounce import Pronounced
 from stapes.vocabulary.sets import Vocabulary
 
-# With this many recordings of every word, generated speech is not needed.
-_PLENTY_OF_CLIPS = 200
+# With this many recordings of every word, and this much of people's talk, generated speech is not
+# needed.
+_PLENTY_OF_CLIPS, _PLENTY_OF_TALK_FRAMES = 200, 3600 * RATE // FRAME
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def train(
 ) -> Trained:
     """Build a model, and fine-tune the pretrained network on any recordings.
 
-    With `specialise`, it is also fine-tuned on generated speech, where the vocabulary allows that.
+    With `specialise`, it is also fine-tuned on generated speech.
     On one machine, the same arguments give the same model.
     """
     vocabulary = sources.vocabulary
@@ -67,7 +68,7 @@ def train(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
     draft = _typed(sources, base or load_checkpoint())
-    generator = _generator_for(sources, warn) if specialise else None
+    generator = load_generator() if specialise else None
     if sources.noise and not (generator or recorded or sources.sentences):
         warn("the noise is not used, since there is no speech to mix it with")
     # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
@@ -79,18 +80,35 @@ def train(
 
     random = np.random.default_rng(seed)
     reader = Reader(random, progress, warn)
-    if sources.sentences:
-        draft = _typed(
-            sources, _adapted(sources, draft.base, reader, batches, random, progress, warn)
-        )
     others = reader.others(sources.others, sources.held_others)
+    if generator and _has_plenty(sources, others):
+        generator = None
+    # Own units would undo what recorded sentences teach, and a long list has no room for them.
+    own_units = (
+        generator and not sources.sentences and can_specialise(generator, sources.pronounced)
+    )
+    shared = sources.pronounced if generator and not own_units else {}
+    pretrained, shared_trials, trials = draft, None, None
+    if sources.sentences or (generator and (sources.grammars or shared)):
+        adapted, shared_trials = adapt_shared(
+            draft.base, sources, shared, generator, reader, batches, random, progress, warn
+        )
+        draft = _typed(sources, adapted)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
     seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
     spelt = sources.pronounced
-    specialised, trials = set(), None
-    if recorded or generator:
+    specialised: set[str] = set()
+    if recorded or own_units:
         learnt = finetune_words(
-            draft, sources, budget, reader, others, generator, batches, random, progress
+            draft,
+            sources,
+            budget,
+            reader,
+            others,
+            generator if own_units else None,
+            batches,
+            random,
+            progress,
         )
         specialised, trials = learnt.generated, learnt.trials
         draft, seconds = learnt.draft, seconds | learnt.seconds
@@ -102,28 +120,26 @@ def train(
         held = replace(held, clips=clips, others=learnt.spare_words + held.others)
 
     model = assemble(draft, budget)
-    if trials or held.clips or held.talk:
+    if shared_trials:
+        sharing = {*sources.grammars, *shared} - recorded
+        model = no_looser(model, assemble(pretrained, budget), sharing, shared_trials)
+    if specialised or held.clips or held.talk:
         with progress("setting thresholds", 1) as advance:
             if trials:
                 model = with_spot_thresholds(model, vocabulary, recorded, trials)
             tuned, fitted = recorded | specialised, draft.base.thresholds
             model = calibrate(model, vocabulary, held, tuned, specialised, fitted)
             advance()
-    return Trained(model, held_clips, held.talk_seconds, seconds, spelt, trials)
+    return Trained(model, held_clips, held.talk_seconds, seconds, spelt, trials or shared_trials)
 
 
-def _generator_for(sources: Sources, warn: Callable[[str], object]) -> Generator | None:
-    """Load the generator, unless this vocabulary is better off without it."""
-    # Grammars and recorded sentences rely on the pretrained output units, which would drift.
-    if sources.grammars or sources.sentences:
-        return None
+def _has_plenty(sources: Sources, others: Others) -> bool:
     clips = Counter(clip.word for clip in sources.clips)
-    if all(clips[word] >= _PLENTY_OF_CLIPS for word in sources.pronounced):
-        return None
-    if can_specialise(generator := load_generator(), sources.pronounced):
-        return generator
-    warn("these words are too many to train on generated speech. Fewer would be heard better")
-    return None
+    return (
+        not sources.grammars
+        and all(clips[word] >= _PLENTY_OF_CLIPS for word in sources.pronounced)
+        and sum(len(part[0].energies) for part in others.talk) >= _PLENTY_OF_TALK_FRAMES
+    )
 
 
 def _typed(sources: Sources, base: Checkpoint) -> Draft:
@@ -150,48 +166,3 @@ def _require_distinct(vocabulary: Vocabulary, pronounced: dict[str, Pronounced])
     for one, other in vocabulary.pairs(pronounced):
         if alike(pronounced[one], pronounced[other]) == "same":
             raise StapesError(f'"{one}" and "{other}" sound the same: change one, or leave it out')
-
-
-def _adapted(
-    sources: Sources,
-    base: Checkpoint,
-    reader: Reader,
-    batches: int | None,
-    random: np.random.Generator,
-    progress: Progress,
-    warn: Callable[[str], object],
-) -> Checkpoint:
-    """Align the recorded sentences with their transcripts, and adapt the network to them."""
-    own = []
-    for path, segments in reader.sentences(list(sources.sentences)):
-        words = _words(sources.sentences[path], sources.vocabulary.said)
-        if alignment := aligned(base, segments[0], Sentence(words)):
-            own.append((segments, alignment))
-        else:
-            warn(f"{path} is too short for its transcript. It is left out.")
-    if not own:
-        raise StapesError("none of the recordings with transcripts can be used")
-    others, noise = reader.any_words(), reader.noises(sources.noise)
-    count = batches or batches_for([alignment for _, alignment in own])
-    with progress("adapting", count) as advance:
-        return adapt(base, own, others, noise, count, random, advance)
-
-
-def _spoken_words(word: str, own: Own) -> list[Sequence[Pronunciation]]:
-    """Return the pronunciations of each spoken word that one written word stands for.
-
-    A letter by itself may be said by its name, or be a word, as "a" is.
-    """
-    spoken = list(pronounce(word if len(word) > 1 else word.upper(), own).readings[0])
-    return [(*spoken[0], *pronunciations(word))] if len(word) == 1 else [*spoken]
-
-
-def _words(text: str, own: Own) -> list[Sequence[Pronunciation]]:
-    """Pronounce a transcript. A word that cannot be read gets an empty list of pronunciations."""
-    words = []
-    for word in filter(lambda word: any(map(str.isalnum, word)), text.split()):
-        try:
-            words += _spoken_words(word, own)
-        except StapesError:
-            words.append(())
-    return words

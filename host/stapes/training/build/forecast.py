@@ -31,8 +31,8 @@ class Corrections:
     # the one that generated talk gives it.
     hourly: float
     hourly_slope: float
-    # Recordings teach a word that real speech is likelier to be that word. This is what they add
-    # to its margins, for the word itself and for other talk alike.
+    # What a word's recordings add to the margins that real talk gives it. That is less than
+    # nothing, because training makes negative examples out of them too.
     recorded: float
     tail_scale: float  # the rise in margin that makes a false alarm e times rarer
     # How much lower a real word's margin is, amid talk and by itself.
@@ -41,12 +41,12 @@ class Corrections:
 
 
 CORRECTIONS = Corrections(
-    hourly=5.97,
-    hourly_slope=0.37,
-    recorded=1.8,
-    tail_scale=10.18,
-    shortfall_amid_talk=6,
-    shortfall_alone=16,
+    hourly=5.71,
+    hourly_slope=0.5,
+    recorded=-3.58,
+    tail_scale=11.15,
+    shortfall_amid_talk=5.67,
+    shortfall_alone=18,
 )
 
 
@@ -74,9 +74,34 @@ def with_spot_thresholds(
     return replace(model, words=tuple(words))
 
 
-def forecast(
-    model: Model, vocabulary: Vocabulary, recorded: Collection[str], trials: Trials
-) -> Forecast | None:
+def no_looser(model: Model, draft: Model, words: Collection[str], trials: Trials) -> Model:
+    """Raise the thresholds of `words` by as much as adaptation has raised other speech's margins.
+
+    A network that is adapted to a vocabulary expects it, and finds more of it in anything else.
+    `draft` is the same vocabulary with the pretrained network, for which the thresholds were set.
+    """
+    raised = list(model.words)
+    for number, own in enumerate(model.sets):
+        if chosen := [word for word in own.leads if raised[word].name in words]:
+            now, before = (
+                np.quantile(_highest(Probe(m, m.sets[number], chosen, "word"), trials.remarks), 0.9)
+                for m in (model, draft)
+            )
+            rise = max(round(now - before), 0)
+            for word in chosen:
+                first = model.words[word]
+                spotting = typed.spot_threshold(first.spot_threshold + rise)
+                raised[word] = replace(
+                    first, threshold=first.threshold + rise, spot_threshold=spotting
+                )
+    return replace(model, words=tuple(raised))
+
+
+def _highest(probe: Probe, sounds: Sequence[LogEnergies]) -> list[int]:
+    return [max((margin for margin, _ in probe.hear(own)), default=UNHEARD) for own in sounds]
+
+
+def forecast(model: Model, vocabulary: Vocabulary, trials: Trials) -> Forecast | None:
     """Returns None for a model that spots no specialised word."""
     if model.mode == "spot":
         numbers = [vocabulary.words.index(word) for word in vocabulary.keywords]
@@ -84,9 +109,7 @@ def forecast(
             return None
         labels = trials.labels[chosen]
         found = margins(model, "spot", labels, [*compress(trials.amid_talk, chosen)])
-        least = np.array(
-            [w.spot_threshold - CORRECTIONS.recorded * (w.name in recorded) for w in model.words]
-        )
+        least = np.array([word.spot_threshold for word in model.words])
         missed = found - CORRECTIONS.shortfall_amid_talk < least[labels]
         return Forecast(float(missed.mean()), sum(map(vocabulary.rate, vocabulary.keywords)))
 

@@ -10,10 +10,10 @@ from stapes.generator import scripts
 from stapes.generator.durations import contexts
 from stapes.generator.other_speech import Said, other_speech
 from stapes.generator.speech import Generator, Speech
+from stapes.progress import Progress
 from stapes.toolchain.source import layout
 from stapes.training.build import typed
 from stapes.training.data.generated import GeneratedSpeech, segments_of
-from stapes.training.data.reader import Progress
 from stapes.training.data.segments import Segment
 from stapes.vocabulary.lexicon import pronunciations, says_any
 from stapes.vocabulary.pronounce import Pronounced, Reading
@@ -26,12 +26,12 @@ _UTTERANCES = 4500  # in all
 _FEWEST_UTTERANCES, _MOST_UTTERANCES = 120, 900  # of each reading
 # The words are sampled nearer to the generator's mean than other speech is, since the rare sample
 # that strays far no longer says its word.
-_TEMPERATURE = 0.85
+_TEMPERATURE = 0.8
 # Each state has an output unit in the ROM. Beyond this many, the network would have to be pruned
 # by more than has been measured.
 _MOST_STATES = 400
 _VARIANTS = 3
-_HELD_ONE_IN, _HELD_REMARKS = 10, 300
+_HELD_ONE_IN, HELD_REMARKS = 10, 300
 _DONORS = 2000
 
 
@@ -64,9 +64,9 @@ def nesting(readings: Sequence[Spelt]) -> NDArray[np.bool_]:
 
 
 def can_specialise(generator: Generator, pronounced: Mapping[str, Pronounced]) -> bool:
-    """Whether the words are few and short enough to have output units of their own."""
+    """Whether there are words, and they are few and short enough to have units of their own."""
     readings = spelt_readings(generator, pronounced)
-    return sum(len(part) for own in readings for part in own.parts) <= _MOST_STATES
+    return 0 < sum(len(part) for own in readings for part in own.parts) <= _MOST_STATES
 
 
 def generate(
@@ -85,7 +85,7 @@ def generate(
     labels = np.tile(np.arange(len(readings)), count)
     avoided = {sounds for own in pronounced.values() for sounds in own.sounds}
     donors = [pronunciations(w)[0] for w in scripts.random_words(generator, _DONORS, random, 0.7)]
-    wanted = [scripts.phrase(readings[label].reading, random) for label in labels]
+    wanted = [scripts.keyword(readings[label].reading, avoided, random) for label in labels]
     wanted += [scripts.near_miss(readings[n].reading, donors, avoided, random) for n in labels]
     with progress("generating the words", len(wanted)) as advance:
         said = generator.say(wanted, random, advance, _TEMPERATURE)
@@ -94,22 +94,22 @@ def generate(
         return [segments_of(generator, speech, count, is_word, random) for speech in spoken]
 
     held = len(readings) * (count // _HELD_ONE_IN)
-    remarks = _without_words(other.remarks, pronounced)
+    remarks = without_words(other.remarks, pronounced)
     training = GeneratedSpeech(
         varied(said[held : len(labels)], _VARIANTS),
         labels[held:],
         varied(said[len(labels) :], _VARIANTS),
-        varied(remarks[_HELD_REMARKS:], _VARIANTS),
-        varied(_without_words(other.talk, pronounced), 2, False),
+        varied(remarks[HELD_REMARKS:], _VARIANTS),
+        varied(without_words(other.talk, pronounced), 2, False),
     )
-    held_talk = varied(_without_words(other.held_talk, pronounced), 1, False)
-    held_remarks = varied(remarks[:_HELD_REMARKS], 1)
+    held_talk = varied(without_words(other.held_talk, pronounced), 1, False)
+    held_remarks = varied(remarks[:HELD_REMARKS], 1)
     return training, GeneratedSpeech(
         varied(said[:held], 1), labels[:held], [], held_remarks, held_talk
     )
 
 
-def _without_words(spoken: Iterable[Said], pronounced: Mapping[str, Pronounced]) -> list[Speech]:
+def without_words(spoken: Iterable[Said], pronounced: Mapping[str, Pronounced]) -> list[Speech]:
     """The utterances that say none of the words, nor anything that sounds the same."""
     texts = {" ".join(words) for own in pronounced.values() for words in own.spellings}
     return [said.speech for said in spoken if not says_any(said.text, texts)]

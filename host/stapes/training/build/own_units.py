@@ -8,6 +8,7 @@ import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint
 from stapes.generator.speech import Generator
+from stapes.progress import Progress
 from stapes.rom import weights
 from stapes.rom.graph import WordPath
 from stapes.rom.model import STEP_SECONDS, Budget
@@ -20,7 +21,7 @@ from stapes.training.build.assemble import Draft, candidates, rom_needed, too_la
 from stapes.training.build.generated_words import Spelt, generate, nesting, spelt_readings
 from stapes.training.data.augment import TAIL_FRAMES
 from stapes.training.data.pool import Generated, Indices, Recorded, TrainingData
-from stapes.training.data.reader import Others, Progress, Reader
+from stapes.training.data.reader import Others, Reader
 from stapes.training.data.segments import Segment, speech_frames
 from stapes.training.data.trials import Trials, trials_of
 from stapes.training.data.word_batches import WordBatches
@@ -40,6 +41,9 @@ from stapes.vocabulary.lexicon import says_any
 from stapes.vocabulary.pronounce import Pronounced
 
 _LONGEST_PAUSE_STEPS = 10
+# The least margin between pauses for a word that was trained on generated speech. It is under zero
+# because people score lower than generated voices, and training has pushed other words far down.
+_GENERATED_THRESHOLD = -8
 _HELD_BANK_WORDS, _BANK_WORDS_A_BATCH = 200, 3
 _SEGMENTS_TO_START_FROM, _SEGMENTS_OF_EVERY_KIND = 30, 50
 # Hidden layers are pruned as far as the first width to keep room for taught words, and as far as
@@ -140,8 +144,14 @@ def finetune_words(
     steps = max(usual // layout.STEP_FRAMES, *(len(chain.units) for chain in chains)) + 3
     recorded_part = max(supply.recorded_part, len(unspelt) / len(counts)) if readings else 1
     examples = WordBatches(data, steps, base.network.shape.memory_steps, recorded_part)
+    heard = [number for number, chain in enumerate(chains) if counts[chain.word]]
     sampler = Tuning(
-        base, examples, [*(chain.units for chain in chains), *rivals], nesting(readings)
+        base,
+        examples,
+        [*(chain.units for chain in chains), *rivals],
+        nesting(readings),
+        heard,
+        bool(draft.grammars),
     )
     inputs = typical_inputs(sampler, random)
     with progress("training", batches) as advance:
@@ -153,6 +163,9 @@ def finetune_words(
         network.weights["unit bias"][chain.units] += bonus
     frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
     seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}
+    # The base's curve of confidence is for typed words, which score higher than fine-tuned ones.
+    even = min(own.threshold for own in draft.words if own.name in lengths)
+    base = replace(base, thresholds=replace(base.thresholds, even_margin=even))
     draft = replace(draft, base=base.tuned(network, inputs))
     return Finetuned(draft, {own.word for own in readings}, seconds, unspelt, spare, trials)
 
@@ -239,6 +252,8 @@ def _with_rule(
             word_paths[number] = [*rest, *word_paths[number]]
     rate = draft.vocabulary.rate(word)
     words[number] = typed.tuned_rule(word, longest, rate, draft.base.thresholds)
+    if not start:
+        words[number] = replace(words[number], threshold=_GENERATED_THRESHOLD)
     return replace(draft, words=words, word_paths=word_paths)
 
 

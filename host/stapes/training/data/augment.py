@@ -12,13 +12,17 @@ from stapes.toolchain.source import abi
 from stapes.training.data.pool import Indices, Pool
 
 # The kinds of example: a word alone, a word backwards, a short cut of speech, a word amid running
-# speech, running speech, noise, and a jumble of scraps of words.
-ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE, JUMBLE = range(7)
+# speech, running speech, noise, a jumble of scraps of words, and a word that has running speech in
+# place of a part of it.
+ALONE, REVERSED, CUT, AMID_TALK, TALK, NOISE, JUMBLE, SPLICED = range(8)
 
 # These frames come before the network's first input, to let the engine's level follower settle.
 LEAD_FRAMES = 40
 # The network answers up to this many frames after a word's end.
 TAIL_FRAMES = 10
+# This share of examples has faint talk behind it, as from a television. Its level lies under the
+# speaker's by a triangular distribution with these lowest, likeliest and highest values.
+FAINT_TALK, FAINT_TALK_UNDER = 0.2, (20, 44, 76)
 
 _BANDS: int = abi.BANDS
 _NOTHING = -1000.0
@@ -137,6 +141,20 @@ def _jumble(
 
 
 @njit(nogil=True, cache=True)
+def _gap(low: int, high: int, frames: int, random: Random) -> tuple[int, int]:
+    """Choose 35 to 60% of a word's frames. At either end of it, the gap runs on to the edge."""
+    count = int((high - low) * random.uniform(0.35, 0.6))
+    start = int(random.integers(low - count, high))
+    if start <= low:
+        return 0, max(low + count, 0)
+    return (
+        (max(high - count, 0), frames)
+        if start + count >= high - 2
+        else (max(start, 0), max(start + count, 0))
+    )
+
+
+@njit(nogil=True, cache=True)
 def _compose(
     example: Frames,
     speech: Flags,
@@ -164,20 +182,32 @@ def _compose(
     places = (np.arange(frames) - onset) * pace
     places = _within(stop - 1 - places if kind == REVERSED else start + places, first, end)
     low, high = int(onset), int(onset + length) + 1
+    first, start, _, end = pool.pieces[pieces[1]]
+    talk = _within(start + np.arange(frames) - onset, first, end)
+    talk_gain = loudness - _loudness(pool, first, end)
 
     if kind <= REVERSED and random.random() < 0.6:
         _continue_room(places, pool.pieces[pieces[0]], random)
+    if kind == SPLICED:
+        gap = _gap(low, high, frames, random)
+        places[gap[0] : gap[1]] = -1
+        inserted = np.full(frames, -1.0)
+        inserted[gap[0] : gap[1]] = talk[gap[0] : gap[1]]
+        _mix_speech(example, speech, pool, inserted, talk_gain, random)
     if kind == JUMBLE:
         low = max(low, 0) if random.random() < 0.7 else 0
         _jumble(example, speech, pool, pieces[3:], (low, high), loudness, random)
     elif kind != NOISE:
         _mix_speech(example, speech, pool, places, gain, random)
     if kind == AMID_TALK:
-        first, start, stop, end = pool.pieces[pieces[1]]
-        around = _within(start + np.arange(frames) - onset, first, end)
-        around[max(low - random.integers(0, 6), 0) : high + random.integers(0, 6)] = -1
-        gain = loudness - _loudness(pool, first, end) + random.normal(0, 6)
-        _mix_speech(example, speech, pool, around, gain, random)
+        talk[max(low - random.integers(0, 6), 0) : high + random.integers(0, 6)] = -1
+        _mix_speech(example, speech, pool, talk, talk_gain + random.normal(0, 6), random)
+    if kind <= CUT and random.random() < FAINT_TALK:
+        gain = talk_gain - random.triangular(*FAINT_TALK_UNDER)
+        # Until the speaker begins, the level follower lifts the talk, so it counts as speech.
+        talking = np.zeros(frames, np.bool_)
+        _mix_speech(example, talking, pool, talk, gain, random)
+        speech[: max(low, 0)] |= talking[: max(low, 0)]
     if kind == NOISE or random.random() < 0.57:
         below = 0 if kind == NOISE else random.triangular(4, 24, 80)
         _add_noise(example, pool, pool.pieces[pieces[2]], loudness - below, random)

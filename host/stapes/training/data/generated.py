@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import signal
+from scipy import ndimage, signal
 
 from stapes.acoustic.units import SILENCE
 from stapes.frontend.filterbank import CENTRES_HZ
-from stapes.generator.speech import FLOOR, Generator, Speech
+from stapes.generator.speech import FLOOR, SPREAD, Generator, Speech
+from stapes.sound.augment import DECAY_SECONDS, DIRECT_DB
 from stapes.sound.files import RATE
 from stapes.training.data.pool import Indices
 from stapes.training.data.segments import FRAME, Segment
@@ -20,10 +21,12 @@ from stapes.training.data.segments import FRAME, Segment
 # The lowest, the likeliest and the highest factor on every frequency. The highest is a child's.
 _WARP = 0.86, 1.0, 1.28
 _ROOM_PROBABILITY = 0.4
-_DECAY_SECONDS, _DIRECT_DB = (0.1, 0.7), (-3, 15)
 # The spectrum wavers by this many cosines across the bands. Each has a depth, whose standard
 # deviation is in half decibels, that is drawn afresh at this interval.
-_RIPPLES, _WAVER_DEPTH, _WAVER_FRAMES = 4, 3, 6
+_RIPPLES, _WAVER_DEPTH, _WAVER_FRAMES = 4, 2, 6
+_JITTER_FRAMES = 0.8  # the standard deviation of a shift in time, which is drawn as often
+# A syllable's loudness is the peak of this many frames. Weak ones are raised by at most 15 dB.
+_SYLLABLE_FRAMES, _MOST_LIFT = 7, 30
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,9 @@ def segments_of(
     segments = []
     for _ in range(count):
         # Where the generator was shown no detail, there is taken to be no sound.
-        powers = 10 ** (_warped(speech.energies, random) / 20) - 0.9 * 10 ** (FLOOR / 20)
+        powers = 10 ** (
+            _levelled(_warped(speech.energies, random), active, random) / 20
+        ) - 0.9 * 10 ** (FLOOR / 20)
         if random.random() < _ROOM_PROBABILITY:
             powers = _reverberated(powers, random)
         energies = np.round(20 * np.log10(powers)).clip(0, 255).astype(np.uint8)
@@ -57,10 +62,10 @@ def segments_of(
 
 
 def wavered(energies: NDArray[np.uint8], random: np.random.Generator) -> NDArray[np.uint8]:
-    """Add a smooth random change to the spectra of [examples, frames, bands], which drifts in time.
+    """Add a smooth random drift to the spectra and the timing of [examples, frames, bands].
 
-    People stray further from a phoneme's usual spectrum than the generator does. Without this, a
-    network is far too sure of what a word must sound like.
+    People stray further from a phoneme's usual spectrum and duration than the generator does.
+    Without this, a network is far too sure of what a word must sound like.
     """
     count, frames, bands = energies.shape
     knots = np.arange(frames // _WAVER_FRAMES + 2)
@@ -68,6 +73,8 @@ def wavered(energies: NDArray[np.uint8], random: np.random.Generator) -> NDArray
     ripples = np.cos(np.pi * np.outer(np.arange(_RIPPLES) + 1, np.arange(bands) + 0.5) / bands)
     depths = random.standard_normal((count, len(knots), _RIPPLES), np.float32) * _WAVER_DEPTH
     changes = between.astype(np.float32) @ (depths @ ripples.astype(np.float32))
+    times = np.arange(frames) + random.normal(0, _JITTER_FRAMES, (count, len(knots))) @ between.T
+    energies = energies[np.arange(count)[:, None], times.round().clip(0, frames - 1).astype(int)]
     return np.clip(energies + changes * (energies > 0) + 0.5, 0, 255).astype(np.uint8)
 
 
@@ -78,9 +85,22 @@ def _warped(energies: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return energies @ np.maximum(1 - np.abs(bands[:, None] - sources), 0)
 
 
+def _levelled(
+    energies: np.ndarray, active: NDArray[np.bool_], random: np.random.Generator
+) -> np.ndarray:
+    """Raise the weak syllables a random part of the way to the loudest.
+
+    Read sentences fade at their ends. A command does not, and many microphones even out the rest.
+    """
+    peaks = ndimage.uniform_filter1d(ndimage.maximum_filter1d(energies.max(1), _SYLLABLE_FRAMES), 5)
+    lift = np.minimum((peaks.max() - peaks) * random.random(), _MOST_LIFT)
+    lift *= ndimage.uniform_filter1d(active * 1.0, 3)
+    return energies + lift[:, None] * np.clip((energies - FLOOR) / SPREAD, 0, 1)
+
+
 def _reverberated(powers: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Add a room's echoes, whose power falls by 60 dB in its decay time."""
-    decay = 10 ** (-6 * FRAME / RATE / random.uniform(*_DECAY_SECONDS))
-    strength = 10 ** (-random.uniform(*_DIRECT_DB) / 10)
+    decay = 10 ** (-6 * FRAME / RATE / random.uniform(*DECAY_SECONDS))
+    strength = 10 ** (-random.uniform(*DIRECT_DB) / 10)
     echoes = np.asarray(signal.lfilter([(1 - decay) / 2] * 2, [1, -decay], powers, axis=0))
     return powers + strength * echoes * np.exp(random.normal(0, 0.4, powers.shape))

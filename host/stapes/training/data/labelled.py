@@ -11,6 +11,7 @@ from stapes.acoustic.units import SILENCE, SPEECH_LAG_FRAMES, STATE_LAG_FRAMES
 from stapes.frontend import features
 from stapes.toolchain.source import layout
 from stapes.training.data import augment
+from stapes.training.data.generated import wavered
 from stapes.training.data.pool import Indices, PoolBuilder
 from stapes.training.data.segments import Segment
 
@@ -18,6 +19,8 @@ STEPS = 28
 
 _LEAD_FRAMES = 24
 _WARP_KNOTS = 6
+# Faint talk whose loudest band comes this near to the reference level can pass for the speaker.
+_LIFTED_INPUT = layout.MAX_INPUT - 16
 
 # A row of this type says how to make one augmented example.
 EXAMPLE_PLAN = np.dtype(
@@ -44,6 +47,9 @@ class LabelledBatch:
     inputs: NDArray[np.uint8]  # [steps and the network's memory, examples, inputs]
     states: NDArray[np.int8]  # [steps, examples, the step's frames]
     speech: NDArray[np.bool_]  # [steps, examples]
+    # False where the level follower has lifted faint talk to the level of a near speaker. Nothing
+    # in the inputs then shows that it should be taken for silence.
+    counted: NDArray[np.bool_]
 
 
 class LabelledSpeech:
@@ -54,11 +60,16 @@ class LabelledSpeech:
         recordings: Sequence[Sequence[Segment]],
         states: Sequence[NDArray[np.int8]],
         noise: Sequence[Sequence[Segment]],
+        talk: Sequence[int] = (),
     ) -> None:
-        """Each recording is a list of variants, and `states` labels the frames of the first."""
+        """Each recording is a list of variants, and `states` labels the frames of the first.
+
+        The recordings whose numbers are in `talk` are also used as faint talk behind others.
+        """
         builder = PoolBuilder()
         self._segments = builder.add_whole(recordings)
         self._noise = builder.add_whole(noise).ravel()
+        self._talk = self._segments[list(talk)].ravel()
         self._pool = builder.pool()
         self._states = np.concatenate(states)
         self.lengths: Indices = np.array([len(own) for own in states])
@@ -66,9 +77,17 @@ class LabelledSpeech:
         self._energy = np.concatenate([[0], self._pool.power.cumsum(dtype=np.float64)])
 
     def draw_batch(
-        self, planned: np.ndarray, responses: Floats, memory_steps: int, random: np.random.Generator
+        self,
+        planned: np.ndarray,
+        responses: Floats,
+        memory_steps: int,
+        random: np.random.Generator,
+        wavers: bool = False,
     ) -> LabelledBatch:
-        """Make an example for each row of `planned`, with that row of microphone `responses`."""
+        """Make an example for each row of `planned`, with that row of microphone `responses`.
+
+        Generated speech needs the further variation that `wavers` turns on.
+        """
         count, stride = len(planned), layout.STEP_FRAMES
         seen, room = STEPS + memory_steps, stride * STEPS
         frames = _LEAD_FRAMES + stride * seen
@@ -95,6 +114,9 @@ class LabelledSpeech:
             random.random(count) < planned["noisy"], random.choice(self._noise, count), -1
         )
         under = loudness - random.triangular(8, 30, 100, count)
+        faint = random.random(count) < augment.FAINT_TALK * planned["noisy"] * bool(len(self._talk))
+        noise[faint] = random.choice(self._talk, faint.sum())
+        under[faint] = loudness[faint] - random.triangular(*augment.FAINT_TALK_UNDER, faint.sum())
         energies = augment.render(
             self._pool, places, gains.astype(np.float32), noise, under, random
         )
@@ -105,6 +127,10 @@ class LabelledSpeech:
         def lagged(lag: int) -> NDArray[np.int8]:
             return states[:, -room - lag : -lag].reshape(count, STEPS, stride).transpose(1, 0, 2)
 
+        energies = wavered(energies, random) if wavers else energies
         inputs = features.inputs(energies)[:, -seen:].transpose(1, 0, 2)
         speech = (lagged(SPEECH_LAG_FRAMES) != SILENCE).any(2)
-        return LabelledBatch(inputs, np.ascontiguousarray(lagged(STATE_LAG_FRAMES)), speech)
+        begun = np.maximum.accumulate(states != SILENCE, 1)[:, -room::stride].T
+        lifted = faint & (~begun | (inputs[-STEPS:].max(2) > _LIFTED_INPUT))
+        targets = np.ascontiguousarray(lagged(STATE_LAG_FRAMES))
+        return LabelledBatch(inputs, targets, speech, speech | ~lifted)

@@ -5,7 +5,6 @@ A file that cannot be used is left out, with a warning.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
 from stapes.frontend.features import log_energies
+from stapes.progress import Progress
 from stapes.sound import synthetic
 from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
@@ -33,8 +33,6 @@ from stapes.training.data.segments import (
 )
 from stapes.training.data.utterances import utterances
 
-# Called with a label and a number of steps; what it yields is called after each step.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
 Random = np.random.Generator
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -28,6 +28,7 @@ class WordBatch:
     speech: NDArray[np.bool_]  # [steps, examples]
     windows: Indices  # [examples, 2]: the steps in which each example's word must be heard
     sources: Indices  # [examples, 2]: the share and the recording that each was drawn from
+    recorded: NDArray[np.bool_]  # for each example, whether it began as sound
 
 
 @dataclass
@@ -60,6 +61,7 @@ def _recorded_mix(speech: Recorded) -> list[_Share]:
         _Share(augment.AMID_TALK, 0.18, speech.words, speech.labels),
         _Share(augment.REVERSED, 0.05 - 0.04 * talk, speech.words),
         _Share(augment.JUMBLE, 0.14 * (1 - talk), speech.words),
+        _Share(augment.SPLICED, 0.25 - 0.2 * talk, speech.words),
         # Other words go amid talk too, or a change of voice would be a sign of a keyword.
         _Share(augment.ALONE, 0.07 * others, speech.others),
         _Share(augment.AMID_TALK, 0.01 * others, speech.others),
@@ -102,6 +104,7 @@ class WordBatches:
         shares = []
         if data.recorded:
             shares += _scaled(_recorded_mix(data.recorded), recorded_part)
+        self._recorded_shares = sum(bool(share.part) for share in shares)
         if data.generated:
             shares += _scaled(_generated_mix(data.generated), 1 - recorded_part)
         self._shares = [share for share in shares if share.part]
@@ -146,6 +149,7 @@ class WordBatches:
             np.ascontiguousarray(spoken.T),
             np.clip(windows, 0, self._steps),
             np.concatenate(sources),
+            np.arange(count) < counts[: self._recorded_shares].sum(),
         )
 
     def note(self, batch: WordBatch, errors: NDArray[np.float32]) -> None:

@@ -1,6 +1,8 @@
-"""Adapts the pretrained network to recorded sentences, which are aligned with their transcripts."""
+"""Adapts the pretrained network to sentences that have an HMM state for each frame."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +12,9 @@ from stapes.acoustic.tdnn import Floats
 from stapes.acoustic.units import STATE_UNITS
 from stapes.training.align.forced import Alignment, Sentence, state_log_posteriors
 from stapes.training.data import augment
-from stapes.training.data.labelled import EXAMPLE_PLAN, LabelledSpeech
+from stapes.training.data.labelled import EXAMPLE_PLAN, LabelledBatch, LabelledSpeech
 from stapes.training.data.segments import SPEEDS, Segment
+from stapes.training.finetune.contexts import fit_contexts
 from stapes.training.finetune.frame_loss import (
     anchor_gradients,
     state_gradients,
@@ -19,12 +22,22 @@ from stapes.training.finetune.frame_loss import (
 )
 from stapes.training.finetune.loop import Loss, Schedule, finetune, typical_inputs
 
-_EXAMPLES = 64
+_EXAMPLES, _OWN_EXAMPLES = 64, 48
 _RATE = 0.005
 _ANCHOR = 0.1
 _STRETCH_FRAMES = 40
 _FEWEST_BATCHES, _MOST_BATCHES = 150, 3000
+_GENERATED_BATCHES, _CONTEXT_BATCHES = 1500, 400
 _FRAMES_A_BATCH = 60
+# Beside generated speech, recordings get a share that grows from one minute of them to 30 minutes.
+_RECORDED_PART = (3_000, 90_000), (0.25, 0.8)
+
+
+class Labelled(NamedTuple):
+    """An utterance's variants, and the HMM state of each frame of the first."""
+
+    variants: list[Segment]
+    states: NDArray[np.int8]
 
 
 def aligned(base: Checkpoint, segment: Segment, sentence: Sentence) -> Alignment | None:
@@ -32,41 +45,50 @@ def aligned(base: Checkpoint, segment: Segment, sentence: Sentence) -> Alignment
     return sentence.align(state_log_posteriors(base.network, segment, is_word=False))
 
 
-def batches_for(alignments: Sequence[Alignment]) -> int:
+def batches_for(recorded: Sequence[Labelled], generated: Sequence[Labelled]) -> int:
     """Choose how many batches to train on, from the length of the recordings."""
-    frames = sum(len(alignment.states) for alignment in alignments)
-    return int(np.clip(frames / _FRAMES_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES))
+    frames = sum(len(own.states) for own in recorded)
+    fewest = _GENERATED_BATCHES if generated else _FEWEST_BATCHES
+    return int(np.clip(frames / _FRAMES_A_BATCH, fewest, _MOST_BATCHES))
 
 
 class _Sampler:
-    """Draws three quarters of each batch from the user's recordings.
+    """Draws three quarters of each batch from the vocabulary's sentences, which come first.
 
     On the other examples, the loss holds the network to the pretrained network's outputs.
     """
 
-    def __init__(self, base: Checkpoint, spoken: LabelledSpeech, own: int) -> None:
-        self._teacher = base.network
-        self._spoken, self._own = spoken, own
+    def __init__(
+        self, base: Checkpoint, spoken: LabelledSpeech, recorded: int, generated: int
+    ) -> None:
+        self._teacher, self._spoken, self._wavers = base.network, spoken, bool(generated)
+        weights = spoken.lengths[: recorded + generated].astype(float)
+        if recorded and generated:
+            heard = weights[:recorded].sum()
+            part = np.interp(heard, *_RECORDED_PART)
+            weights[recorded:] *= (1 - part) / part * heard / weights[recorded:].sum()
+        self._shares = weights / weights.sum()
 
-    def draw(
-        self, random: np.random.Generator
-    ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
-        lengths, mine = self._spoken.lengths, 3 * _EXAMPLES // 4
+    def batch(self, random: np.random.Generator) -> LabelledBatch:
+        lengths, own = self._spoken.lengths, len(self._shares)
         planned = np.zeros(_EXAMPLES, EXAMPLE_PLAN)
-        planned["recording"] = random.integers(self._own, len(lengths), _EXAMPLES)
-        shares = lengths[: self._own] / lengths[: self._own].sum()
-        planned["recording"][:mine] = random.choice(self._own, mine, p=shares)
+        planned["recording"] = random.integers(own, len(lengths), _EXAMPLES)
+        planned["recording"][:_OWN_EXAMPLES] = random.choice(own, _OWN_EXAMPLES, p=self._shares)
         planned["variant"] = random.integers(len(SPEEDS), size=_EXAMPLES) * (
             random.random(_EXAMPLES) < 0.8
         )
         planned["end"] = lengths[planned["recording"]]
         planned["start"] = random.integers(np.maximum(planned["end"] - _STRETCH_FRAMES, 1))
         planned["stop"] = np.minimum(planned["start"] + _STRETCH_FRAMES, planned["end"])
-        planned["pace"], planned["noisy"] = np.exp(random.normal(0, 0.12, _EXAMPLES)), 0.5
+        planned["pace"], planned["noisy"] = np.exp(random.normal(0, 0.12, _EXAMPLES)), 0.7
         memory = self._teacher.shape.memory_steps
-        batch = self._spoken.draw_batch(
-            planned, augment.responses(_EXAMPLES, random), memory, random
-        )
+        responses = augment.responses(_EXAMPLES, random)
+        return self._spoken.draw_batch(planned, responses, memory, random, self._wavers)
+
+    def draw(
+        self, random: np.random.Generator
+    ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
+        batch, mine = self.batch(random), _OWN_EXAMPLES
         before = self._teacher.run(batch.inputs).scores
 
         def loss_of(scores: Floats) -> Loss:
@@ -76,28 +98,32 @@ class _Sampler:
             gradients[:, :mine, STATE_UNITS] += (
                 0.1 * state_gradients(scores[:, :mine, STATE_UNITS], batch.states[:, :mine])[0]
             )
-            return Loss(gradients / _EXAMPLES, lambda: None)
+            return Loss(gradients * batch.counted[..., None] / _EXAMPLES, lambda: None)
 
         return batch.inputs, loss_of
 
 
 def adapt(
     base: Checkpoint,
-    own: Sequence[tuple[list[Segment], Alignment]],
-    others: Sequence[list[Segment]],
+    recorded: Sequence[Labelled],
+    generated: Sequence[Labelled],
+    others: Sequence[Labelled],
     noise: Sequence[list[Segment]],
     batches: int,
     random: np.random.Generator,
     advance: Callable[[], object],
 ) -> Checkpoint:
-    """Fine-tune a checkpoint on the aligned recordings in `own`.
+    """Fine-tune a checkpoint on a vocabulary's recorded and generated sentences.
 
     `others` is any other speech, which is mixed in so that the network does not forget it.
+    Generated sentences cover the whole vocabulary, so the context tables are fitted to them too.
     """
-    states = [alignment.states for _, alignment in own]
-    states += [-segments[0].speech.astype(np.int8) for segments in others]
-    sampler = _Sampler(
-        base, LabelledSpeech([*(segments for segments, _ in own), *others], states, noise), len(own)
-    )
+    variants, states = zip(*recorded, *generated, *others, strict=True)
+    talk = range(len(recorded) + len(generated), len(states))
+    spoken = LabelledSpeech(variants, states, noise, talk)
+    sampler = _Sampler(base, spoken, len(recorded), len(generated))
     network = finetune(base.network, sampler, Schedule(batches, _RATE), random, advance)
+    if generated:
+        drawn = (sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES)))
+        base = replace(base, contexts=fit_contexts(network, drawn))
     return base.tuned(network, typical_inputs(sampler, random))

@@ -58,11 +58,13 @@ def _word_loss(
     windows: Indices,
     margin: float,
     inside: NDArray[np.bool_],
+    absent: NDArray[np.bool_],
     gradients: Floats,
 ) -> Floats:
     """Add the loss's gradients to `gradients`, and return each example's probability of error.
 
-    The units of word w are units[chains[w]:chains[w + 1]].
+    The units of word w are units[chains[w]:chains[w + 1]]. `absent` has the words that take no
+    part in each example.
     """
     steps, count, _ = scores.shape
     words = len(chains) - 1
@@ -81,6 +83,7 @@ def _word_loss(
             totals[word] = best_path(
                 scores[start:stop, example], own, states[word, start:stop], slack
             )
+        totals[:words][absent[example]] = -1e4
         excused = np.zeros(words + 1, np.bool_)
         for word in range(len(inside) if 0 <= label < len(inside) else 0):
             excused[word] = word != label and inside[word, label]
@@ -114,15 +117,18 @@ def word_gradients(
     own: slice,
     margin: float = 0,
     inside: NDArray[np.bool_] = _NONE_INSIDE,
+    unrecorded: Sequence[int] = (),
 ) -> tuple[Floats, NDArray[np.float32]]:
     """Return the loss's gradient for each score, and each example's probability of error.
 
     `chains` has each word's units. Only those in `own` are trained; the others belong to typed
     words, which take part only as rivals. `inside[a, b]` says that the sounds of word a occur in
-    word b, and may cover only the first words.
+    word b, and may cover only the first words. The `unrecorded` words take no part in recorded
+    examples, where they would always be wrong and so would learn to reject every real voice.
     """
     gradients = np.zeros_like(scores)
     edges = np.cumsum([0, *map(len, chains)])
+    absent = np.outer(batch.recorded, np.isin(np.arange(len(chains)), unrecorded))
     errors = _word_loss(
         scores,
         np.concatenate(chains),
@@ -131,6 +137,7 @@ def word_gradients(
         batch.windows,
         margin,
         inside,
+        absent,
         gradients,
     )
     gradients[..., : own.start] = 0

@@ -1,6 +1,6 @@
 """Fine-tunes the pretrained network on some words, without letting it forget other speech."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,11 +19,14 @@ OWN_UNITS = slice(STATE_UNITS.stop, None)
 _EXAMPLES = 64
 _RATE = 0.01
 _ENOUGH_VOICES = 8
-_SPECIALISING_BATCHES, _SPECIALISING_RATE = 3000, 0.006
+_SPECIALISING_BATCHES, _SPECIALISING_RATE = 3000, 0.005
 # The weight of the loss that holds phoneme posteriors to their pretrained values.
-_ANCHOR = 0.03
+# A grammar in the same ROM is decoded from them, and needs them held more firmly.
+_ANCHOR, _GRAMMAR_ANCHOR = 0.03, 0.3
 # Generated speech is soon told apart. A margin, in nats, keeps the loss from falling silent.
-_GENERATED_MARGIN = 1.5
+_GENERATED_MARGIN = 3
+# Noise of this many nats on each score spreads a word's evidence over all of its states.
+_SCORE_NOISE = 1
 # A bonus for each step in a word's states, in nats, since people score below generated voices.
 GENERATED_ALLOWANCE = 0.2
 
@@ -113,6 +116,7 @@ class Tuning:
 
     `chains` has the output units of each such word, and then those of any that keep the base's.
     The first chains may have generated speech, and `inside` says which of those occur in which.
+    `recorded` numbers the chains whose words have recordings.
     """
 
     def __init__(
@@ -121,7 +125,11 @@ class Tuning:
         batches: WordBatches,
         chains: Sequence[Sequence[int]],
         inside: NDArray[np.bool_],
+        recorded: Collection[int],
+        has_grammar: bool,
     ) -> None:
+        self._anchor = _GRAMMAR_ANCHOR if has_grammar else _ANCHOR
+        self._unrecorded = [chain for chain in range(len(inside)) if chain not in recorded]
         self._teacher, self._inside = base.network, inside
         self._margin = _GENERATED_MARGIN * bool(len(inside))
         self._offsets, self._batches, self._chains = base.offsets, batches, chains
@@ -133,10 +141,13 @@ class Tuning:
         before = self._teacher.run(batch.inputs).scores
 
         def loss_of(scores: Floats) -> Loss:
-            held = anchor_gradients(scores, before, batch.speech, _ANCHOR)
+            if len(self._inside):
+                own = scores[..., OWN_UNITS]
+                own += _SCORE_NOISE * random.standard_normal(own.shape, np.float32)
+            held = anchor_gradients(scores, before, batch.speech, self._anchor)
             scores[..., STATE_UNITS] += self._offsets
             gradients, errors = word_gradients(
-                scores, self._chains, batch, OWN_UNITS, self._margin, self._inside
+                scores, self._chains, batch, OWN_UNITS, self._margin, self._inside, self._unrecorded
             )
             gradients += held
             return Loss(gradients / _EXAMPLES, lambda: self._batches.note(batch, errors))

@@ -1,0 +1,29 @@
+"""Trains a model as a user would, from words and a folder of chosen recordings."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from stapes.acoustic.checkpoint import Checkpoint
+from stapes.sound.dataset import Clip
+from stapes.training.sources import choose
+from stapes.training.train import Trained, train
+
+
+def copy_clips(clips: Sequence[Clip], top: Path) -> None:
+    """Put each clip into a folder that is named after its word."""
+    for clip in clips:
+        (top / clip.word).mkdir(parents=True, exist_ok=True)
+        shutil.copy(clip.path, top / clip.word)
+
+
+def trained(
+    words: Sequence[str] | Path,
+    clips: Sequence[Clip] = (),
+    base: Checkpoint | None = None,
+    specialise: bool = True,
+) -> Trained:
+    with tempfile.TemporaryDirectory() as top:
+        copy_clips(clips, Path(top))
+        return train(choose([Path(top)] * bool(clips), words), base=base, specialise=specialise)

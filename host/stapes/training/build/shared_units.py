@@ -1,0 +1,138 @@
+"""Adapts the network for a vocabulary whose words share the base's output units.
+
+A grammar or a long list has too many words to give each its own units. The network learns the
+phonemes as that vocabulary says them, from generated sentences and from any recorded ones.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from stapes.acoustic.checkpoint import Checkpoint
+from stapes.acoustic.units import UNKNOWN
+from stapes.errors import StapesError
+from stapes.generator import scripts
+from stapes.generator.other_speech import other_speech
+from stapes.generator.speech import Generator, Speech
+from stapes.grammar import Grammar
+from stapes.progress import Progress
+from stapes.training.align.forced import Sentence
+from stapes.training.build.generated_words import HELD_REMARKS, without_words
+from stapes.training.data.generated import GeneratedSpeech, segments_of
+from stapes.training.data.reader import Reader
+from stapes.training.data.segments import SPEEDS
+from stapes.training.data.trials import Trials, trials_of
+from stapes.training.finetune.adapt import Labelled, adapt, aligned, batches_for
+from stapes.training.sources import Sources
+from stapes.vocabulary.lexicon import pronunciations
+from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.pronounce import Own, Pronounced, Reading, pronounce
+
+_SENTENCES = 1200  # the most different ones that are drawn from a grammar
+_UTTERANCES, _HELD_UTTERANCES = 2400, 240  # in all
+_OTHER_SENTENCES = 800
+
+
+def adapt_shared(
+    base: Checkpoint,
+    sources: Sources,
+    words: Mapping[str, Pronounced],
+    generator: Generator | None,
+    reader: Reader,
+    batches: int | None,
+    random: np.random.Generator,
+    progress: Progress,
+    warn: Callable[[str], object],
+) -> tuple[Checkpoint, Trials | None]:
+    """Adapt to the recorded sentences and, with a `generator`, to the grammars and to `words`.
+
+    The trials are generated speech that the adapted network has not heard.
+    """
+    recorded = list(_aligned(base, sources, reader, warn))
+    if sources.sentences and not recorded:
+        raise StapesError("none of the recordings with transcripts can be used")
+    noises, generated, trials = reader.noises(sources.noise), [], None
+    if generator:
+        generated, others, held = _generated(generator, sources, words, random, progress)
+        trials = trials_of(held, noises, random)
+    else:
+        others = [Labelled(own, UNKNOWN * own[0].speech.astype("i1")) for own in reader.any_words()]
+    count = batches or batches_for(recorded, generated)
+    with progress("adapting", count) as advance:
+        return adapt(base, recorded, generated, others, noises, count, random, advance), trials
+
+
+def sentences_of(grammar: Grammar, count: int = _SENTENCES) -> list[Reading]:
+    """Draw up to `count` different sentences, with the pronunciations of each word."""
+    texts = (sentence.words.split() for sentence in grammar.samples(count))
+    return [tuple(tuple(grammar.words[word]) for word in text) for text in texts if text]
+
+
+def _generated(
+    generator: Generator,
+    sources: Sources,
+    words: Mapping[str, Pronounced],
+    random: np.random.Generator,
+    progress: Progress,
+) -> tuple[list[Labelled], list[Labelled], GeneratedSpeech]:
+    """Return the vocabulary's utterances, other talk, and more of both to hold out."""
+    other, number = other_speech(generator, progress), sources.vocabulary.words.index
+    kinds = [
+        [(number(name), sentence) for sentence in sentences_of(grammar)]
+        for name, grammar in sources.grammars.items()
+    ]
+    kinds += [[(number(w), reading) for w, own in words.items() for reading in own.readings]]
+    kinds = [kind for kind in kinds if kind]
+    wanted = [one for kind in kinds for one in islice(cycle(kind), _UTTERANCES // len(kinds))]
+    labels, readings = zip(*(wanted[at] for at in random.permutation(len(wanted))), strict=True)
+    with progress("generating the sentences", len(wanted)) as advance:
+        said = generator.say([scripts.sentence(own, random) for own in readings], random, advance)
+
+    def varied(spoken: Sequence[Speech], count: int = len(SPEEDS)) -> list[Labelled]:
+        return [Labelled(segments_of(generator, s, count, False, random), s.states) for s in spoken]
+
+    def once(spoken: Sequence[Speech]) -> list:
+        return [own.variants for own in varied(spoken, 1)]
+
+    held = GeneratedSpeech(
+        once(said[:_HELD_UTTERANCES]),
+        np.array(labels[:_HELD_UTTERANCES]),
+        [],
+        once(without_words(other.remarks, words)[:HELD_REMARKS]),
+        once(without_words(other.held_talk, words)[:_OTHER_SENTENCES]),
+    )
+    talk = [own.speech for own in other.talk[:_OTHER_SENTENCES]]
+    return varied(said[_HELD_UTTERANCES:]), varied(talk), held
+
+
+def _aligned(
+    base: Checkpoint, sources: Sources, reader: Reader, warn: Callable[[str], object]
+) -> Iterator[Labelled]:
+    """Align each recorded sentence with its transcript."""
+    for path, segments in reader.sentences(list(sources.sentences)):
+        words = _words(sources.sentences[path], sources.vocabulary.said)
+        if alignment := aligned(base, segments[0], Sentence(words)):
+            yield Labelled(segments, alignment.states)
+        else:
+            warn(f"{path} is too short for its transcript. It is left out.")
+
+
+def _spoken_words(word: str, own: Own) -> list[Sequence[Pronunciation]]:
+    """Return the pronunciations of each spoken word that one written word stands for.
+
+    A letter by itself may be said by its name, or be a word, as "a" is.
+    """
+    spoken = list(pronounce(word if len(word) > 1 else word.upper(), own).readings[0])
+    return [(*spoken[0], *pronunciations(word))] if len(word) == 1 else [*spoken]
+
+
+def _words(text: str, own: Own) -> list[Sequence[Pronunciation]]:
+    """Pronounce a transcript. A word that cannot be read gets an empty list of pronunciations."""
+    words = []
+    for word in filter(lambda word: any(map(str.isalnum, word)), text.split()):
+        try:
+            words += _spoken_words(word, own)
+        except StapesError:
+            words.append(())
+    return words
