@@ -89,9 +89,10 @@ def train(
     )
     shared = sources.pronounced if generator and not own_units else {}
     pretrained, shared_trials, trials = draft, None, None
-    if sources.sentences or (generator and (sources.grammars or shared)):
+    of_sentences = generator if sources.grammars or shared else None
+    if sources.sentences or of_sentences:
         adapted, shared_trials = adapt_shared(
-            draft.base, sources, shared, generator, reader, batches, random, progress, warn
+            draft.base, sources, shared, of_sentences, reader, batches, random, progress, warn
         )
         draft = _typed(sources, adapted)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []

@@ -147,11 +147,9 @@ def _gap(low: int, high: int, frames: int, random: Random) -> tuple[int, int]:
     start = int(random.integers(low - count, high))
     if start <= low:
         return 0, max(low + count, 0)
-    return (
-        (max(high - count, 0), frames)
-        if start + count >= high - 2
-        else (max(start, 0), max(start + count, 0))
-    )
+    if start + count >= high - 2:
+        return max(high - count, 0), frames
+    return max(start, 0), max(start + count, 0)
 
 
 @njit(nogil=True, cache=True)
