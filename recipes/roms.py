@@ -36,7 +36,7 @@ def build(
         folders,
         words,
         [corpus / part / "train" for part in OTHERS],
-        _noise(corpus),
+        Corpus(corpus).noise_folders(),
     )
     # The trainer's bank of other words is synthetic. Without these, a network would learn
     # to reject synthetic voices in place of learning to reject those words.
@@ -45,11 +45,6 @@ def build(
     )
     sources = replace(sources, clips=sources.clips + utterances)
     train_and_report(sources, output, batches=batches)
-
-
-def _noise(corpus: Path) -> list[Path]:
-    """`noise` is listed three times, or the many short clips of `household` would crowd it out."""
-    return [*Corpus(corpus).noise_folders(), *[corpus / "noise" / "train"] * 2]
 
 
 def build_shipped(corpus: Path) -> None:
