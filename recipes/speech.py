@@ -21,7 +21,10 @@ from stapes.storage import write_whole
 
 _COMMON_WORDS = 1500
 _BANK_BITS_PER_SECOND = 12000
-_DEMO_SENTENCES = ("I would be happy to stop by at eight", "computer stop")
+_DEMO_SENTENCES = (
+    ("I would be happy to stop by at eight", UNHEARD_VOICES[0]),
+    *(("computer stop", voice) for voice in UNHEARD_VOICES),
+)
 _DEMO_OTHERS = ("banana", "good morning", "kettle", "nobody left the window open")
 
 
@@ -80,9 +83,9 @@ def build_demo(rom: Rom) -> None:
         write_opus(path, _paused(text, voice, random), 24000)
     sentence = read(DATA / "demo-other" / f"{_DEMO_OTHERS[-1].replace(' ', '-')}.opus")
     write_whole(SPEECH, wav_bytes(sentence[RATE // 5 :][:RATE]))
-    for number, text in enumerate(_DEMO_SENTENCES, 1):
+    for number, (text, voice) in enumerate(_DEMO_SENTENCES, 1):
         path = DATA / "demo-wake" / f"{number}-{text.replace(' ', '-')}.opus"
-        write_opus(path, _paused(text, UNHEARD_VOICES[0], random), 24000)
+        write_opus(path, _paused(text, voice, random), 24000)
 
 
 def _paused(text: str, voice: str, random: np.random.Generator) -> Samples:

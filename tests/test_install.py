@@ -75,7 +75,8 @@ def test_the_demo_hears_its_words_and_shows_the_budget(python):
     assert len(re.findall(r'^"(\w+)" +\1 \(', ran.stdout, re.M)) == right >= 15
     assert f"Heard {right} of 30 words, gave 0 wrong ones" in ran.stdout
     assert re.search(r'^".+" +no match', ran.stdout, re.M)
-    assert re.search(r'at eight" +ignored\n"computer stop" +computer \(.+, stop \(', ran.stdout)
+    assert re.search(r'at eight" +ignored\n', ran.stdout)
+    assert re.search(r'^"computer stop" +computer \(.+, stop \(', ran.stdout, re.M)
     assert "65,536" in ran.stdout and "384" in ran.stdout
 
 

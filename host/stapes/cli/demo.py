@@ -56,7 +56,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _wake() -> None:
-    out.print("The `computer` ROM has the same words, but obeys only after its name:\n")
+    out.print(
+        "The `computer` ROM has the same words, but obeys only after its name, which each of the\n"
+        "two voices says once:\n"
+    )
     with open_chip(load("computer"), "emulator") as chip:
         for path in find_sounds(_SENTENCES):
             said = f'"{" ".join(path.stem.split("-")[1:])}"'
