@@ -99,8 +99,9 @@ def relink(_: Context) -> None:
 
 @task
 def speech(_: Context) -> None:
-    """Synthesise the shipped speech again. Needs what `roms` does."""
+    """Synthesise the shipped speech and simulate the rooms again. Needs what `roms` does."""
     _python("recipes.speech", _corpus())
+    _python("recipes.rooms")
 
 
 @task

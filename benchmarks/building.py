@@ -9,6 +9,7 @@ from stapes.acoustic.checkpoint import Checkpoint
 from stapes.sound.dataset import Clip
 from stapes.training.sources import choose
 from stapes.training.train import Trained, train
+from stapes.vocabulary.sets import Vocabulary
 
 
 def copy_clips(clips: Sequence[Clip], top: Path) -> None:
@@ -16,6 +17,16 @@ def copy_clips(clips: Sequence[Clip], top: Path) -> None:
     for clip in clips:
         (top / clip.word).mkdir(parents=True, exist_ok=True)
         shutil.copy(clip.path, top / clip.word)
+
+
+def of_rule(rule: str, specialise: bool = True) -> Trained:
+    """Train a grammar that has one rule."""
+    with tempfile.TemporaryDirectory() as top:
+        (path := Path(top, "rule.jsgf")).write_text(
+            f"#JSGF V1.0;\ngrammar rule;\npublic <rule> = {rule};\n", encoding="utf-8"
+        )
+        vocabulary = Vocabulary.of_grammar(str(path), "sentence")
+        return train(choose(words=vocabulary), specialise=specialise)
 
 
 def trained(

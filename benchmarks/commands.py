@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.signal import resample_poly
 
 from benchmarks import peers
-from benchmarks.sounds import ROOM_LEAD, Mixer, sounds, whole, word_span
+from benchmarks.sounds import ROOM_LEAD, Mixer, sounds, word_span
 from benchmarks.tables import rows, save, verdict
 from stapes.chip.pc import PcChip
 from stapes.report import metrics
@@ -19,6 +19,7 @@ from stapes.rom import Rom, load
 from stapes.rom.model import STEP_SECONDS, Model
 from stapes.sound.dataset import transcripts
 from stapes.sound.files import RATE, Samples
+from stapes.sound.living_room import whole
 from stapes.toolchain.source import layout
 
 Clips = dict[Path, Samples]

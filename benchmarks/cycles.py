@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import baseline
 from benchmarks.commands import trials
-from benchmarks.sounds import sounds, whole
+from benchmarks.sounds import sounds
 from benchmarks.tables import rows
 from stapes.chip import Event
 from stapes.chip.cycles import CycleCounter
@@ -17,6 +17,7 @@ from stapes.report import metrics
 from stapes.report.budget import CLOCK_HZ, QUIET_ROOM_RMS, measure, pink_noise, room_cycles
 from stapes.rom import load
 from stapes.sound.files import RATE, Samples
+from stapes.sound.living_room import whole
 from stapes.toolchain.source import abi, layout
 
 _OTHER_ROOMS_RMS = (0, 328)  # silence, and -40 dBFS

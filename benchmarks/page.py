@@ -19,7 +19,7 @@ from stapes.storage import write_whole
 
 PAGE = DOCS / "figures.md"
 SECTIONS = (
-    *("commands", "near_misses", "specialised", "typed", "teaching", "grammars", "spotting"),
+    *("commands", "living_room", "specialised", "typed", "teaching", "grammars", "spotting"),
     *("cycles", "board", "speed"),
 )
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.sounds import joined, tight, whole
+from benchmarks.sounds import joined, tight
 from benchmarks.spotting import Bench
 from stapes.chip.pc import PcChip
 from stapes.rom import load
 from stapes.sound.files import RATE
+from stapes.sound.living_room import whole
 
 _HOUR = 3600 * RATE
 

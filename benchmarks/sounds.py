@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stapes.frontend.features import log_energies
 from stapes.sound.files import RATE, Samples, find_sounds, read
+from stapes.sound.living_room import whole
 from stapes.training.data.segments import FRAME, word_frames
 
 ROOM_LEAD = 3 * RATE
@@ -22,11 +22,6 @@ def sounds(folder: Path) -> dict[Path, Samples]:
     paths = find_sounds(folder)
     with ThreadPoolExecutor(2) as threads:
         return dict(zip(paths, threads.map(read, paths), strict=True))
-
-
-def whole(wave: NDArray[np.floating]) -> Samples:
-    """Round and clip a waveform to 16-bit samples."""
-    return np.clip(np.round(wave), -32768, 32767).astype(np.int16)
 
 
 def word_span(clip: Samples) -> slice:

@@ -15,7 +15,7 @@ from scipy.signal import resample_poly
 
 from benchmarks import building, guessing, peers
 from benchmarks.commands import trials
-from benchmarks.sounds import sounds, whole
+from benchmarks.sounds import sounds
 from benchmarks.spotting import PHRASES, Bench, hear, hits
 from benchmarks.tables import rows, save, verdict
 from recipes.networks.build import UNHEARD_BASE
@@ -26,6 +26,7 @@ from stapes.report.spotting import unsaid
 from stapes.rom import Rom
 from stapes.sound.dataset import Clip, scan
 from stapes.sound.files import RATE, Samples, read
+from stapes.sound.living_room import whole
 
 _DRAWS = 3
 _CURVE = {5: 1, 20: _DRAWS}  # for each number of clips a word, how many random draws are averaged

@@ -3,12 +3,15 @@
 A ROM of words is also trained on synthetic utterances of those words.
 """
 
+import heapq
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from pathlib import Path
 
-from recipes.corpus import Corpus
+from recipes.corpus import SOURCES, Corpus, Utterance
 from recipes.speech import write_utterances
 from recipes.voices import TRAINING_VOICES
 from stapes.cli.train import train_and_report
@@ -16,12 +19,16 @@ from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
 from stapes.rom.graph import narrowed
 from stapes.rom.model import Model
-from stapes.training.sources import choose
+from stapes.training.sources import Sources, choose
+from stapes.vocabulary.lexicon import entries, phonemes
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
 _BATCHES = 11000
 _UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
+_MOST_OF_A_TEXT, _OTHERS_ONE_IN = 120, 3  # these limit what `digits` is trained on
+_LONG_PHONEMES, _NEAR_WORDS = 6, 60
+_MEASURED_ON = ("commuter", "commuters")  # a test says these, so training must not
 
 
 def build(
@@ -43,8 +50,29 @@ def build(
     utterances = write_utterances(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
-    sources = replace(sources, clips=sources.clips + utterances)
+    near = [other for word in sources.vocabulary.keywords for other in near_words(word)]
+    misses = write_utterances(cache_folder() / "sayings", near, TRAINING_VOICES, 1)
+    others = sources.others + [clip.path for clip in misses]
+    sources = replace(sources, clips=sources.clips + utterances, others=others)
     train_and_report(sources, output, batches=batches)
+
+
+def near_words(word: str) -> list[str]:
+    """The dictionary's words that are fewest edits from a long word, without saying it.
+
+    The trainer's bank already holds the neighbours of every short word.
+    """
+    own = phonemes(word)
+    if len(own) < _LONG_PHONEMES:
+        return []
+    matcher = SequenceMatcher(b=own)
+
+    def likeness(other: str) -> float:
+        matcher.set_seq1(sounds := phonemes(other))
+        return 0 if " ".join(own) in " ".join(sounds) else matcher.ratio()
+
+    others = (other for other in entries() if other.isalpha() and other not in _MEASURED_ON)
+    return heapq.nlargest(_NEAR_WORDS, others, likeness)
 
 
 def build_shipped(corpus: Path) -> None:
@@ -65,11 +93,26 @@ def without_wake_word(model: Model) -> Model:
     return replace(model, words=words, sets=(only,), mode="word")
 
 
-def build_digits(corpus: Path) -> None:
-    """Build `digits`, whose network is adapted to the corpus's connected speech."""
+def digit_sources(corpus: Path, utterances: Sequence[Utterance]) -> Sources:
+    """The utterances that are strings of digits, with those that say none as sounds to reject."""
     digits = Vocabulary.of_grammar("digits", "sentence")
-    sources = choose([corpus / "connected" / "train"], digits, noise=Corpus(corpus).noise_folders())
-    train_and_report(sources, DATA / "digits.rom")
+    sources = choose(words=digits, noise=Corpus(corpus).noise_folders())
+    grammar, by_text = sources.grammars["sentence"], defaultdict(list)
+    for own in utterances:
+        by_text[own.text if SOURCES[own.source].english else ""].append(own.path)
+    sentences, others = {}, []
+    for text, paths in by_text.items():
+        chosen = paths[:: -(-len(paths) // _MOST_OF_A_TEXT)]
+        if grammar.words.keys().isdisjoint(text.split()):
+            others += chosen
+        elif grammar.words.keys() >= {*text.split()}:
+            sentences |= dict.fromkeys(chosen, text)
+    return replace(sources, sentences=sentences, others=others[::_OTHERS_ONE_IN])
+
+
+def build_digits(corpus: Path) -> None:
+    """Build `digits`, whose network is adapted to all the digits that people say in the corpus."""
+    train_and_report(digit_sources(corpus, Corpus(corpus).utterances()), DATA / "digits.rom")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Makes the synthetic speech that ships: the trainer's bank of other words, and the demo."""
+"""Makes the synthetic speech that ships: a bank of other words, the demo and some talk."""
 
 import shutil
 import sys
@@ -17,6 +17,7 @@ from stapes.report.budget import SPEECH
 from stapes.rom import Rom, load
 from stapes.sound.dataset import Clip, transcripts
 from stapes.sound.files import RATE, Samples, read, wav_bytes
+from stapes.sound.living_room import TALK
 from stapes.storage import write_whole
 
 _COMMON_WORDS = 1500
@@ -26,6 +27,18 @@ _DEMO_SENTENCES = (
     *(("computer stop", voice) for voice in UNHEARD_VOICES),
 )
 _DEMO_OTHERS = ("banana", "good morning", "kettle", "nobody left the window open")
+_TALK = (
+    "Rain will spread from the west during the evening, and should clear before morning",
+    "The council has promised to repair the bridge, but nobody can say when the work will begin",
+    "Fold the flour in gently, and bake it for about as long as it takes to wash the dishes",
+    "I never told her where the letter came from, and she was far too proud to ask",
+    "These birds spend the winter at sea, and only come ashore to raise their young",
+    "That was a wonderful pass, and the crowd thought for a moment that it was a goal",
+    "Prices rose again last month, although more slowly than the banks had expected",
+    "If you had listened to me in the first place, we would both be home by now",
+    "Our next guest grew up above a bakery, and has written a book about her grandmother",
+    "Stay with us after the break, when we visit a village that has its own railway",
+)
 
 
 def bank_words(corpus: Path) -> list[str]:
@@ -88,6 +101,13 @@ def build_demo(rom: Rom) -> None:
         write_opus(path, _paused(text, voice, random), 24000)
 
 
+def build_talk() -> None:
+    """Write the talk that `stapes eval --room` puts behind a user's clips."""
+    random = np.random.default_rng(0)
+    said = [say(text, voice, random) for text, voice in zip(_TALK, cycle(UNHEARD_VOICES))]
+    write_opus(TALK, np.concatenate([np.pad(own, (0, RATE // 5)) for own in said]), 16000)
+
+
 def _paused(text: str, voice: str, random: np.random.Generator) -> Samples:
     return np.pad(say(text, voice, random), (RATE // 5, RATE // 2))
 
@@ -111,4 +131,5 @@ def write_utterances(
 
 if __name__ == "__main__":
     build_bank(Path(sys.argv[1]))
+    build_talk()
     build_demo(load("commands"))

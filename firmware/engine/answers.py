@@ -10,9 +10,8 @@ from micropython import const
 from .abi import *
 from .layout import *
 
-# Speech that the best word does not account for costs it this much a step.
+# Speech beyond the longest that the best word can last costs it this much a step.
 _STRAY_COST = const(SCORES_PER_NAT)
-_AFTER_ALLOWED = const(4)  # this many steps of speech after the word cost nothing
 # A sound that is this brief, and this unlike any word, is a click or a breath and gets no event.
 CLICK_STEPS = const(4)
 _CLICK_MARGIN = const(-2 * SCORES_PER_NAT)
@@ -34,7 +33,7 @@ _SENTENCE_GRACE_STEPS = const(200)
 def endpoint(arena: int, rom: int, margin: int) -> int:
     """Detect the endpoint of an utterance, and then accept the best word or report no match.
 
-    The margin is first reduced for any speech that the word cannot account for.
+    The margin is first reduced if the speech lasted longer than the word can.
     """
     byte = ptr8(arena)
     field = ptr32(rom)
@@ -45,8 +44,6 @@ def endpoint(arena: int, rom: int, margin: int) -> int:
     rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
     if byte[A_SPEECH] > rule[W_LONGEST]:
         margin -= _STRAY_COST * (byte[A_SPEECH] - rule[W_LONGEST])
-    if byte[A_TRAILING] > _AFTER_ALLOWED:
-        margin -= _STRAY_COST * (byte[A_TRAILING] - _AFTER_ALLOWED)
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
     if byte[A_BEST_SCORE] and margin + eased >= rule[W_THRESHOLD] - THRESHOLD_ZERO:
         byte[A_EVENT] = EVENT_WORD
@@ -68,7 +65,9 @@ def spot(arena: int, rom: int, margin: int) -> int:
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
     if active[SET_SENTENCES]:
-        return S_ENDPOINT + (margin << STAGE_BITS)
+        return S_JUDGE_PARTS + (margin << STAGE_BITS)
+    if byte[A_SPEECH]:
+        byte[A_WAITED] = 0 if byte[A_OVERTAKEN] else byte[A_WAITED] + 1
     if byte[A_BEST_SCORE] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:
         word = byte[A_BEST] if byte[A_BEST] < ptr8(rom)[H_WORDS] else ptr8(rom)[H_WORDS]
         rule = ptr8(rom + field[R_WORDS] + WORD_BYTES * word)
@@ -143,6 +142,8 @@ def clear_tokens(arena: int, rom: int, begun: int) -> int:
         tokens[i] = 0
     ptr8(arena)[A_BEST_SCORE] = 0
     ptr8(arena)[A_RIVAL_SCORE] = 0
+    ptr8(arena)[A_TOP_SCORE] = 0
+    ptr8(arena)[A_WAITED] = 0
     if begun:
         begun = ptr16(rom + field[R_SETS] + SET_BYTES * ptr8(arena)[A_SET])[SET_NODE]
         node = ptr16(rom + field[R_NODES] + NODE_BYTES * begun)

@@ -12,15 +12,14 @@ from micropython import const
 from .abi import *
 from .layout import *
 
-# Between utterances no score may rise above this, so hours of background noise cannot add up.
-_IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
 _IDLE_FLOOR = const(PATH_START - 3 * SCORES_PER_NAT)
 # When the best score passes this, all scores are lowered, to leave room for the next step's.
 _HIGH_WATER = const(216)
 _PASSWORD_STRAY_COST = const(2)  # replaces a set's SET_STRAY in the password modes
 _FREE_STEPS = const(4)  # a path that starts within this many steps of the speech gets a bonus
-# This limits the cost of a late start, so that there is always a best word to report.
-_LATEST_COST = const(12 * SCORES_PER_NAT)
+_LEAST_AFTER_COST = const(SCORES_PER_NAT)  # what a word pays at least for a step of speech after it
+# Speech this far under the utterance's level may be the word's own echo, and costs a quarter.
+_WEAK = const(36)
 
 
 @micropython.viper
@@ -39,7 +38,7 @@ def start_step(arena: int, rom: int, gated: int) -> int:
     byte[A_ENTER] = 0
     if wanted and wanted <= ptr8(rom)[H_SETS]:
         return S_ENTER_SET + ((wanted - 1) << STAGE_BITS)
-    byte[A_THEN] = S_VOICE_ACTIVITY
+    byte[A_THEN] = S_MARK_PARTS
     return S_CHECK_TIMEOUT if gated else S_SCORE_UNIT
 
 
@@ -54,17 +53,14 @@ def voice_activity(arena: int, rom: int, value: int) -> int:
         byte[A_BEST_SCORE] = 0
         byte[A_RIVAL_SCORE] = 0
         byte[A_SILENCE] = 0
-        if value > 0:
-            byte[A_TRAILING] = 0
     if value > 0:
         byte[A_SILENCE] = 0
         if byte[A_SPEECH] < 250:
             byte[A_SPEECH] = byte[A_SPEECH] + 1
-        if byte[A_TRAILING] < 250:
-            byte[A_TRAILING] = byte[A_TRAILING] + 1
     else:
         byte[A_SILENCE] = byte[A_SILENCE] + 1
-    byte[A_WAITED] = byte[A_WAITED] + 1
+    if not byte[A_SPEECH]:  # the energy gate counts its hangover here
+        byte[A_WAITED] = byte[A_WAITED] + 1
     return S_ROUTE_TEMPLATES if ptr32(rom)[H_TEMPLATES >> 2] else S_START_PATH
 
 
@@ -79,18 +75,24 @@ def start_path(arena: int, rom: int, value: int) -> int:
     u16 = ptr16(arena)
     active = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])
     u16[A_CURSOR >> 1] = 0xFFFF
-    u16[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else _IDLE_CEILING << 8 | _IDLE_FLOOR
+    u16[A_FLOOR >> 1] = 255 << 8 if byte[A_SPEECH] else IDLE_CEILING << 8 | _IDLE_FLOOR
     u16[A_LINK >> 1] = 0  # this also clears A_HIGHEST
-    value = active[SET_STRAY] if byte[A_ACTIVE_MODE] == MODE_WORD or active[SET_SENTENCES] else 0
+    value = after = 0
     if byte[A_ACTIVE_MODE] > MODE_SPOT:
-        value = _PASSWORD_STRAY_COST
+        value = after = _PASSWORD_STRAY_COST
+    elif byte[A_ACTIVE_MODE] == MODE_WORD or active[SET_SENTENCES]:
+        value = active[SET_STRAY]
+        after = value if value > _LEAST_AFTER_COST else _LEAST_AFTER_COST
+        if byte[A_DROP] > _WEAK:
+            after >>= 2
     if byte[A_SILENCE] == 0:
         for at in range(A_BEST_SCORE, A_RIVAL_SCORE + 1):
-            if byte[at] > value:
-                byte[at] = byte[at] - value
+            if byte[at] > after:
+                byte[at] = byte[at] - after
     value *= byte[A_SPEECH] - _FREE_STEPS
-    if value > _LATEST_COST and not active[SET_SENTENCES]:
-        value = _LATEST_COST
+    if value > LATEST_COST:
+        value = LATEST_COST
+        byte[A_LINK] = WORST_GRADE << PLACE_BITS
     u16[A_TO >> 1] = active[SET_NODE]
     ptr32(arena)[A_PATH >> 2] = PATH_START - value
     ptr32(arena)[A_OPENING >> 2] = PATH_START - value
@@ -119,11 +121,11 @@ def end_word(arena: int, rom: int, score: int) -> int:
                 byte[A_BEST] = word
             byte[A_BEST_SCORE] = path
             byte[A_NEXT_SET] = ending >> 8
-            byte[A_TRAILING] = 0
-            byte[A_WAITED] = 0
+            byte[A_OVERTAKEN] = 1
+            byte[A_WORST_PART] = byte[A_LINK] >> PLACE_BITS
             if ptr32(rom)[R_LINKS]:
                 links = ptr16(arena + A_PATHS + 4 * ptr32(rom)[R_TOKENS])
-                links[0] = (state >> PLACE_BITS << PLACE_BITS) + byte[A_LINK]
+                links[0] = (state >> PLACE_BITS << PLACE_BITS) + (byte[A_LINK] & LINK_MASK)
         elif path > byte[A_RIVAL_SCORE] and word != byte[A_BEST]:
             byte[A_RIVAL_SCORE] = path
     return S_OFFER_TOKEN + (score << STAGE_BITS)
@@ -139,8 +141,15 @@ def end_step(arena: int, rom: int, value: int) -> int:
     byte = ptr8(arena)
     if ptr32(rom)[H_TEMPLATES >> 2] and not value:
         return S_START_TEMPLATES
+    if byte[A_HIGHEST] > byte[A_TOP_SCORE]:
+        byte[A_TOP_SCORE] = byte[A_HIGHEST]
+    # Faint speech that the leading path gains from is no pause: it is the weak end of a word.
+    value = byte[A_HIGHEST]
+    if byte[A_SILENCE] and byte[A_DROP] and value > byte[A_LEADER] and value >= byte[A_BEST_SCORE]:
+        byte[A_SILENCE] = 1
     value = byte[A_HIGHEST] - _HIGH_WATER
     if value > 0:
+        byte[A_TOP_SCORE] = byte[A_TOP_SCORE] - value
         for at in range(A_PATHS + TOKEN_SCORE, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
             if byte[at]:
                 byte[at] = byte[at] - value if byte[at] > value else 1
@@ -149,4 +158,4 @@ def end_step(arena: int, rom: int, value: int) -> int:
     margin = byte[A_BEST_SCORE] - (
         byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
     )
-    return (S_SPOT if byte[A_ACTIVE_MODE] == MODE_SPOT else S_ENDPOINT) + (margin << STAGE_BITS)
+    return (S_SPOT if byte[A_ACTIVE_MODE] == MODE_SPOT else S_JUDGE_PARTS) + (margin << STAGE_BITS)

@@ -87,7 +87,8 @@ def entry(r0, r1, r2, r3):
         str(r0, [r4, A_CHUNK + 4 * k])
     add(r5, 2 * CHUNK_SAMPLES)
     label(gathered)
-    ldrb(r0, [r4, A_STARTED])
+    ldrb(r0, [r4, A_FRAMES])
+    lsr(r0, r0, 7)  # this leaves STARTED
     add(r0, S_START)
     label(run)
     lsl(r1, r0, 32 - STAGE_BITS)

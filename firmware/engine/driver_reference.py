@@ -22,7 +22,7 @@ def add_sample(arena: int, sample: int) -> int:
     byte = ptr8(arena)
     ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
     byte[A_FILL] = (byte[A_FILL] + 1) & (CHUNK_SAMPLES - 1)
-    return S_DONE if byte[A_FILL] else S_START + byte[A_STARTED]
+    return S_DONE if byte[A_FILL] else S_START + byte[A_FRAMES] // STARTED
 
 
 @micropython.viper

@@ -135,7 +135,7 @@ def follow_level(arena: int, rom: int, value: int) -> int:
             byte[i] = max(byte[i] - rise, 0)
 
     byte[A_FRAMES] = byte[A_FRAMES] ^ (STEP_FRAMES - 1)
-    if not byte[A_FRAMES]:
+    if not byte[A_FRAMES] & (STEP_FRAMES - 1):
         return S_ENERGY_GATE
     word = ptr32(arena)
     for i in range(BANDS >> 2):

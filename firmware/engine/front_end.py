@@ -21,7 +21,7 @@ def start(arena: int, rom: int, value: int) -> int:
     for i in range(ptr16(rom)[H_ARENA_BYTES >> 1] - field[R_HISTORY]):
         byte[field[R_HISTORY] + i] = silent_history[i]
     byte[A_EXPONENT] = MAX_EXPONENT
-    byte[A_STARTED] = 1
+    byte[A_FRAMES] = STARTED
     return S_PRE_EMPHASISE
 
 

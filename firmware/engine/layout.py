@@ -16,6 +16,9 @@ POLES = const(17)  # the number of resonators; a band is the difference of two n
 CHUNK_SAMPLES = const(8)  # the filterbank processes this many samples at a time
 FRAME_CHUNKS = const(40)
 STEP_FRAMES = const(2)  # the network and the decoder take a step every 40 ms
+# These flags are in A_FRAMES.
+STARTED = const(128)  # the first chunk after a reset has arrived
+OVER_TALK = const(64)  # the utterance began over fainter talk
 WINDOW_FRAMES = const(3)  # the number of frames that the TDNN's first block reads at each step
 MAX_EXPONENT = const(10)  # the largest value of A_EXPONENT
 INPUT_SHIFT = const(6)  # the resonators' shared gain is 2^6 in Q14
@@ -47,6 +50,10 @@ PATH_START = const(96)  # a path's score when it has no evidence either way; 0 i
 SKIP_COST = const(2)  # what a path pays to skip an HMM state
 # A path that waits at a node pays this for each step of speech.
 IGNORED_SPEECH_COST = const(2 * SCORES_PER_NAT)
+# Between utterances no score may rise above this, so hours of background noise cannot add up.
+IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
+# This limits what a path pays for the speech before it, so that there is always a best word.
+LATEST_COST = const(12 * SCORES_PER_NAT)
 SENSITIVITY_STEP = const(2)  # each unit of sensitivity takes this off every threshold
 CONFIDENCE_STEPS = const(128)  # the confidence table has every second margin from -64 to 190
 
@@ -67,10 +74,11 @@ RECIPROCALS = const(64)  # the length of the table of reciprocals, which replace
 # These are the byte offsets of the arena's other fields, which lie around those in `abi`.
 
 A_NEXT_SET = const(2)  # u8: the set that the best word leads to, until A_CONFIDENCE overwrites it
-A_STARTED = const(3)  # u8: 0 until the first chunk after a reset has arrived, and then 1
+A_TOP_SCORE = const(3)  # u8: the highest score that any path has had in the utterance
 A_FILL = const(4)  # u8: the number of samples in the current chunk
 A_CHUNKS = const(5)  # u8: the number of chunks so far in the current frame
-A_FRAMES = const(6)  # u8: the number of frames so far in the current step
+# u8: the number of frames so far in the current step, plus the flags STARTED and OVER_TALK.
+A_FRAMES = const(6)
 A_EXPONENT = const(7)  # u8: the filterbank's shared exponent; its values are scaled by 2^exponent
 # u16: a bound on this frame's differences between consecutive samples, as the bitwise OR of their
 # magnitudes.
@@ -82,14 +90,16 @@ A_REFERENCE = const(16)
 A_NOISE_FLOOR = const(18)
 A_ACTIVE_MODE = const(19)  # u8: the mode in effect, which decides what A_PATHS holds
 A_SILENCE = const(21)  # u8: the number of steps since the last step of speech
-A_TRAILING = const(22)  # u8: the number of steps of speech since the best word ended
+A_WORST_PART = const(22)  # u8: the grade of the best word's worst part
 # u8: between utterances, twice the background's mean log energy, modulo 256.
 A_NOISE_MEAN = const(22)
 A_BEST_SCORE = const(23)  # u8: the score of the best word
 A_RIVAL_SCORE = const(24)  # u8: the best score of any other word
-# u8: the number of steps since the best word ended or, between utterances, since the sound last
-# changed.
+# u8: while words are spotted, the number of steps since the best word ended or, between
+# utterances, since the sound last changed.
 A_WAITED = const(29)
+# u8: in an utterance that will end at a pause, the log energy of its peaks.
+A_LEVEL = const(29)
 # u16: the number of steps for which the set has been active, if it can time out.
 A_TIMER = const(30)
 A_SCRATCH = const(32)  # 80 u8: the scratch area, which the stages use in turn as described below
@@ -134,6 +144,9 @@ A_CEILING = const(A_SCRATCH + 65)  # u8: the highest score that a path may have
 # u16: a loop counter, or the word and next set of a template that has just ended.
 A_INDEX = const(A_SCRATCH + 66)
 A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step's word embedding and password embedding
+A_LEADER = const(A_SCRATCH + 76)  # u8: the best score of any path before this step
+A_DROP = const(A_SCRATCH + 77)  # u8: how far this step's speech is under A_LEVEL
+A_OVERTAKEN = const(A_SCRATCH + 78)  # u8: 1 if the best word has ended at this step
 
 # While DTW aligns an utterance with a template, the scratch area holds these fields, as well as
 # those from A_PROBE to A_COSTS.
@@ -158,8 +171,14 @@ FIRST_ARC = const(MAX_NODES >> PLACE_BITS)
 TAUGHT_STATES = const(0xC000)  # a state from here on is a u32 in the table of templates
 # A link is a u16 back-pointer that records a partial sentence. It has the sentence's last arc,
 # above the index of the link for the words before. Index 0 stands for no words, and its entry holds
-# the best complete sentence. In a password, a token's link byte holds the path's drift instead,
-# which measures how poorly its latest frames have matched the template.
+# the best complete sentence.
+LINK_MASK = const((1 << PLACE_BITS) - 1)
+# Above its link, a token's link byte has a grade for the path's worst part, which `parts` explains.
+# A grade stands for LEAST_PART, plus itself shifted left by PART_SHIFT. In a password, the whole
+# byte holds the path's drift instead, which measures how poorly its latest frames have matched.
+LEAST_PART = const(24)
+PART_SHIFT = const(3)
+WORST_GRADE = const(255 >> PLACE_BITS)
 
 # While DTW matches an utterance with templates, these fields replace the first tokens. The Q_
 # constants are offsets from A_PATHS.
@@ -171,6 +190,7 @@ Q_QUOTA = const(8)  # u8: the number of templates that this step still has time 
 Q_HIGH = const(9)  # u8: the best score among the current word's templates
 Q_SECOND = const(10)  # u8: the second-best score among them
 Q_OWN = const(11)  # u8: the best score among the templates of the word being taught
+Q_DISTANCE = const(12)  # u8: the template's DTW distance, kept while its worst drift is found
 
 # In the modes that teach, these fields follow A_TEMPLATE and describe the quality of the take.
 
@@ -199,40 +219,46 @@ S_TDNN_HIDDEN = const(9)
 S_TDNN_BOTTLENECK = const(10)
 S_SCORE_UNIT = const(11)
 S_START_STEP = const(12)
-S_VOICE_ACTIVITY = const(13)
-S_START_PATH = const(14)
-S_PICK_TOKEN = const(15)
-S_EXTEND_TOKEN = const(16)
-S_EXPAND_NODE = const(17)
-S_OFFER_TOKEN = const(18)
-S_END_WORD = const(19)
-S_END_STEP = const(20)
-S_ENDPOINT = const(21)
-S_SPOT = const(22)
-S_ANSWER = const(23)
-S_CHECK_TIMEOUT = const(24)
-S_ENTER_SET = const(25)
-S_CLEAR_TOKENS = const(26)
+S_MARK_PARTS = const(13)
+S_WEIGH_LEVEL = const(14)
+S_START_AFRESH = const(15)
+S_VOICE_ACTIVITY = const(16)
+S_START_PATH = const(17)
+S_PICK_TOKEN = const(18)
+S_EXTEND_TOKEN = const(19)
+S_EXPAND_NODE = const(20)
+S_OFFER_TOKEN = const(21)
+S_END_WORD = const(22)
+S_END_STEP = const(23)
+S_JUDGE_PARTS = const(24)
+S_ENDPOINT = const(25)
+S_SPOT = const(26)
+S_ANSWER = const(27)
+S_CHECK_TIMEOUT = const(28)
+S_ENTER_SET = const(29)
+S_CLEAR_TOKENS = const(30)
 # These stages are linked only into a ROM that has a grammar.
-S_LINK_WORD = const(27)
-S_BACKTRACE = const(28)
-S_RESOLVE_SLOTS = const(29)
+S_LINK_WORD = const(31)
+S_BACKTRACE = const(32)
+S_RESOLVE_SLOTS = const(33)
 # These stages are linked only into a ROM that can be taught.
-S_REPORT_ENERGIES = const(30)
-S_ROUTE_TEMPLATES = const(31)
-S_EMBED = const(32)
-S_APPEND_FRAME = const(33)
-S_FRAME_DISTANCES = const(34)
-S_NEXT_TEMPLATE = const(35)
-S_DTW_ROW = const(36)
-S_MATCHER_INPUTS = const(37)
-S_RANK_WORD = const(38)
-S_JUDGE_UTTERANCE = const(39)
-S_START_TEMPLATES = const(40)
-S_EXTEND_TEMPLATE = const(41)
-S_FRAME_SCORE = const(42)
-S_SPEAKER_SCORE = const(43)
-STAGES = const(44)
+S_REPORT_ENERGIES = const(34)
+S_ROUTE_TEMPLATES = const(35)
+S_EMBED = const(36)
+S_APPEND_FRAME = const(37)
+S_FRAME_DISTANCES = const(38)
+S_NEXT_TEMPLATE = const(39)
+S_START_ROWS = const(40)
+S_DTW_ROW = const(41)
+S_DRIFT_ROW = const(42)
+S_MATCHER_INPUTS = const(43)
+S_RANK_WORD = const(44)
+S_JUDGE_UTTERANCE = const(45)
+S_START_TEMPLATES = const(46)
+S_EXTEND_TEMPLATE = const(47)
+S_FRAME_SCORE = const(48)
+S_SPEAKER_SCORE = const(49)
+STAGES = const(50)
 
 # The ROM's fields follow the header. Each is an i32, and these are their indexes when the whole ROM
 # is read as an array of i32. Offsets are in bytes from the start of the ROM.
@@ -337,5 +363,6 @@ SPOKEN_TIME_BITS = const(13)  # the width of a time in that form
 W_THRESHOLD = const(0)  # u8: the least margin that is accepted, plus THRESHOLD_ZERO
 W_SPOT_THRESHOLD = const(1)  # u8: the same for spot mode, when the word is not expected
 W_LONGEST = const(2)  # u8: the most steps of speech that the word can last without a penalty
-WORD_BYTES = const(3)
+W_WORST_PART = const(3)  # u8: the limit on its worst part, in the units of scores
+WORD_BYTES = const(4)
 THRESHOLD_ZERO = const(64)

@@ -12,7 +12,13 @@ from .answers import CLICK_STEPS
 from .layout import *
 
 _TEMPLATES_A_STEP = const(30)  # this limits the work in one step, so that the engine keeps up
-_UNREACHED = const(0x3FFF)
+_UNREACHED = const(0xF0F0)
+_STEADY_FRAME = const(30)
+_WARP_DRIFT = const(8)
+_MOST_WORD_DRIFT = const(_UNREACHED & 255)
+# Only a template within this DTW distance gets the second pass, which takes the time of a few.
+_PLAUSIBLE = const(80)
+_SECOND_PASS_TEMPLATES = const(3)
 _WORD_PAUSE_STEPS = const(12)
 _PASSWORD_PAUSE_STEPS = const(60)
 # A word that scores above this does not wait for the longer pause.
@@ -53,33 +59,84 @@ def next_template(arena: int, rom: int, resuming: int) -> int:
         cursor[0] = at + 1 + match_state[RECORD_LENGTH]
         if match_state[RECORD_SET] == byte[A_SET]:
             match_state[Q_QUOTA] = match_state[Q_QUOTA] - 1
-            for i in range(TEMPLATE_FRAMES + 1):
-                ptr16(arena + A_ROW)[i] = _UNREACHED if i else 0
-            ptr16(arena)[A_ROWS >> 1] = match_state[RECORD_LENGTH]  # this also clears A_WORST
+            byte[A_WORST] = 0
             cursor[(Q_LEAST - Q_CURSOR) >> 1] = 0
-            ptr32(arena)[A_PROBE >> 2] = ptr32(table)[at + 1]
-            at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_FRAMES else TEMPLATE_FRAMES
-            ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + S_DTW_ROW
-            return S_FRAME_DISTANCES
+            return S_START_ROWS + (S_DTW_ROW << STAGE_BITS)
     return S_NEXT_FRAME
 
 
 @micropython.viper
-def matcher_inputs(arena: int, rom: int, value: int) -> int:
-    """Build the match network's input from the DTW costs and the two sequences' lengths."""
+def start_rows(arena: int, rom: int, stage: int) -> int:
+    """Start a pass over the template's frames, in which `stage` computes a row for each."""
     byte = ptr8(arena)
+    for at in range(TEMPLATE_FRAMES + 1):
+        ptr16(arena + A_ROW)[at] = _UNREACHED if at else 0
+    byte[A_ROWS] = byte[A_PATHS + RECORD_LENGTH]
+    at = ptr16(arena + A_PATHS + Q_CURSOR)[0] - byte[A_ROWS]
+    ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2])[at]
+    at = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_FRAMES else TEMPLATE_FRAMES
+    ptr32(arena)[A_THEN >> 2] = (A_TEMPLATE << 16) + (at << 8) + stage
+    return S_FRAME_DISTANCES
+
+
+@micropython.viper
+def drift_row(arena: int, rom: int, value: int) -> int:
+    """Compute a row of the second pass, which finds the alignment whose worst part is least bad.
+
+    An alignment drifts by what its frames cost over _STEADY_FRAME, and recovers when they cost
+    less. A cell has the most that it has ever drifted in its high byte, and its drift in the low.
+    """
+    byte = ptr8(arena)
+    row = ptr16(arena + A_ROW)
+    corner = row[0]
+    row[0] = value = _UNREACHED
+    for at in range(byte[A_COUNT]):
+        above = row[at + 1]
+        value = (above if above < value else value) + _WARP_DRIFT
+        if corner < value:
+            value = corner
+        corner = above
+        drift = (value & 255) + byte[A_COSTS + at] - _STEADY_FRAME
+        drift = 0 if drift < 0 else drift if drift < _MOST_WORD_DRIFT else _MOST_WORD_DRIFT
+        value = (drift if drift > value >> 8 else value >> 8) << 8 | drift
+        row[at + 1] = value
+    byte[A_ROWS] = byte[A_ROWS] - 1
+    if not byte[A_ROWS]:
+        return S_MATCHER_INPUTS + (1 + (value >> 9) << STAGE_BITS)
+    at = ptr16(arena + A_PATHS + Q_CURSOR)[0] - byte[A_ROWS]
+    ptr32(arena)[A_PROBE >> 2] = ptr32(rom + ptr32(rom)[H_TEMPLATES >> 2])[at]
+    return S_FRAME_DISTANCES
+
+
+@micropython.viper
+def matcher_inputs(arena: int, rom: int, drift: int) -> int:
+    """Build the match network's input from the DTW costs and the two sequences' lengths.
+
+    `drift` is 0 after the first pass. After the second, it is 1 more than half of the worst drift.
+    """
+    byte = ptr8(arena)
+    match_state = ptr8(arena + A_PATHS)
     reciprocals = ptr16(rom + ptr32(rom)[R_RECIPROCALS])
-    rows = byte[A_PATHS + RECORD_LENGTH]
-    value = ptr16(arena + A_ROW)[byte[A_COUNT]] * reciprocals[byte[A_COUNT] + rows] >> 15
+    rows = match_state[RECORD_LENGTH]
+    value = match_state[Q_DISTANCE]
+    if not drift:
+        value = ptr16(arena + A_ROW)[byte[A_COUNT]] * reciprocals[byte[A_COUNT] + rows] >> 15
+        if value <= _PLAUSIBLE:
+            match_state[Q_DISTANCE] = value
+            value = match_state[Q_QUOTA] - _SECOND_PASS_TEMPLATES
+            match_state[Q_QUOTA] = value if value > 0 else 0
+            return S_START_ROWS + (S_DRIFT_ROW << STAGE_BITS)
+        drift = 1 + (_MOST_WORD_DRIFT >> 1)
     inputs = ptr16(arena + A_LANES)
     inputs[0] = value
     inputs[1] = ptr16(arena + A_PATHS + Q_LEAST)[0] * reciprocals[rows] >> 15
     inputs[2] = byte[A_WORST]
     inputs[3] = 4 * byte[A_COUNT]
     inputs[4] = 4 * rows
+    inputs[5] = drift
     for i in range(MATCHER_INPUTS):
         # Each input appears twice, which gives its weight a fifth bit.
-        value = inputs[i & 7] if i & 7 < 5 else 0
+        value = inputs[i & 7] if i & 7 < 6 else 0
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
     return S_TDNN_HIDDEN + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
 
@@ -133,7 +190,6 @@ def judge_utterance(arena: int, rom: int, own: int) -> int:
     if mode == MODE_WORD:
         if top <= _SURE and byte[A_SILENCE] < _WORD_PAUSE_STEPS:
             return S_NEXT_FRAME
-        byte[A_TRAILING] = 0
         byte[A_NEXT_SET] = active[SET_TAUGHT_NEXT]
         top -= byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
         return S_ENDPOINT + (top << STAGE_BITS)

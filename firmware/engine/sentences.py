@@ -1,12 +1,9 @@
 """Records the words along each path through a grammar, and backtraces the best sentence."""
 
 import micropython
-from micropython import const
 
 from .abi import *
 from .layout import *
-
-_LINK_MASK = const((1 << PLACE_BITS) - 1)
 
 
 @micropython.viper
@@ -19,25 +16,25 @@ def link_word(arena: int, rom: int, value: int) -> int:
     byte = ptr8(arena)
     end = A_PATHS + 4 * ptr32(rom)[R_TOKENS]
     links = ptr16(arena + end)
-    entry = (ptr16(arena)[A_TOKEN >> 1] >> PLACE_BITS << PLACE_BITS) + byte[A_LINK]
+    entry = (ptr16(arena)[A_TOKEN >> 1] >> PLACE_BITS << PLACE_BITS) + (byte[A_LINK] & LINK_MASK)
     used = 1
     worst = A_TOKEN
     # The two places past the last token stand for this path, and for the best whole sentence.
     for at in range(A_PATHS, end + 8, 4):
-        link = byte[A_LINK] if at == end else links[0] & _LINK_MASK
+        link = (byte[A_LINK] if at == end else links[0]) & LINK_MASK
         if at < end:
-            link = byte[at + TOKEN_LINK]
+            link = byte[at + TOKEN_LINK] & LINK_MASK
             if link and byte[at + TOKEN_SCORE] < byte[worst + TOKEN_SCORE]:
                 worst = at
         while not used >> link & 1:
             used |= 1 << link
-            link = links[link] & _LINK_MASK
+            link = links[link] & LINK_MASK
     for link in range(1, ptr32(rom)[R_LINKS]):
         if links[link] == entry or not (value or used >> link & 1):
             value = link
     if value:
         links[value] = entry
-        byte[A_LINK] = value
+        byte[A_LINK] = byte[A_LINK] & ~LINK_MASK | value
         return S_OFFER_TOKEN
     if worst == A_TOKEN:
         return ptr32(arena)[A_RETURN >> 2]
@@ -58,7 +55,7 @@ def backtrace(arena: int, rom: int, margin: int) -> int:
     entry = links[0] if byte[A_BEST_SCORE] else 0
     while entry and entry < TAUGHT_STATES:
         count += 1
-        entry = links[entry & _LINK_MASK] if entry & _LINK_MASK else 0
+        entry = links[entry & LINK_MASK] if entry & LINK_MASK else 0
     slots = number = bank = node = 0
     if count > MAX_SENTENCE_WORDS:
         slots = MAX_SLOTS + 1
@@ -68,7 +65,7 @@ def backtrace(arena: int, rom: int, margin: int) -> int:
         if place < count:
             entry = links[0]
             for _ in range(count - 1 - place):
-                entry = links[entry & _LINK_MASK]
+                entry = links[entry & LINK_MASK]
             arc = ptr16(rom + field[R_ARCS] + ARC_BYTES * (entry >> PLACE_BITS))
             byte[A_PAYLOAD + P_WORDS + 1 + place] = arc[ARC_COST] >> 8
             node = arc[ARC_NODE] & NODE_MASK

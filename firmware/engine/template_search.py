@@ -15,10 +15,12 @@ _EVEN_COST = const(32)
 _EVEN_PASSWORD_COST = const(38)
 # One wrong word hardly changes a long password's score, so a path also accumulates drift while its
 # frames cost more than _STEADY_COST. Any drift beyond _MOST_DRIFT is taken off its score.
-_STEADY_COST = const(34)
+_STEADY_COST = const(31)
 _MOST_DRIFT = const(30)
-# A path may wait out a breath or a click at this cost a step.
+# A path may wait out a breath or a click at this cost a step. It drifts meanwhile, or it could wait
+# out a wrong word too.
 _WAITING_COST = const(54)
+_WAITING_DRIFT = const(12)
 # A new take of a password has only one or two earlier takes to match, so during enrolment each
 # frame's cost is reduced by this much, and drift is not charged.
 _ENROLLING_COST = const(12)
@@ -97,7 +99,7 @@ def frame_score(arena: int, rom: int, cost: int) -> int:
         cost = ((3 * byte[A_INDEX + 1] + 5 * cost + 4) >> 3) + warp
         if cost > _WAITING_COST and not byte[A_INDEX]:
             cost = _WAITING_COST
-            drift = byte[A_LINK]
+            drift = byte[A_LINK] + _WAITING_DRIFT
         cost = (_EVEN_PASSWORD_COST + eased + 8 - cost) >> 4
         # A path gains a point for each frame that it passes and loses one for each step. This keeps
         # waiting paths from filling the beam.

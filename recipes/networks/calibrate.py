@@ -5,7 +5,7 @@ speakers whom the network never trained on. `Thresholds` says what each fitted n
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,11 @@ from stapes.acoustic.checkpoint import Checkpoint, save_checkpoint
 from stapes.acoustic.thresholds import Thresholds
 from stapes.errors import StapesError
 from stapes.frontend.features import LogEnergies
-from stapes.sound.files import RATE, read
-from stapes.training.build.probe import PROBE_THRESHOLD, Probe, ended
+from stapes.rom.model import Model
+from stapes.sound.files import RATE, Samples, read
+from stapes.training.build.probe import PROBE_THRESHOLD, Probe, any_part, ended
 from stapes.training.data.segments import FRAME
+from stapes.training.data.splicing import spliced
 from stapes.training.sources import choose
 from stapes.training.train import train
 from stapes.vocabulary.alike import alike
@@ -33,6 +35,7 @@ from stapes.vocabulary.lexicon import phonemes, pronunciations, times_said
 from stapes.vocabulary.pronounce import pronounce
 
 Random = np.random.Generator
+Change = Callable[[Model], Model]
 
 CHECKPOINT = "checkpoint.npz"
 FITTED = (
@@ -57,7 +60,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class _HeldOut:
-    words: dict[str, list[LogEnergies]]  # utterances of single words
+    words: dict[str, list[Samples]]  # utterances of single words
     talk: list[tuple[str, LogEnergies]]  # sentences, with their transcripts
     speakers: int
     other_texts: list[str]  # the transcripts of the speakers who are not held out
@@ -77,19 +80,21 @@ def calibrate(
     history, parts = load_history(trained), load_exported(exported)
     sources = {source for training in history for source in training["hours"]}
     held, random = _held_out(corpus, features, aligned, sources), np.random.default_rng(0)
-    # The margins that the engine reports do not depend on the thresholds that are being fitted.
     unfitted: dict[str, Any] = dict.fromkeys(FITTED, 1)
     thresholds = Thresholds(**unfitted, **settings.given)  # pyright: ignore[reportArgumentType]
     base = Checkpoint(parts.network, parts.model, parts.offsets, parts.contexts, thresholds, {})
 
-    right, wrong = _word_margins(base, held.words, settings, random)
+    right, wrong = _word_margins(base, held.words, settings, random, any_part)
     keywords = _keywords(held.other_texts, settings.keywords, random)
     margins, hours = zip(*(_false_alarms(base, own, held.talk) for own in keywords), strict=True)
     lengths = [len(phonemes(keyword)) for keyword in keywords]
     phrases = [" " in keyword for keyword in keywords]
     alarms, residual = fit_false_alarms(margins, hours, lengths, phrases, PROBE_THRESHOLD)
-    curve, word = fit_confidence(right, wrong), least_margin(right, settings.rejected)
-    thresholds = replace(thresholds, word=word, **curve, **alarms)
+    word = least_margin(right, settings.rejected)
+    # What the worst part allows depends on the threshold, so the margins are measured again.
+    base = replace(base, thresholds=replace(thresholds, word=word, **alarms))
+    right, wrong = _word_margins(base, held.words, settings, random, replace)
+    thresholds = replace(base.thresholds, **fit_confidence(right, wrong))
 
     record = {
         **provenance,
@@ -125,41 +130,49 @@ def _held_out(corpus: Corpus, features: Output, aligned: Output, sources: set[st
         samples = read(corpus.train_folder(entry.source) / entry.file)
         speakers.add(entry.speaker)
         if not entry.is_running_speech:
-            words[entry.text].append(ended(samples))
+            words[entry.text].append(samples)
             continue
         talk.append((entry.text, ended(samples)))
         for word, (start, stop) in zip(entry.text.split(), alignment.words, strict=True):
             if stop - start >= _SHORTEST_WORD_FRAMES and len(word) > 1:
-                words[word].append(ended(np.pad(samples[start * FRAME : stop * FRAME], RATE // 4)))
+                words[word].append(np.pad(samples[start * FRAME : stop * FRAME], RATE // 4))
     if not talk:
         raise StapesError("no held-out speaker has a transcribed sentence: use a larger corpus")
     known = {word: clips for word, clips in words.items() if pronunciations(word)}
     return _HeldOut(known, talk, len(speakers), other_texts)
 
 
-def _probe(base: Checkpoint, words: Sequence[str], mode: str) -> Probe:
+def _probe(base: Checkpoint, words: Sequence[str], mode: str, change: Change = replace) -> Probe:
     """The integer engine with a draft of some typed words."""
-    model = train(choose(words=words), base=base, specialise=False).model
+    model = change(train(choose(words=words), base=base, specialise=False).model)
     return Probe(model, model.sets[0], range(len(words)), mode)
 
 
 def _word_margins(
     base: Checkpoint,
-    clips: Mapping[str, Sequence[LogEnergies]],
+    clips: Mapping[str, Sequence[Samples]],
     settings: Calibration,
     random: Random,
+    change: Change,
 ) -> tuple[list[int], list[int]]:
-    """The margins of right and of wrong answers, with as many words outside a vocabulary as in."""
+    """The margins of right and of wrong answers, with as many words outside a vocabulary as in.
+
+    Each clip of a word in the vocabulary is also spliced with one outside, to make a near miss.
+    """
     right, wrong = [], []
     for _ in range(settings.vocabularies):
         said = _distinct(clips, 2 * settings.vocabulary_words, random)
-        words, probe = dict(enumerate(said[::2])), _probe(base, said[::2], "word")
-        for word in said:
-            for at in random.permutation(len(clips[word]))[:_MOST_CLIPS_PER_WORD]:
-                answers = [own for own in probe.hear(clips[word][at]) if own.best in words]
-                if answers:
+        words, probe = dict(enumerate(said[::2])), _probe(base, said[::2], "word", change)
+        for word, outside in zip(said[::2], said[1::2], strict=True):
+            own, others = (random.permutation(len(clips[w])) for w in (word, outside))
+            sounds = [(word, clips[word][at]) for at in own[:_MOST_CLIPS_PER_WORD]]
+            other = clips[outside][others[0]]
+            sounds += [("", spliced(clip, other, random)) for _, clip in sounds]
+            sounds += [("", clips[outside][at]) for at in others[:_MOST_CLIPS_PER_WORD]]
+            for text, clip in sounds:
+                if answers := [one for one in probe.hear(ended(clip)) if one.best in words]:
                     margin, best = max(answers)
-                    (right if words[best] == word else wrong).append(margin)
+                    (right if words[best] == text else wrong).append(margin)
     return right, wrong
 
 

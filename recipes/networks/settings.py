@@ -30,12 +30,17 @@ _TEACH_MIX = DataMix(
 
 # The thresholds that calibration does not fit. They need fine-tuned ROMs or grammars to measure.
 _GIVEN_THRESHOLDS = {
-    "stray_cost": 6,
-    "sentence_stray_cost": 4,
+    "stray_cost": 8,
+    "sentence_stray_cost": 8,
     "word_cost": 12,
     "tuned_word": 0,
-    "sentence": -12,
-    "short_phrase": 48,
+    "sentence": 0,
+    "short_phrase": 52,
+    "short_sentence": 36,
+    "short_sentence_phonemes": 4,
+    "long_sentence_phonemes": 12,
+    "word_part": 40,
+    "sentence_part": 48,
     "short_phrase_phonemes": 6,
     "long_phrase_phonemes": 8,
     "tuned_hourly": 20,

@@ -52,10 +52,12 @@ def teachable(
         tokens=layout.PASSWORD_TOKENS,
         teaching=teaching,
     )
-    trials = list(Trials(model, data).words(np.random.default_rng(0)))
+    player, random = Trials(model, data), np.random.default_rng(0)
+    trials = list(player.words(random))
+    phrases = list(player.phrases(len(trials), random))
     # The words that the network trained on would flatter the limits, so the rest count threefold.
     trials += [trial for trial in trials if trial.word in HELD_OUT_WORDS] * 2
-    fitted = matcher.centred(matcher.fit(trials), trials, _THRESHOLD)
+    fitted = matcher.centred(matcher.fit(trials + phrases), trials, _THRESHOLD)
     unlike, alike = matcher.take_limits(fitted, trials, _GOOD_TAKES_REFUSED)
     return replace(
         model,

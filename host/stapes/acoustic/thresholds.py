@@ -20,6 +20,9 @@ class Thresholds:
     sentence_stray_cost: int
     # The insertion penalty for each word of a sentence, which keeps short ones from being made up.
     word_cost: int
+    # The limit on the worst part of a word or phrase, and on that of a sentence.
+    word_part: int
+    sentence_part: int
 
     # The least margin that is accepted between pauses: for a typed word, for a word that was
     # fine-tuned on too few recordings to measure on, and for a sentence.
@@ -32,6 +35,10 @@ class Thresholds:
     short_phrase: int
     short_phrase_phonemes: int
     long_phrase_phonemes: int
+    # The same is true of a grammar whose shortest sentence is short.
+    short_sentence: int
+    short_sentence_phonemes: int
+    long_sentence_phonemes: int
 
     # The margin that other talk gives a keyword about once an hour: a constant for a typed word,
     # what each of its phonemes adds, what being a phrase adds, and that for a fine-tuned word.
@@ -43,8 +50,8 @@ class Thresholds:
     tail_scale: float
     tuned_tail_scale: float
 
-    # A logistic curve from margin to confidence: the margin of even odds, and the rise in margin
-    # that multiplies the odds by e.
+    # A logistic curve from margin to confidence: a typed word's margin of even odds, and the rise
+    # in margin that multiplies the odds by e.
     even_margin: float
     confidence_scale: float
 
@@ -53,6 +60,11 @@ class Thresholds:
         lengths = self.short_phrase_phonemes, self.long_phrase_phonemes
         phrase = round(np.interp(phonemes, lengths, (self.short_phrase, self.word)))
         return phrase if is_phrase else self.word
+
+    def of_grammar(self, fewest_phonemes: int) -> int:
+        """The least margin that a sentence needs, by the length of its grammar's shortest."""
+        lengths = self.short_sentence_phonemes, self.long_sentence_phonemes
+        return round(np.interp(fewest_phonemes, lengths, (self.short_sentence, self.sentence)))
 
     def spotting(self, phonemes: int, is_phrase: bool, alarms_per_hour: float) -> float:
         """The margin that other talk gives a typed keyword this often."""
@@ -65,7 +77,11 @@ class Thresholds:
         """The margin that other talk gives a fine-tuned keyword this often."""
         return self.tuned_hourly - self.tuned_tail_scale * math.log(alarms_per_hour)
 
-    def confidences(self) -> Integers:
-        """A ROM's table of the probability, in 255ths, that an answer with each margin is right."""
-        odds_against = np.exp((self.even_margin - MARGINS) / self.confidence_scale)
+    def confidences(self, threshold: float) -> Integers:
+        """A ROM's table of the probability, in 255ths, that an answer with each margin is right.
+
+        The curve is moved to suit words whose `threshold` is not that of a typed word.
+        """
+        even = self.even_margin + threshold - self.word
+        odds_against = np.exp((even - MARGINS) / self.confidence_scale)
         return np.round(255 / (1 + odds_against)).astype(np.int64)

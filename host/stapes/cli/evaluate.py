@@ -16,14 +16,21 @@ from stapes.report.evaluation import Evaluation
 from stapes.report.limits import Limits
 from stapes.report.markup import REPORT_FILE
 from stapes.report.plan import Plan
+from stapes.report.room import Room
 from stapes.report.sentences import Sentences
 from stapes.report.spotting import Spotting
 from stapes.report.summary import (
+    CALIBRATION_HEADINGS,
     CURVE_HEADINGS,
+    ROOM_HEADINGS,
     as_json,
+    calibration_of,
+    calibration_rows,
     curve_json,
     curve_rows,
     figures,
+    room_json,
+    room_rows,
     worst_files,
 )
 from stapes.storage import require_replaceable, write_whole
@@ -49,6 +56,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="sounds that should give no word; may be repeated",
+    )
+    parser.add_argument(
+        "--room",
+        action="store_true",
+        help="also play the clips with simulated talk, music, beeps and echoes",
     )
     parser.add_argument(
         "--report", metavar="FILE.html", type=_page_path, help="write a page with the worst clips"
@@ -82,19 +94,30 @@ def run(args: argparse.Namespace) -> int:
             err.print(note)
         with progress("listening", len(chosen.clips) + len(chosen.others)) as advance:
             result, spotting = plan.run(advance)
+        room = None
+        if args.room:
+            with progress("listening in a living room", plan.room_plays(result)) as advance:
+                room = plan.run_room(result, advance)
     breaches = limits.breaches(result)
     if args.json:
         curve = curve_json(spotting) if spotting else {}
-        print_json(as_json(result) | curve | {"notes": chosen.notes, "errors": breaches})
+        print_json(
+            as_json(result)
+            | curve
+            | room_json(result, room)
+            | {"notes": chosen.notes, "errors": breaches}
+        )
     elif result.clips:
         show(result)
         if spotting:
             _show_curve(spotting)
+        if room:
+            _show_room(result, room)
         _show_files(result)
     if args.report and result.clips:
         from stapes.report.page import render  # matplotlib is slow to import
 
-        write_whole(args.report, render(result, chosen.notes, breaches, spotting))
+        write_whole(args.report, render(result, chosen.notes, breaches, spotting, room))
         err.print(f"Wrote {args.report}")
     for breach in breaches:
         error(breach)
@@ -133,6 +156,15 @@ def _show_curve(spotting: Spotting) -> None:
     for level, row in zip(spotting.results, curve_rows(spotting), strict=True):
         rows.add_row(*row, style="bold" if level == spotting.sensitivity else None)
     out.print("", rows, sep="\n")
+
+
+def _show_room(result: Evaluation, room: Room) -> None:
+    bands = calibration_rows(calibration_of(result, room))
+    for headings, rows in (ROOM_HEADINGS, room_rows(room)), (CALIBRATION_HEADINGS, bands):
+        shown = table(*headings, numbers=range(1, len(headings)))
+        for row in rows:
+            shown.add_row(*row)
+        out.print("", shown, sep="\n")
 
 
 def _show_files(result: Evaluation) -> None:

@@ -78,6 +78,20 @@ def near_miss(
     return _command([next(other for other in others if _is_usable(other, avoided))], random)
 
 
+def wrong_word(reading: Reading, others: Sequence[Pronunciation], random: Random) -> Script:
+    """A sentence with one of `others` in place of a word. Longer words are likelier to go."""
+    lengths = np.array([len(ways[0]) for ways in reading])
+    at = int(random.choice(len(reading), p=lengths**2 / (lengths**2).sum()))
+    drawn = (others[n] for n in random.integers(len(others), size=_TRIES))
+    new = min(drawn, key=lambda other: (other in reading[at], abs(len(other) - lengths[at])))
+    return sentence((*reading[:at], (new,), *reading[at + 1 :]), random)
+
+
+def donors(generator: Generator, count: int, random: Random) -> list[Pronunciation]:
+    """Words for near misses to take their wrong sounds from."""
+    return [pronunciations(word)[0] for word in random_words(generator, count, random, 0.7)]
+
+
 def random_words(
     generator: Generator, count: int, random: Random, flatness: float = 0
 ) -> list[str]:

@@ -1,5 +1,6 @@
 """Compiles a grammar, to make its graph for a ROM and to parse and sample its sentences."""
 
+import heapq
 import math
 import random
 from collections import Counter
@@ -122,6 +123,19 @@ class Grammar:
             if not reached:
                 return count
         return None
+
+    @cached_property
+    def fewest_phonemes(self) -> int:
+        """The number of phonemes in the shortest sentence that has any words."""
+        reached, done = [(0, 0)], set()
+        while True:
+            sounds, at = heapq.heappop(reached)
+            if sounds and self.places[at].ending is not None:
+                return sounds
+            if at not in done:
+                done.add(at)
+                for word, move in self.places[at].moves.items():
+                    heapq.heappush(reached, (sounds + min(map(len, self.words[word])), move.to))
 
     def fitting(self, links: int = abi.MAX_SENTENCE_WORDS) -> int:
         """Return the length in words up to which every sentence fits the chip.

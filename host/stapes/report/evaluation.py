@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stapes.chip import Chip
+from stapes.chip import Chip, Event
 from stapes.report import metrics
 from stapes.report.metrics import Hourly, Share, Trial
 from stapes.rom import Rom
 from stapes.sound.dataset import Clip
 from stapes.sound.decoding import SoundError
-from stapes.sound.files import RATE, Samples, stream
+from stapes.sound.files import RATE, Samples, read, stream
+
+Change = Callable[[Samples], Samples]  # what is done to a whole clip before it is played
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,29 @@ class Evaluation:
         """The hourly rate of words that were reported in the other sounds."""
         return metrics.false_words(self.others)
 
+    def is_right(self, trial: Trial, event: Event) -> bool:
+        """Whether an event that gave a word gave one that was said."""
+        return event.word == trial.word
+
+    @property
+    def answers(self) -> list[tuple[float, bool]]:
+        """The confidence of every event that gave a word, and whether it was right."""
+        trials = *self.clips, *self.others
+        return [(e.confidence, self.is_right(t, e)) for t in trials for e in t.events if e.word]
+
+    @property
+    def obeyed(self) -> Share:
+        """The share of clips that would have made an application do just what was meant."""
+        return self.accepted
+
+    @property
+    def misheard(self) -> Share:
+        """The share of all the files that gave anything that was not said."""
+        return Share.of(
+            any(event.word and not self.is_right(trial, event) for event in trial.events)
+            for trial in (*self.clips, *self.others)
+        )
+
     @property
     def by_word(self) -> dict[str, list[Trial]]:
         """The clips of each word that has any, in the ROM's order."""
@@ -77,6 +102,7 @@ def evaluate(
     clips: Sequence[Clip],
     others: Sequence[Path] = (),
     advance: Callable[[], object] | None = None,
+    change: Change | None = None,
 ) -> Evaluation:
     """Play every file. A clip of a word that the ROM lacks counts as another sound.
 
@@ -85,13 +111,14 @@ def evaluate(
     rom = chip.rom
     files = [(clip.path, clip.word if clip.word in rom.words else None, None) for clip in clips]
     files += [(path, None, None) for path in others]
-    return play_all(chip, files, advance)
+    return play_all(chip, files, advance, change)
 
 
 def play_all(
     chip: Chip,
     files: Sequence[tuple[Path, str | None, str | None]],
     advance: Callable[[], object] | None = None,
+    change: Change | None = None,
 ) -> Evaluation:
     """Play each file and collect the results.
 
@@ -101,7 +128,7 @@ def play_all(
     trials, unreadable = [], []
     for file in files:
         try:
-            trials.append(play(chip, *file))
+            trials.append(play(chip, *file, change))
         except SoundError as problem:
             # Keep a copy, because the original's traceback holds on to the decoder's buffers.
             unreadable.append(SoundError(problem.path, problem.cause))
@@ -120,13 +147,19 @@ def first_set_with(rom: Rom, word: str | None) -> str | None:
     return None
 
 
-def play(chip: Chip, path: Path, word: str | None = None, start: str | None = None) -> Trial:
+def play(
+    chip: Chip,
+    path: Path,
+    word: str | None = None,
+    start: str | None = None,
+    change: Change | None = None,
+) -> Trial:
     """Stream one file to the chip, starting in the set `start` or else the first with `word`."""
     samples = 0
 
     def counted() -> Iterator[Samples]:
         nonlocal samples
-        for block in stream(path):
+        for block in [change(read(path))] if change else stream(path):
             samples += len(block)
             yield block
 

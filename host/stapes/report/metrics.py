@@ -1,9 +1,11 @@
 """Computes accuracy figures from each file's events. Nothing here touches a file or a chip."""
 
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from scipy.special import betaincinv, gammaincinv
 from stapes.chip import Event
 
 _TAIL = 0.025  # Confidence intervals are two-sided, at 95%.
+_CONFIDENCE_EDGES = (0, 0.5, 0.8, 0.9, 0.95, 1)
 
 
 class Miss(Enum):
@@ -198,6 +201,15 @@ def curve(clips: Sequence[Trial], others: Sequence[Trial]) -> Curve:
     wrong = (_ranked(e for e in clip.events if e.best != clip.word)[0] for clip in clips)
     false = reaching((_ranked(other.events)[0] for other in others), len(others))
     return Curve(thresholds, first - second, reaching(wrong, len(clips)), 1 - false)
+
+
+def calibration(answers: Sequence[tuple[float, bool]]) -> dict[tuple[float, float], Share]:
+    """The share of answers that were right in each band of confidence that has any."""
+    bands = defaultdict(list)
+    for confidence, right in answers:
+        bands[bisect_right(_CONFIDENCE_EDGES[1:-1], confidence)].append(right)
+    edges = list(pairwise(_CONFIDENCE_EDGES))
+    return {edges[at]: Share.of(bands[at]) for at in sorted(bands)}
 
 
 def failures(trials: Sequence[Trial]) -> list[Trial]:

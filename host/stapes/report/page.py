@@ -11,9 +11,20 @@ from stapes.report.evaluation import Evaluation
 from stapes.report.markup import DOCTYPE, REPORT_TITLE, Markup, data_url, tag
 from stapes.report.metrics import Miss, Trial
 from stapes.report.pictures import curve_svg, energies_png, spotting_svg
+from stapes.report.room import Room
 from stapes.report.sentences import Sentences
 from stapes.report.spotting import Spotting
-from stapes.report.summary import CURVE_HEADINGS, curve_rows, figures, verdict
+from stapes.report.summary import (
+    CALIBRATION_HEADINGS,
+    CURVE_HEADINGS,
+    ROOM_HEADINGS,
+    calibration_of,
+    calibration_rows,
+    curve_rows,
+    figures,
+    room_rows,
+    verdict,
+)
 from stapes.sound.files import RATE, Samples, excerpts, stream, wav_bytes
 
 MOST_CLIPS = 24
@@ -28,6 +39,7 @@ def render(
     notes: Sequence[str] = (),
     errors: Sequence[str] = (),
     spotting: Spotting | None = None,
+    room: Room | None = None,
 ) -> bytes:
     """Return the report page, encoded as UTF-8."""
     title = f"{REPORT_TITLE} {result.rom}"
@@ -44,6 +56,7 @@ def render(
         sections = [_worst(result, _SENTENCE_S)]
     else:
         sections = [_matrix(result), _curve(result), _worst(result)]
+    sections[-1:-1] = [*([_room(room)] if room else []), _calibration(result, room)]
     body = tag(
         "body",
         tag("h1", title),
@@ -58,6 +71,28 @@ def render(
 
 def _section(heading: str, explanation: str, *content: Markup) -> Markup:
     return tag("section", tag("h2", heading), tag("p", explanation), *content)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
+    lines = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
+    return tag("table", tag("tr", *(tag("th", name) for name in headings)), *lines, class_="plain")
+
+
+def _room(room: Room) -> Markup:
+    return _section(
+        "In a living room",
+        "The clips were played again with simulated talk, music, beeps and echoes. In the last "
+        "three rows no command is said, so the right answer is no word.",
+        _table(ROOM_HEADINGS, room_rows(room)),
+    )
+
+
+def _calibration(result: Evaluation, room: Room | None) -> Markup:
+    return _section(
+        "Calibration",
+        "How often the answers that the chip gave were right, by the confidence that it gave them.",
+        _table(CALIBRATION_HEADINGS, calibration_rows(calibration_of(result, room))),
+    )
 
 
 def _headline(result: Evaluation) -> Markup:
@@ -149,10 +184,7 @@ def _worst(result: Evaluation, seconds: float = _EXCERPT_S) -> Markup:
 
 def _spotting(spotting: Spotting) -> list[Markup]:
     result = spotting.result
-    rows = (tag("tr", *(tag("td", cell) for cell in row)) for row in curve_rows(spotting))
-    table = tag(
-        "table", tag("tr", *(tag("th", name) for name in CURVE_HEADINGS)), *rows, class_="plain"
-    )
+    table = _table(CURVE_HEADINGS, curve_rows(spotting))
     plot = []
     if result.others:
         picture = data_url("image/svg+xml", spotting_svg(spotting))

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from stapes.chip import Chip
 from stapes.chip.base import tuning
 from stapes.errors import StapesError
+from stapes.report import room
 from stapes.report.evaluation import Evaluation, evaluate
+from stapes.report.room import Room
 from stapes.report.selection import select, select_sentences
 from stapes.report.sentences import evaluate_sentences
 from stapes.report.spotting import Spotting, evaluate_spotting, unsaid
@@ -44,6 +47,22 @@ class Plan:
         )
         places = [place for place in (folder, *others) if spotting and place.is_dir()]
         self._said = {path: text for place in places for path, text in transcripts(place).items()}
+
+    def room_plays(self, plain: Evaluation) -> int:
+        """The number of times that `run_room` will play a file."""
+        return len(room.chosen_clips(self.chosen.clips, plain)) * (1 + len(self._conditions))
+
+    def run_room(self, plain: Evaluation, advance: Callable[[], object] = lambda: None) -> Room:
+        """Play the clips again in each of a living room's conditions. `plain` is from `run`."""
+        clips = room.chosen_clips(self.chosen.clips, plain)
+        measure = evaluate_sentences if self._of_sentences else evaluate
+        return room.evaluate_room(
+            partial(measure, self._chip, clips, (), advance), self._conditions
+        )
+
+    @cached_property
+    def _conditions(self) -> list[room.Condition]:
+        return room.shipped_conditions()
 
     def run(
         self, advance: Callable[[], object] = lambda: None

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stapes.chip import Chip, Event
-from stapes.report.evaluation import Evaluation, play_all
+from stapes.report.evaluation import Change, Evaluation, play_all
 from stapes.report.metrics import Share, Trial
 from stapes.report.word_errors import WordErrors, readings, word_errors
 from stapes.rom import Rom
 from stapes.sound.dataset import Clip
+from stapes.vocabulary.lexicon import says_any
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,18 @@ class Sentences(Evaluation):
         """The share of in-grammar clips that gave one sentence, with exactly the expected slots."""
         parsed = (clip for clip in self.clips if clip.path in self.meant)
         return Share.of(slots_heard(clip.events) == [self.meant[clip.path]] for clip in parsed)
+
+    def is_right(self, trial: Trial, event: Event) -> bool:
+        """A sentence is right if it has the slots that were meant, and a wake word if said."""
+        if trial.word is None:
+            return False
+        if event.slots is None:
+            return says_any(trial.word, [event.best])
+        return event.slots == self.meant.get(trial.path)
+
+    @property
+    def obeyed(self) -> Share:
+        return self.slots_right
 
     @property
     def failures(self) -> list[Trial]:
@@ -57,11 +70,12 @@ def evaluate_sentences(
     clips: Sequence[Clip],
     others: Sequence[Path] = (),
     advance: Callable[[], object] | None = None,
+    change: Change | None = None,
 ) -> Sentences:
     """Play every file. Each clip's `word` is its transcript, and `advance` is called after each."""
     meanings = {clip.path: _meaning(chip.rom, clip.word) for clip in clips}
     files = [(clip.path, clip.word, meanings[clip.path].start) for clip in clips]
-    played = play_all(chip, files + [(path, None, None) for path in others], advance)
+    played = play_all(chip, files + [(path, None, None) for path in others], advance, change)
     meant = {path: slots for path, (_, slots) in meanings.items() if slots is not None}
     return Sentences(played.rom, (), played.clips, played.others, played.unreadable, meant)
 

@@ -1,17 +1,21 @@
 """Summarises an evaluation as text and as JSON, so that the terminal, page and scripts agree."""
 
 import math
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from stapes.report import metrics
 from stapes.report.evaluation import Evaluation
 from stapes.report.metrics import Hourly, Share, Trial
+from stapes.report.room import Room
 from stapes.report.sentences import Sentences, slots_heard
 from stapes.report.spotting import Spotting
 from stapes.report.word_errors import Rate
 
 CURVE_HEADINGS = ("sensitivity", "missed", "95% interval", "false alarms an hour", "95% interval")
+CALIBRATION_HEADINGS = ("confidence", "answers", "right", "95% interval")
+ROOM_HEADINGS = ("in a living room", "right", "obeyed wrongly")
 
 
 class Figure(NamedTuple):
@@ -107,6 +111,43 @@ def curve_json(spotting: Spotting) -> dict[str, object]:
     return {"curve": points, "false_alarms": alarms}
 
 
+def calibration_rows(bands: Mapping[tuple[float, float], Share]) -> list[tuple[str, ...]]:
+    """Return the rows under CALIBRATION_HEADINGS."""
+    return [
+        (
+            f"{low:.0%} to {high:.0%}",
+            f"{share.total:,}",
+            f"{share.rate:.1%}",
+            "{:.1%} to {:.1%}".format(*share.interval),
+        )
+        for (low, high), share in bands.items()
+    ]
+
+
+def room_rows(room: Room) -> list[tuple[str, ...]]:
+    """Return the rows under ROOM_HEADINGS."""
+    return [tuple(map(str, row)) for row in room.rows]
+
+
+def calibration_of(result: Evaluation, room: Room | None) -> dict[tuple[float, float], Share]:
+    """The calibration of every answer, in the room's conditions too if there is one."""
+    others = replace(result, clips=[])
+    return metrics.calibration(room.answers + others.answers if room else result.answers)
+
+
+def room_json(result: Evaluation, room: Room | None) -> dict[str, object]:
+    """Return the calibration and any room's conditions, as fields to add to those of `as_json`."""
+    bands = [
+        {"from": low, "to": high, "answers": share.total, "right": share.rate}
+        for (low, high), share in calibration_of(result, room).items()
+    ]
+    rows = [
+        {"condition": name, "clips": wrong.total, "right": _value(right), "wrong": _value(wrong)}
+        for name, right, wrong in (room.rows if room else ())
+    ]
+    return {"calibration": bands} | ({"room": rows} if room else {})
+
+
 def verdict(trial: Trial) -> str:
     """Describe what went wrong with one of an evaluation's failures."""
     said = "other sound" if trial.word is None else f'"{trial.word}"'
@@ -180,6 +221,10 @@ def _of_sentences(result: Sentences) -> tuple[dict[str, Rate | None], dict[str, 
 
 def _rate(measure: Share | Hourly) -> Rate | None:
     return None if math.isnan(measure.rate) else Rate(measure.rate, *measure.interval)
+
+
+def _value(share: Share) -> float | None:
+    return share.rate if share.total else None
 
 
 def _duration(seconds: float) -> str:

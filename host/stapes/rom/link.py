@@ -241,4 +241,5 @@ def _rule(word: Word | Teaching) -> bytes:
     rule[layout.W_THRESHOLD] = word.threshold + layout.THRESHOLD_ZERO
     rule[layout.W_SPOT_THRESHOLD] = word.spot_threshold + layout.THRESHOLD_ZERO
     rule[layout.W_LONGEST] = word.longest_steps
+    rule[layout.W_WORST_PART] = word.worst_part
     return bytes(rule)

@@ -25,11 +25,26 @@ def in_current_format(image: bytes) -> bytes:
 def _from_format_1(image: bytes) -> bytes:
     """Format 2 adds the front end's identity to the header, and says where the blocks start.
 
-    The longer fields take the place of the table of stages, so the data stays where it is.
+    The longer fields take the place of the table of stages, so the data stays where it is. Each
+    word's rule gains a limit on its worst part, so a new table of rules is put at the end.
     """
+    image = _with_worst_parts(image)
     identity = struct.pack("<2I", _FORMAT_1_FRONT_END, portable("kept").VERSION_1_FILTERBANK)
     start = image[:44] + identity + image[44:120] + struct.pack("<I", 508)
     return start + image[len(start) :]
+
+
+def _with_worst_parts(image: bytes) -> bytes:
+    """Only a grammar gets a limit, without which it would obey the end of any long sentence.
+
+    A grammar is the one kind of trained word that may last for 255 steps.
+    """
+    words, teaches = struct.unpack_from("<H", image, 26)[0], any(image[32:36])
+    (at,) = struct.unpack_from("<I", image, 92)
+    rules = [image[at + 3 * number :][:3] for number in range(words + teaches)]
+    limits = [55 if n < words and own[2:] == b"\xff" else 255 for n, own in enumerate(rules)]
+    table = b"".join(own + bytes([limit]) for own, limit in zip(rules, limits, strict=True))
+    return image[:92] + struct.pack("<I", len(image)) + image[96:] + table
 
 
 _STEPS: dict[int, Callable[[bytes], bytes]] = {1: _from_format_1}

@@ -19,6 +19,7 @@ MAX_SETS = 64
 MAX_LINKS = 1 << layout.PLACE_BITS
 MAX_TABLE_BYTES = 2**16 - 4
 MAX_TIMEOUT_STEPS = 60_000
+ANY_PART = 255  # a limit on the worst part of an utterance that is never passed
 
 MODES = {"word": abi.MODE_WORD, "spot": abi.MODE_SPOT}
 STEP_SECONDS = layout.STEP_FRAMES * abi.FRAME_SAMPLES / abi.SAMPLE_RATE
@@ -91,6 +92,7 @@ class Word:
     threshold: int  # the least margin that is accepted
     spot_threshold: int  # the same, in spot mode when the word is not expected
     longest_steps: int  # the most steps of speech that it can last without a penalty
+    worst_part: int = ANY_PART  # the most that its score may fall over any stretch of it
 
 
 # Where each of a set's attributes lies in its row of a ROM.
@@ -153,6 +155,7 @@ class Teaching:
     table_bytes: int
     words: int  # the most words that can be taught
     passwords: int
+    worst_part: int = ANY_PART
 
 
 @dataclass(frozen=True, eq=False)

@@ -189,13 +189,14 @@ def _symbols(image: bytes, at: int) -> str:
     return _text(image, at + 2, int(_array(image, at, "<u2", 1)[0])) if at else ""
 
 
-def _rule(image: bytes, fields: list[int], number: int) -> tuple[int, int, int]:
+def _rule(image: bytes, fields: list[int], number: int) -> tuple[int, int, int, int]:
     at = fields[layout.R_WORDS] + layout.WORD_BYTES * number
     rule = _array(image, at, "u1", layout.WORD_BYTES).tolist()
     return (
         rule[layout.W_THRESHOLD] - layout.THRESHOLD_ZERO,
         rule[layout.W_SPOT_THRESHOLD] - layout.THRESHOLD_ZERO,
         rule[layout.W_LONGEST],
+        rule[layout.W_WORST_PART],
     )
 
 
@@ -213,7 +214,10 @@ def _teaching(image: bytes, fields: list[int]) -> Teaching:
     _require(not matcher.context_frames, "match network")
     unlike, unlike_password, alike, verified = image[layout.L_UNLIKE : layout.L_VERIFIED + 1]
     limits = unlike, unlike_password, alike, verified
-    return Teaching(matcher, *_rule(image, fields, trained), *limits, table_bytes, words, passwords)
+    threshold, spotting, longest, worst_part = _rule(image, fields, trained)
+    return Teaching(
+        matcher, threshold, spotting, longest, *limits, table_bytes, words, passwords, worst_part
+    )
 
 
 def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, ...]:

@@ -24,9 +24,22 @@ def word_bank() -> dict[str, Samples]:
 def noise(random: np.random.Generator) -> Samples:
     """Return four seconds of random noise, like a fan, a motor, clatter, beeps or music."""
     if random.random() < _TUNEFUL:
-        return to_samples(_coloured(_music(random), random), peak=16000)
+        return music(random)
     source = _hiss(random) if random.random() < 0.65 else _tones(random)
     return to_samples(_coloured(source, random) * _envelope(random), peak=16000)
+
+
+def music(random: np.random.Generator) -> Samples:
+    """Return four seconds of one instrument, which makes beeps or a chime, or of several."""
+    parts = sum(_instrument(random) for _ in range(random.choice([1, 1, 1, 2, 3, 4])))
+    parts += _hiss(random) * 10 ** random.uniform(-4, -2)
+    return to_samples(_coloured(parts, random), peak=16000)
+
+
+def beeps(random: np.random.Generator) -> Samples:
+    """Return a few notes of one instrument, which last about as long as a word."""
+    notes = _coloured(_instrument(random), random)[: round(RATE * random.uniform(0.1, 0.8))]
+    return to_samples(notes, peak=16000)
 
 
 def _hiss(random: np.random.Generator) -> Signal:
@@ -39,12 +52,6 @@ def _tones(random: np.random.Generator) -> Signal:
     phase = 2 * np.pi * np.cumsum(pitch_hz * wobble) / RATE
     tone = signal.sawtooth(phase) if pitch_hz < 700 else np.sin(phase)
     return tone + _hiss(random) * 10 ** random.uniform(-3, -0.5)
-
-
-def _music(random: np.random.Generator) -> Signal:
-    """Return one instrument, which makes beeps or a chime, or several that play together."""
-    parts = sum(_instrument(random) for _ in range(random.choice([1, 1, 1, 2, 3, 4])))
-    return parts + _hiss(random) * 10 ** random.uniform(-4, -2)
 
 
 def _instrument(random: np.random.Generator) -> Signal:

@@ -10,7 +10,8 @@ ENGINE = FIRMWARE / "engine"
 
 # Every ROM has the core. It has the others only if it has a grammar, or can be taught words.
 CORE_MODULES = (
-    *("driver", "filterbank", "front_end", "energy_gate", "tdnn", "search", "decoder", "answers"),
+    *("driver", "filterbank", "front_end", "energy_gate", "tdnn", "parts", "near_speaker"),
+    *("search", "decoder", "answers"),
 )
 GRAMMAR_MODULES = ("sentences", "slots")
 TEACHING_MODULES = ("dtw", "templates", "template_search", "matcher")

@@ -13,6 +13,7 @@ from pathlib import Path
 from stapes.errors import StapesError
 from stapes.storage import cached
 from stapes.toolchain.assembler import expand
+from stapes.toolchain.branches import shortened
 from stapes.toolchain.engine import MODULES, fingerprint, functions, joined
 
 _VIPER, _ASSEMBLER = 2, 3
@@ -81,7 +82,8 @@ def _native_functions(mpy: io.BytesIO) -> list[bytes]:
     found = []
     for _ in range(number()):
         header = number()
-        found.append(mpy.read(header >> 3))
+        code = mpy.read(header >> 3)
+        found.append(shortened(code) if header & 7 == _VIPER else code)
         for _ in range({_VIPER: 1, _ASSEMBLER: 3}[header & 7]):
             number()
     return found

@@ -93,9 +93,9 @@ def choose(
     if (count := len(clips) + len(sentences) + len(sounds) + len(backgrounds)) > MAX_FILES:
         raise StapesError(f"there are {count:,} recordings, and training takes {MAX_FILES:,}")
     aside = listed or split_others(groups[0], seed)
-    aside = (
-        aside.union(*(split_others(group, seed) for group in groups[1:])) if clips else set(sounds)
-    )
+    aside = aside.union(*(split_others(group, seed) for group in groups[1:]))
+    if not (clips or sentences):
+        aside = set(sounds)
     return Sources(
         vocabulary,
         pronounced,

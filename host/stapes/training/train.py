@@ -17,7 +17,7 @@ from stapes.sound.files import RATE
 from stapes.training.build import typed
 from stapes.training.build.assemble import Draft, assemble, candidates, require_limits
 from stapes.training.build.calibrate import HeldOut, calibrate
-from stapes.training.build.forecast import no_looser, with_spot_thresholds
+from stapes.training.build.forecast import no_looser, with_confidences, with_spot_thresholds
 from stapes.training.build.generated_words import can_specialise
 from stapes.training.build.own_units import finetune_words
 from stapes.training.build.shared_units import adapt_shared
@@ -92,7 +92,16 @@ def train(
     of_sentences = generator if sources.grammars or shared else None
     if sources.sentences or of_sentences:
         adapted, shared_trials = adapt_shared(
-            draft.base, sources, shared, of_sentences, reader, batches, random, progress, warn
+            draft.base,
+            sources,
+            shared,
+            of_sentences,
+            reader,
+            others,
+            batches,
+            random,
+            progress,
+            warn,
         )
         draft = _typed(sources, adapted)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
@@ -121,9 +130,10 @@ def train(
         held = replace(held, clips=clips, others=learnt.spare_words + held.others)
 
     model = assemble(draft, budget)
-    if shared_trials:
-        sharing = {*sources.grammars, *shared} - recorded
-        model = no_looser(model, assemble(pretrained, budget), sharing, shared_trials)
+    if shared and shared_trials:
+        model = no_looser(model, assemble(pretrained, budget), {*shared} - recorded, shared_trials)
+    if heard := trials or shared_trials:
+        model = with_confidences(model, heard)
     if specialised or held.clips or held.talk:
         with progress("setting thresholds", 1) as advance:
             if trials:
@@ -131,7 +141,7 @@ def train(
             tuned, fitted = recorded | specialised, draft.base.thresholds
             model = calibrate(model, vocabulary, held, tuned, specialised, fitted)
             advance()
-    return Trained(model, held_clips, held.talk_seconds, seconds, spelt, trials or shared_trials)
+    return Trained(model, held_clips, held.talk_seconds, seconds, spelt, heard)
 
 
 def _has_plenty(sources: Sources, others: Others) -> bool:
@@ -149,10 +159,11 @@ def _typed(sources: Sources, base: Checkpoint) -> Draft:
     A word that has no pronunciation gets a placeholder, which `finetune_words` replaces.
     """
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
+    shortest = {name: grammar.fewest_phonemes for name, grammar in sources.grammars.items()}
     words = [
         typed.rule(word, pronounced[word], vocabulary.rate(word), base.thresholds)
         if word in pronounced
-        else typed.sentence_rule(word, base.thresholds)
+        else typed.sentence_rule(word, shortest.get(word, 0), base.thresholds)
         for word in vocabulary.words
     ]
     word_paths = [

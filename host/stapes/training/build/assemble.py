@@ -168,7 +168,7 @@ def _model(
             for own, group in zip(sets, vocabulary.sets, strict=True)
         ),
         mode=vocabulary.mode,
-        confidence=base.thresholds.confidences(),
+        confidence=base.thresholds.confidences(np.mean([word.threshold for word in draft.words])),
         budget=budget,
         tokens=tokens,
         links=links,

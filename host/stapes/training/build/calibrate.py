@@ -12,16 +12,17 @@ from stapes.rom.model import MARGINS, Integers, Model
 from stapes.sound.files import RATE, Samples
 from stapes.toolchain.source import layout
 from stapes.training.build import typed
-from stapes.training.build.probe import PROBE_THRESHOLD, Probe, ended
+from stapes.training.build.probe import PROBE_THRESHOLD, Probe, any_part, ended
 from stapes.training.data.segments import FRAME
+from stapes.training.data.splicing import near_misses
 from stapes.vocabulary.sets import Vocabulary
 
 # With less running speech than this, a rate of false alarms would be a guess.
 ENOUGH_TALK_SECONDS = 300
 
 _NAT = layout.SCORES_PER_NAT
-_LOWEST, _HIGHEST = 1 * _NAT, 4 * _NAT
-_WORDS_LOST, _MOST_WORDS_LOST = 0.04, 0.1
+_LOWEST, _HIGHEST = 0, 4 * _NAT
+_WORDS_LOST, _MOST_WORDS_LOST = 0.02, 0.04
 _OTHERS_LET_IN = 0.05
 _ENOUGH_CLIPS = 150
 _TAIL_EVENTS = 6
@@ -71,14 +72,9 @@ def calibrate(
         return replace(model, words=tuple(words))
 
     recorded = {word for word, _ in held.clips}
-    probes = [Probe(model, own, recorded, "word") for own in model.sets if recorded & {*own.leads}]
-    right, wrong = [], []
-    for word, samples in held.clips:
-        if answers := next(probe for probe in probes if word in probe.words).hear(ended(samples)):
-            margin, best = max(answers)
-            (right if best == word else wrong).append(margin)
-    widest = max(probes, key=lambda probe: len(probe.words))
-    strays = [max(own).margin for samples in held.others if (own := widest.hear(ended(samples)))]
+    unlimited = any_part(model)
+    right, _ = _answers(unlimited, recorded, held.clips)
+    _, strays = _answers(unlimited, recorded, [(None, samples) for samples in held.others])
 
     # The held-out sounds are easier to reject than those of a home. So raise the threshold as far
     # as loses few words, and further still if it would accept many other sounds.
@@ -87,7 +83,28 @@ def calibrate(
     threshold = round(max(threshold, min(np.quantile(strays or [0], 1 - _OTHERS_LET_IN), ceiling)))
     for number in recorded:
         words[number] = replace(words[number], threshold=threshold)
-    return replace(model, words=tuple(words), confidence=confidences(right, wrong + strays))
+    model = replace(model, words=tuple(words))
+
+    # What the worst part allows depends on the threshold, so the margins are measured again.
+    spliced = near_misses(held.clips, np.random.default_rng(0))
+    others = [(None, samples) for samples in (*held.others[: len(spliced)], *spliced)]
+    right, wrong = _answers(model, recorded, [*held.clips, *others])
+    return replace(model, confidence=confidences(right, wrong))
+
+
+def _answers(
+    model: Model, words: Collection[int], clips: Sequence[tuple[int | None, Samples]]
+) -> tuple[list[int], list[int]]:
+    """The margins of the right and of the wrong answers. A clip of None says none of the words."""
+    probes = [Probe(model, own, words, "word") for own in model.sets if {*words} & {*own.leads}]
+    probes.sort(key=lambda probe: -len(probe.words))
+    right, wrong = [], []
+    for word, samples in clips:
+        probe = next(probe for probe in probes if word is None or word in probe.words)
+        if answers := probe.hear(ended(samples)):
+            margin, best = max(answers)
+            (right if best == word else wrong).append(margin)
+    return right, wrong
 
 
 def hourly_margins(

@@ -15,8 +15,8 @@ import numpy as np
 from stapes.frontend.features import LogEnergies
 from stapes.rom.model import MARGINS, Integers, Model
 from stapes.training.build import typed
-from stapes.training.build.calibrate import hourly_margins
-from stapes.training.build.probe import Probe
+from stapes.training.build.calibrate import confidences, hourly_margins
+from stapes.training.build.probe import Probe, any_part
 from stapes.training.data.trials import Trials
 from stapes.vocabulary.sets import Vocabulary
 
@@ -85,7 +85,7 @@ def no_looser(model: Model, draft: Model, words: Collection[str], trials: Trials
         if chosen := [word for word in own.leads if raised[word].name in words]:
             now, before = (
                 np.quantile(_highest(Probe(m, m.sets[number], chosen, "word"), trials.remarks), 0.9)
-                for m in (model, draft)
+                for m in map(any_part, (model, draft))
             )
             rise = max(round(now - before), 0)
             for word in chosen:
@@ -95,6 +95,18 @@ def no_looser(model: Model, draft: Model, words: Collection[str], trials: Trials
                     first, threshold=first.threshold + rise, spot_threshold=spotting
                 )
     return replace(model, words=tuple(raised))
+
+
+def with_confidences(model: Model, trials: Trials) -> Model:
+    """Fit the table of confidences, with near misses and other remarks as the wrong answers.
+
+    People's near misses come closer than generated ones, so the wrong margins are raised.
+    """
+    own = next(own for own in model.sets if trials.labels[0] in own.leads)
+    right = margins(model, "word", trials.labels, trials.alone)
+    wrong = _highest(Probe(model, own, own.leads, "word"), [*trials.near_misses, *trials.remarks])
+    raised = np.minimum(np.add(wrong, round(CORRECTIONS.shortfall_alone)), right.max())
+    return replace(model, confidence=confidences([*right[right > UNHEARD]], [*raised]))
 
 
 def _highest(probe: Probe, sounds: Sequence[LogEnergies]) -> list[int]:

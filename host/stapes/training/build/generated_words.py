@@ -15,7 +15,7 @@ from stapes.toolchain.source import layout
 from stapes.training.build import typed
 from stapes.training.data.generated import GeneratedSpeech, segments_of
 from stapes.training.data.segments import Segment
-from stapes.vocabulary.lexicon import pronunciations, says_any
+from stapes.vocabulary.lexicon import says_any
 from stapes.vocabulary.pronounce import Pronounced, Reading
 
 # A chain has one state for this many steps of its word, as that is typically given as a command.
@@ -84,7 +84,7 @@ def generate(
     count = np.clip(_UTTERANCES // max(len(readings), 1), _FEWEST_UTTERANCES, _MOST_UTTERANCES)
     labels = np.tile(np.arange(len(readings)), count)
     avoided = {sounds for own in pronounced.values() for sounds in own.sounds}
-    donors = [pronunciations(w)[0] for w in scripts.random_words(generator, _DONORS, random, 0.7)]
+    donors = scripts.donors(generator, _DONORS, random)
     wanted = [scripts.keyword(readings[label].reading, avoided, random) for label in labels]
     wanted += [scripts.near_miss(readings[n].reading, donors, avoided, random) for n in labels]
     with progress("generating the words", len(wanted)) as advance:
@@ -98,14 +98,15 @@ def generate(
     training = GeneratedSpeech(
         varied(said[held : len(labels)], _VARIANTS),
         labels[held:],
-        varied(said[len(labels) :], _VARIANTS),
+        varied(said[len(labels) + held :], _VARIANTS),
         varied(remarks[HELD_REMARKS:], _VARIANTS),
         varied(without_words(other.talk, pronounced), 2, False),
     )
     held_talk = varied(without_words(other.held_talk, pronounced), 1, False)
     held_remarks = varied(remarks[:HELD_REMARKS], 1)
+    held_misses = varied(said[len(labels) :][:held], 1)
     return training, GeneratedSpeech(
-        varied(said[:held], 1), labels[:held], [], held_remarks, held_talk
+        varied(said[:held], 1), labels[:held], held_misses, held_remarks, held_talk
     )
 
 

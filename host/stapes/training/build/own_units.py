@@ -43,7 +43,7 @@ from stapes.vocabulary.pronounce import Pronounced
 _LONGEST_PAUSE_STEPS = 10
 # The least margin between pauses for a word that was trained on generated speech. It is under zero
 # because people score lower than generated voices, and training has pushed other words far down.
-_GENERATED_THRESHOLD = -8
+_GENERATED_THRESHOLD = -4
 _HELD_BANK_WORDS, _BANK_WORDS_A_BATCH = 200, 3
 _SEGMENTS_TO_START_FROM, _SEGMENTS_OF_EVERY_KIND = 30, 50
 # Hidden layers are pruned as far as the first width to keep room for taught words, and as far as
@@ -132,8 +132,9 @@ def finetune_words(
         for word, own in sources.pronounced.items()
         if word not in lengths
     ]
-    # The more a word is fine-tuned, the better it rejects other speech without this cost.
-    stray = round(base.thresholds.stray_cost * (1 - supply.plenty) / (2 if schedule.blocks else 1))
+    # The more a word is fine-tuned on recordings, the better it rejects speech without this cost.
+    share = (1 - supply.plenty) * (1 if readings else 0.4 if schedule.blocks else 0.75)
+    stray = round(base.thresholds.stray_cost * share)
     draft = replace(
         draft,
         stray_costs=dict.fromkeys(lengths, stray),
@@ -163,9 +164,6 @@ def finetune_words(
         network.weights["unit bias"][chain.units] += bonus
     frame_seconds = STEP_SECONDS / layout.STEP_FRAMES
     seconds = {word: float(np.median(own)) * frame_seconds for word, own in lengths.items()}
-    # The base's curve of confidence is for typed words, which score higher than fine-tuned ones.
-    even = min(own.threshold for own in draft.words if own.name in lengths)
-    base = replace(base, thresholds=replace(base.thresholds, even_margin=even))
     draft = replace(draft, base=base.tuned(network, inputs))
     return Finetuned(draft, {own.word for own in readings}, seconds, unspelt, spare, trials)
 

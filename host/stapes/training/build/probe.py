@@ -9,7 +9,7 @@ import numpy as np
 from stapes.frontend.features import LogEnergies, log_energies
 from stapes.rom.graph import narrowed
 from stapes.rom.link import link
-from stapes.rom.model import MARGINS, Model, WordSet
+from stapes.rom.model import ANY_PART, MARGINS, Model, WordSet
 from stapes.rom.runner import Runner
 from stapes.sound.files import RATE, Samples
 from stapes.toolchain.source import abi, layout
@@ -28,6 +28,11 @@ class Answer(NamedTuple):
 def ended(samples: Samples) -> LogEnergies:
     """The features of a recording, followed by enough silence to end its last word."""
     return log_energies(np.pad(samples, (0, RATE), "edge"))
+
+
+def any_part(model: Model) -> Model:
+    """The model with no limit on worst parts, whose margins do not depend on its thresholds."""
+    return replace(model, words=tuple(replace(word, worst_part=ANY_PART) for word in model.words))
 
 
 class Probe:

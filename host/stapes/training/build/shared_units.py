@@ -10,7 +10,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint
-from stapes.acoustic.units import UNKNOWN
+from stapes.acoustic.units import SILENCE, UNKNOWN
 from stapes.errors import StapesError
 from stapes.generator import scripts
 from stapes.generator.other_speech import other_speech
@@ -20,8 +20,8 @@ from stapes.progress import Progress
 from stapes.training.align.forced import Sentence
 from stapes.training.build.generated_words import HELD_REMARKS, without_words
 from stapes.training.data.generated import GeneratedSpeech, segments_of
-from stapes.training.data.reader import Reader
-from stapes.training.data.segments import SPEEDS
+from stapes.training.data.reader import Others, Reader
+from stapes.training.data.segments import SPEEDS, Segment
 from stapes.training.data.trials import Trials, trials_of
 from stapes.training.finetune.adapt import Labelled, adapt, aligned, batches_for
 from stapes.training.sources import Sources
@@ -31,7 +31,11 @@ from stapes.vocabulary.pronounce import Own, Pronounced, Reading, pronounce
 
 _SENTENCES = 1200  # the most different ones that are drawn from a grammar
 _UTTERANCES, _HELD_UTTERANCES = 2400, 240  # in all
-_OTHER_SENTENCES = 800
+_OTHER_SENTENCES, _OTHER_REMARKS, _NOISES = 800, 1500, 400
+_DONORS = 500
+# Other sound is trained to score lower by this much, for vocabularies of these many words. A large
+# one has most of the sounds of English in it, so it would lose its own words too.
+_OUTSIDE_NATS = (12, 30), (-3, 0)
 
 
 def adapt_shared(
@@ -40,6 +44,7 @@ def adapt_shared(
     words: Mapping[str, Pronounced],
     generator: Generator | None,
     reader: Reader,
+    recorded_others: Others,
     batches: int | None,
     random: np.random.Generator,
     progress: Progress,
@@ -56,17 +61,36 @@ def adapt_shared(
     if generator:
         generated, others, held = _generated(generator, sources, words, random, progress)
         trials = trials_of(held, noises, random)
+        # Far more real speech outside the vocabulary than in it would teach that real is wrong.
+        real = _some(recorded_others.words, len(recorded), random)
+        real += _some(recorded_others.talk, len(recorded), random)
+        others += map(_unlabelled, real + _some(noises, _NOISES, random) + reader.beeps())
     else:
-        others = [Labelled(own, UNKNOWN * own[0].speech.astype("i1")) for own in reader.any_words()]
+        others = [_unlabelled(own) for own in reader.any_words()]
+    size = len({*words, *(word for own in sources.grammars.values() for word in own.words)})
+    outside = float(np.interp(size, *_OUTSIDE_NATS)) * bool(generator)
     count = batches or batches_for(recorded, generated)
     with progress("adapting", count) as advance:
-        return adapt(base, recorded, generated, others, noises, count, random, advance), trials
+        tuned = adapt(base, recorded, generated, others, noises, count, random, advance, outside)
+    return tuned, trials
 
 
 def sentences_of(grammar: Grammar, count: int = _SENTENCES) -> list[Reading]:
     """Draw up to `count` different sentences, with the pronunciations of each word."""
     texts = (sentence.words.split() for sentence in grammar.samples(count))
     return [tuple(tuple(grammar.words[word]) for word in text) for text in texts if text]
+
+
+def _some(
+    sounds: Sequence[list[Segment]], most: int, random: np.random.Generator
+) -> list[list[Segment]]:
+    return [sounds[at] for at in random.permutation(len(sounds))[:most]]
+
+
+def _unlabelled(variants: Sequence[Segment]) -> Labelled:
+    """A sound of which only the voice activity is known."""
+    states = np.where(variants[0].speech, UNKNOWN, SILENCE).astype(np.int8)
+    return Labelled([*islice(cycle(variants), len(SPEEDS))], states)
 
 
 def _generated(
@@ -76,7 +100,7 @@ def _generated(
     random: np.random.Generator,
     progress: Progress,
 ) -> tuple[list[Labelled], list[Labelled], GeneratedSpeech]:
-    """Return the vocabulary's utterances, other talk, and more of both to hold out."""
+    """Return the vocabulary's utterances, other speech, and more of both to hold out."""
     other, number = other_speech(generator, progress), sources.vocabulary.words.index
     kinds = [
         [(number(name), sentence) for sentence in sentences_of(grammar)]
@@ -86,8 +110,15 @@ def _generated(
     kinds = [kind for kind in kinds if kind]
     wanted = [one for kind in kinds for one in islice(cycle(kind), _UTTERANCES // len(kinds))]
     labels, readings = zip(*(wanted[at] for at in random.permutation(len(wanted))), strict=True)
-    with progress("generating the sentences", len(wanted)) as advance:
-        said = generator.say([scripts.sentence(own, random) for own in readings], random, advance)
+    donors = scripts.donors(generator, _DONORS, random)
+    spoken = [scripts.sentence(own, random) for own in readings]
+    spoken += [scripts.wrong_word(own, donors, random) for own in readings[:_HELD_UTTERANCES]]
+    with progress("generating the sentences", len(spoken)) as advance:
+        said = generator.say(spoken, random, advance)
+    said, near_misses = said[: len(readings)], said[len(readings) :]
+    known = {way for g in sources.grammars.values() for ways in g.words.values() for way in ways}
+    unknown = (own for own in other.remarks if known.isdisjoint(_sounds(own.text)))
+    remarks = without_words(unknown, words)
 
     def varied(spoken: Sequence[Speech], count: int = len(SPEEDS)) -> list[Labelled]:
         return [Labelled(segments_of(generator, s, count, False, random), s.states) for s in spoken]
@@ -98,12 +129,20 @@ def _generated(
     held = GeneratedSpeech(
         once(said[:_HELD_UTTERANCES]),
         np.array(labels[:_HELD_UTTERANCES]),
-        [],
-        once(without_words(other.remarks, words)[:HELD_REMARKS]),
+        once(near_misses),
+        once(remarks[:HELD_REMARKS]),
         once(without_words(other.held_talk, words)[:_OTHER_SENTENCES]),
     )
     talk = [own.speech for own in other.talk[:_OTHER_SENTENCES]]
-    return varied(said[_HELD_UTTERANCES:]), varied(talk), held
+    return (
+        varied(said[_HELD_UTTERANCES:]),
+        varied(talk + remarks[HELD_REMARKS:][:_OTHER_REMARKS]),
+        held,
+    )
+
+
+def _sounds(text: str) -> list[Pronunciation]:
+    return [way for word in text.split() for way in pronunciations(word)]
 
 
 def _aligned(

@@ -82,13 +82,14 @@ def rule(name: str, pronounced: Pronounced, alarms_per_hour: float, fitted: Thre
     """Return the thresholds and the longest duration of a typed word."""
     sounds, is_phrase = phonemes(pronounced), len(pronounced.readings[0]) > 1
     spotting = spot_threshold(fitted.spotting(sounds, is_phrase, alarms_per_hour))
-    return Word(name, fitted.between_pauses(sounds, is_phrase), spotting, longest_steps(sounds))
+    threshold = fitted.between_pauses(sounds, is_phrase)
+    return Word(name, threshold, spotting, longest_steps(sounds), fitted.word_part)
 
 
 def tuned_rule(name: str, longest: int, alarms_per_hour: float, fitted: Thresholds) -> Word:
     """Return the thresholds of a fine-tuned word, which serve unless calibration replaces them."""
     spotting = spot_threshold(fitted.tuned_spotting(alarms_per_hour))
-    return Word(name, fitted.tuned_word, spotting, min(longest, 255))
+    return Word(name, fitted.tuned_word, spotting, min(longest, 255), fitted.word_part)
 
 
 def spot_threshold(margin: float) -> int:
@@ -101,6 +102,7 @@ def longest_steps(sounds: float) -> int:
     return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
-def sentence_rule(name: str, fitted: Thresholds) -> Word:
+def sentence_rule(name: str, fewest_phonemes: int, fitted: Thresholds) -> Word:
     """Return the thresholds of a grammar, which counts as one word."""
-    return Word(name, fitted.sentence, fitted.sentence, 255)
+    threshold = fitted.of_grammar(fewest_phonemes)
+    return Word(name, threshold, threshold, 255, fitted.sentence_part)

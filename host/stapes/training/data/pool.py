@@ -54,6 +54,7 @@ class TrainingData:
     recorded: Recorded | None
     generated: Generated | None
     noise: Indices
+    beeps: Indices
 
     @property
     def speech(self) -> list[Recorded | Generated]:

@@ -49,6 +49,7 @@ _TALK_VARIANTS = 2
 _STRETCH_FRAMES = 25
 _ENOUGH_TALK_FRAMES = 600 * RATE // FRAME
 _SENTENCE_WORDS, _SENTENCE_FRAMES = 8, 200
+_BEEPS = 300
 _SYNTHETIC_NOISES = 250
 _HELD_PART_EVERY = 7  # one part in this many of a long file is held out
 _MOST_HELD_SAMPLES = 2 * 3600 * RATE
@@ -114,6 +115,11 @@ class Reader:
         rooms = self._all("making noise", range(_SYNTHETIC_NOISES), synthetic_noise)
         return rooms + [part for own in self._all("reading noise", paths, _noise) for part in own]
 
+    def beeps(self) -> list[list[Segment]]:
+        """Return synthetic beeps and chimes, which must not be taken for short words."""
+        sounds = (synthetic.beeps(self._random) for _ in range(_BEEPS))
+        return [noise_segments(sound, 1, self._random) for sound in sounds]
+
     def others(self, paths: Sequence[Path], held: Sequence[Path]) -> Others:
         """Read the sounds to reject, and sort them into single words and running speech."""
         found, room = Others(), _MOST_HELD_SAMPLES
@@ -150,7 +156,8 @@ class Reader:
             builder.add_stretches(generated.talk, _STRETCH_FRAMES),
         )
         noise = builder.add_whole(noises)
-        return TrainingData(builder.pool(), recorded, pooled, noise)
+        beeps = builder.add_whole(self.beeps())
+        return TrainingData(builder.pool(), recorded, pooled, noise, beeps)
 
     def _recorded(
         self,

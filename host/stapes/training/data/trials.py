@@ -26,6 +26,7 @@ class Trials:
     alone: Sequence[LogEnergies]
     amid_talk: Sequence[LogEnergies]
     remarks: Sequence[LogEnergies]  # other words, each by itself
+    near_misses: Sequence[LogEnergies]
 
     @property
     def talk_hours(self) -> float:
@@ -38,7 +39,8 @@ def trials_of(
     builder = PoolBuilder()
     talk = builder.add_whole(held.talk).ravel()
     noise = builder.add_whole(noises).ravel()
-    words, remarks = (builder.add_whole(own).ravel() for own in (held.words, held.remarks))
+    spoken = held.words, held.remarks, held.near_misses
+    words, remarks, near_misses = (builder.add_whole(own).ravel() for own in spoken)
     pool = builder.pool()
 
     def examples(kind: int, pieces: Indices) -> list[LogEnergies]:
@@ -57,6 +59,7 @@ def trials_of(
         examples(augment.ALONE, words),
         examples(augment.AMID_TALK, words),
         examples(augment.ALONE, remarks),
+        examples(augment.ALONE, near_misses),
     )
 
 

@@ -109,6 +109,7 @@ class WordBatches:
             shares += _scaled(_generated_mix(data.generated), 1 - recorded_part)
         self._shares = [share for share in shares if share.part]
         self._shares.append(_Share(augment.NOISE, 0.04, data.noise))
+        self._shares.append(_Share(augment.ALONE, 0.025, data.beeps))
         parts = np.array([share.part for share in self._shares])
         self._parts = parts / parts.sum()
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stapes.acoustic.checkpoint import Checkpoint
 from stapes.acoustic.tdnn import Floats
-from stapes.acoustic.units import STATE_UNITS
+from stapes.acoustic.units import SILENCE, STATE_UNITS
 from stapes.training.align.forced import Alignment, Sentence, state_log_posteriors
 from stapes.training.data import augment
 from stapes.training.data.labelled import EXAMPLE_PLAN, LabelledBatch, LabelledSpeech
@@ -22,7 +22,7 @@ from stapes.training.finetune.frame_loss import (
 )
 from stapes.training.finetune.loop import Loss, Schedule, finetune, typical_inputs
 
-_EXAMPLES, _OWN_EXAMPLES = 64, 48
+_EXAMPLES, _OWN_EXAMPLES = 64, 40
 _RATE = 0.005
 _ANCHOR = 0.1
 _STRETCH_FRAMES = 40
@@ -53,15 +53,22 @@ def batches_for(recorded: Sequence[Labelled], generated: Sequence[Labelled]) -> 
 
 
 class _Sampler:
-    """Draws three quarters of each batch from the vocabulary's sentences, which come first.
+    """Draws most of each batch from the vocabulary's sentences, which come first.
 
-    On the other examples, the loss holds the network to the pretrained network's outputs.
+    On the other examples, the loss holds the network to the pretrained network's outputs, with
+    `outside` added to the log posterior of every phoneme.
     """
 
     def __init__(
-        self, base: Checkpoint, spoken: LabelledSpeech, recorded: int, generated: int
+        self,
+        base: Checkpoint,
+        spoken: LabelledSpeech,
+        recorded: int,
+        generated: int,
+        outside: float,
     ) -> None:
         self._teacher, self._spoken, self._wavers = base.network, spoken, bool(generated)
+        self._outside = outside
         weights = spoken.lengths[: recorded + generated].astype(float)
         if recorded and generated:
             heard = weights[:recorded].sum()
@@ -90,6 +97,7 @@ class _Sampler:
     ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
         batch, mine = self.batch(random), _OWN_EXAMPLES
         before = self._teacher.run(batch.inputs).scores
+        before[:, mine:, STATE_UNITS][..., SILENCE + 1 :] += self._outside
 
         def loss_of(scores: Floats) -> Loss:
             gradients = anchor_gradients(scores, before, batch.speech, _ANCHOR)
@@ -112,16 +120,19 @@ def adapt(
     batches: int,
     random: np.random.Generator,
     advance: Callable[[], object],
+    outside: float = 0,
 ) -> Checkpoint:
     """Fine-tune a checkpoint on a vocabulary's recorded and generated sentences.
 
-    `others` is any other speech, which is mixed in so that the network does not forget it.
+    `others` is any other sound, which is mixed in so that the network does not forget it.
+    With an `outside` below 0, it learns to score all phonemes that many nats lower there, so the
+    filler becomes a rival that knows other words and noises.
     Generated sentences cover the whole vocabulary, so the context tables are fitted to them too.
     """
     variants, states = zip(*recorded, *generated, *others, strict=True)
     talk = range(len(recorded) + len(generated), len(states))
     spoken = LabelledSpeech(variants, states, noise, talk)
-    sampler = _Sampler(base, spoken, len(recorded), len(generated))
+    sampler = _Sampler(base, spoken, len(recorded), len(generated), outside)
     network = finetune(base.network, sampler, Schedule(batches, _RATE), random, advance)
     if generated:
         drawn = (sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES)))
