@@ -39,7 +39,7 @@ def test_closed_set(bench, rom, condition, least):
 
 
 def test_words_are_accepted_while_foreign_words_are_rejected(corpus, bench, rom):
-    assert metrics.accepted(trials(rom, bench.commands)).rate >= 0.88
+    assert metrics.accepted(trials(rom, bench.commands)).rate >= 0.9
     for part in ("arabic", "takes"):
         others = trials(rom, sounds(corpus / part / "dev"), labelled=False)
         assert metrics.rejected(others).rate >= 0.9

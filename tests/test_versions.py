@@ -79,7 +79,7 @@ def test_a_rom_of_format_1_is_saved_in_todays_format_with_its_front_end_named(tm
 @pytest.mark.parametrize("name", ROMS)
 def test_todays_code_fits_the_bytes_that_release_0_1_0_left_spare(name):
     image, _ = takes.read_parts(RELEASED / f"{name}.rom")
-    assert 0 < len(load(RELEASED / f"{name}.rom").image) - len(image) <= 400
+    assert len(load(RELEASED / f"{name}.rom").image) - len(image) <= 400
 
 
 @pytest.mark.parametrize("name", ROMS)

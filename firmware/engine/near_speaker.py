@@ -76,26 +76,26 @@ def start_afresh(arena: int, rom: int, value: int) -> int:
     that it could have had between utterances. Paths that have finished a word are dropped.
     """
     byte = ptr8(arena)
-    if ptr8(rom)[H_WORDS]:
-        value = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_STRAY]
-        value *= byte[A_SPEECH] - _ONSET_STEPS
-        if value > LATEST_COST:
-            value = LATEST_COST
-        for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
-            score = byte[at + TOKEN_SCORE]
-            if byte[at + TOKEN_LINK] & LINK_MASK:
-                ptr32(arena + at)[0] = 0
-            elif score and score < IDLE_CEILING:
-                score += value
-                byte[at + TOKEN_SCORE] = score if score < IDLE_CEILING else IDLE_CEILING
-            byte[at + TOKEN_LINK] = 0
-    else:  # the utterance's embeddings are being stored in the tokens' place
-        value = byte[A_SPEECH] if byte[A_SPEECH] < TEMPLATE_FRAMES else TEMPLATE_FRAMES
-        frames = ptr32(arena + A_TEMPLATE)
-        for at in range(_ONSET_STEPS):
-            frames[at] = frames[at + value - _ONSET_STEPS]
-    if byte[A_SPEECH] > _TALK_STEPS:
+    was_talk = byte[A_SPEECH] > _TALK_STEPS
+    if was_talk:
         byte[A_FRAMES] = STARTED + OVER_TALK
+    if not ptr8(rom)[H_WORDS]:
+        # The utterance is being stored for DTW. A take keeps a weak first sound, so this must too.
+        if was_talk:
+            byte[A_SPEECH] = 0
+        return S_VOICE_ACTIVITY + (1 << STAGE_BITS)
+    value = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_STRAY]
+    value *= byte[A_SPEECH] - _ONSET_STEPS
+    if value > LATEST_COST:
+        value = LATEST_COST
+    for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
+        score = byte[at + TOKEN_SCORE]
+        if byte[at + TOKEN_LINK] & LINK_MASK:
+            ptr32(arena + at)[0] = 0
+        elif score and (was_talk or score < IDLE_CEILING):
+            score += value
+            byte[at + TOKEN_SCORE] = score if score < IDLE_CEILING else IDLE_CEILING
+        byte[at + TOKEN_LINK] = 0
     byte[A_SPEECH] = _ONSET_STEPS
     byte[A_BEST_SCORE] = 0
     byte[A_RIVAL_SCORE] = 0

@@ -31,12 +31,12 @@ _TEACH_MIX = DataMix(
 # The thresholds that calibration does not fit. They need fine-tuned ROMs or grammars to measure.
 _GIVEN_THRESHOLDS = {
     "stray_cost": 8,
-    "sentence_stray_cost": 8,
+    "sentence_stray_cost": 10,
     "word_cost": 12,
     "tuned_word": 0,
-    "sentence": 0,
+    "sentence": 4,
     "short_phrase": 52,
-    "short_sentence": 36,
+    "short_sentence": 42,
     "short_sentence_phonemes": 4,
     "long_sentence_phonemes": 12,
     "word_part": 40,

@@ -25,7 +25,7 @@ def looping(sums, ending=(), links=18):
     return Both(
         replace(
             model,
-            words=(replace(model.words[0], longest_steps=255),),
+            words=(replace(model.words[0], longest_steps=255, worst_part=48),),
             sets=(
                 replace(model.sets[0], graph=graph, pause_steps=12, sentences=True, stray_cost=8),
             ),
@@ -68,7 +68,7 @@ def test_a_sentence_past_the_slots_or_the_links_is_no_match_and_not_a_shorter_on
 
 def test_speech_before_or_after_the_sentence_makes_it_no_match():
     chip = looping(lambda n: ())
-    assert sentence(chip, "ccccabdb") is None
+    assert sentence(chip, "bcccabdb") is None
     assert sentence(chip, "abdbcccc") is None
 
 
