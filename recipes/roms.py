@@ -27,7 +27,8 @@ OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
 _BATCHES = 11000
 _UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
 _MOST_OF_A_TEXT, _OTHERS_ONE_IN = 120, 3  # these limit what `digits` is trained on
-_LONG_PHONEMES, _NEAR_WORDS = 6, 60
+_LONG_PHONEMES, _NEAR_WORDS = 6, 40
+_OTHER_ACCENTS = {"computer": ("computa", "com pew tah", "come pew tuh")}
 _MEASURED_ON = ("commuter", "commuters")  # a test says these, so training must not
 
 
@@ -50,8 +51,14 @@ def build(
     utterances = write_utterances(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
+    # Hardly any recording of the wake word is in an accent that drops a final R.
+    for word in {*sources.vocabulary.words} & {*_OTHER_ACCENTS}:
+        said = write_utterances(
+            cache_folder() / "sayings", _OTHER_ACCENTS[word], TRAINING_VOICES, _UTTERANCES // 2
+        )
+        utterances += [replace(clip, word=word) for clip in said]
     near = [other for word in sources.vocabulary.keywords for other in near_words(word)]
-    misses = write_utterances(cache_folder() / "sayings", near, TRAINING_VOICES, 1)
+    misses = write_utterances(cache_folder() / "sayings", near, TRAINING_VOICES, 2)
     others = sources.others + [clip.path for clip in misses]
     sources = replace(sources, clips=sources.clips + utterances, others=others)
     train_and_report(sources, output, batches=batches)

@@ -21,6 +21,9 @@ _FAINT = const(48)  # speech this far under the utterance's level is background
 # Once talk has been heard behind the speaker, every step counts as this much fainter.
 _OVER_TALK_DROP = const(24)
 _TALK_STEPS = const(8)  # fainter speech that lasted longer than this was such talk
+# An utterance that is stored for DTW cannot get its first sounds back, and a take keeps even weak
+# ones. So it starts afresh only after this much fainter speech.
+_TAUGHT_TALK_STEPS = const(14)
 _ONSET_STEPS = const(3)  # the steps that a word's first sounds take to reach its level
 # A rise of _RISE starts a new utterance, less 1 for each step of speech before it, because after
 # more speech the speaker's own peaks are better known. It must always be over _LEAST_RISE.
@@ -51,7 +54,11 @@ def weigh_level(arena: int, rom: int, activity: int) -> int:
     peak = byte[A_LEVEL] if byte[A_SPEECH] else 0
     rise = level + byte[A_REFERENCE + 1] - MAX_INPUT - peak
     if rise < 0:
-        drop = level - drop - rise + (_OVER_TALK_DROP if byte[A_FRAMES] & OVER_TALK else 0)
+        drop = level - drop - rise
+        if byte[A_FRAMES] & OVER_TALK:
+            drop += _OVER_TALK_DROP
+        elif not ptr8(rom)[H_WORDS]:  # a template keeps its take's weak sounds, so this must too
+            drop = 0
         byte[A_DROP] = drop if drop > 0 else 0
         return S_VOICE_ACTIVITY + (0 if drop > _FAINT else activity << STAGE_BITS)
     byte[A_LEVEL] = peak + rise
@@ -61,7 +68,7 @@ def weigh_level(arena: int, rom: int, activity: int) -> int:
             level = _LEAST_RISE
         if byte[A_LEADER] > _FOLLOWED and byte[A_TOP_SCORE] - byte[A_LEADER] < _FOLLOWED_DEFICIT:
             level += _FOLLOWED_RISE
-        if rise > level and byte[A_ACTIVE_MODE] <= MODE_SPOT:
+        if rise > level:
             return S_START_AFRESH
         # The level lags, so that a rise which takes a few steps is still seen whole.
         byte[A_LEVEL] = peak + (rise + 3 >> 2)
@@ -76,14 +83,14 @@ def start_afresh(arena: int, rom: int, value: int) -> int:
     that it could have had between utterances. Paths that have finished a word are dropped.
     """
     byte = ptr8(arena)
+    if not ptr8(rom)[H_WORDS]:
+        if byte[A_SPEECH] > _TAUGHT_TALK_STEPS:
+            byte[A_FRAMES] = STARTED + OVER_TALK
+            byte[A_SPEECH] = 0
+        return S_VOICE_ACTIVITY + (1 << STAGE_BITS)
     was_talk = byte[A_SPEECH] > _TALK_STEPS
     if was_talk:
         byte[A_FRAMES] = STARTED + OVER_TALK
-    if not ptr8(rom)[H_WORDS]:
-        # The utterance is being stored for DTW. A take keeps a weak first sound, so this must too.
-        if was_talk:
-            byte[A_SPEECH] = 0
-        return S_VOICE_ACTIVITY + (1 << STAGE_BITS)
     value = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_STRAY]
     value *= byte[A_SPEECH] - _ONSET_STEPS
     if value > LATEST_COST:

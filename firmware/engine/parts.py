@@ -24,19 +24,19 @@ _MOST_EXCUSED = const(24)
 def mark_parts(arena: int, rom: int, activity: int) -> int:
     """Bring each token's worst part up to date, and find the leading score.
 
-    `activity` is the score of the voice activity unit, and is passed on. Words that are spotted
-    have no utterance to be judged against, and a password's paths keep their drift instead.
+    `activity` is the score of the voice activity unit, and is passed on. Spotted words have no
+    utterance to be judged against, a take is kept whole, and a password's paths keep their drift.
     """
     byte = ptr8(arena)
     ptr32(arena)[A_LEADER >> 2] = 0  # this also clears A_DROP and A_OVERTAKEN
     mode = byte[A_ACTIVE_MODE]
     sentences = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_SENTENCES]
-    if (mode == MODE_SPOT and not sentences) or (mode > MODE_SPOT and mode & 1):
+    if (mode == MODE_SPOT and not sentences) or mode > MODE_SPOT:
         return S_VOICE_ACTIVITY + (activity << STAGE_BITS)
     if not byte[A_SPEECH]:
         byte[A_TOP_SCORE] = 0
         byte[A_FRAMES] = STARTED
-    elif mode <= MODE_SPOT and ptr8(rom)[H_WORDS]:
+    elif ptr8(rom)[H_WORDS]:
         for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
             score = byte[at + TOKEN_SCORE]
             if score:

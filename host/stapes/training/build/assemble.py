@@ -155,6 +155,7 @@ def _model(
     numbers = {state: places[unit] for state, unit in scored.items()}
 
     teaching = base.model.teaching if teaches else None
+    teaching = teaching and replace(teaching, worst_part=base.thresholds.word_part)
     return Model(
         base.model.blocks,
         *quantize_units(*base.units(units)),
