@@ -21,6 +21,8 @@ from stapes.training.build.calibrate import confidences
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 34
 _PAUSE_STEPS = 6
+# More phrases would reject more near misses, but would also accept fewer of people's own takes.
+_TRIALS_A_PHRASE = 16
 _IMPOSTORS_ACCEPTED, _GOOD_TAKES_REFUSED = 0.005, 0.005
 
 
@@ -54,7 +56,7 @@ def teachable(
     )
     player, random = Trials(model, data), np.random.default_rng(0)
     trials = list(player.words(random))
-    phrases = list(player.phrases(len(trials), random))
+    phrases = list(player.phrases(-(-len(trials) // _TRIALS_A_PHRASE), random))
     # The words that the network trained on would flatter the limits, so the rest count threefold.
     trials += [trial for trial in trials if trial.word in HELD_OUT_WORDS] * 2
     fitted = matcher.centred(matcher.fit(trials + phrases), trials, _THRESHOLD)
