@@ -88,6 +88,7 @@ def g2p(_: Context) -> None:
 @task
 def roms(_: Context) -> None:
     """Train every shipped ROM again. Needs the corpus, espeak-ng, flite and the voices group."""
+    _python("recipes.endings")
     _python("recipes.roms", _corpus())
 
 

@@ -1,6 +1,7 @@
 """Measures connected speech under grammars, and compares it with PocketSphinx."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from benchmarks.sounds import sounds
 from benchmarks.tables import rows, verdict
 from recipes.speech import write_utterances
 from recipes.voices import UNHEARD_VOICES
+from stapes.acoustic.endings import PAIRS
 from stapes.chip.pc import PcChip
 from stapes.grammar import Grammar, read_grammar
 from stapes.paths import cache_folder
@@ -20,6 +22,7 @@ from stapes.sound.dataset import transcripts
 from stapes.sound.files import Samples, read
 from stapes.training.sources import choose
 from stapes.training.train import train
+from stapes.vocabulary.numbers import cardinal
 from stapes.vocabulary.sets import Vocabulary
 
 CONNECTED = Path(__file__).with_name("connected.jsgf")
@@ -27,6 +30,8 @@ TIMER = Path(__file__).parent.parent / "examples" / "timer" / "timer.jsgf"
 
 _TIMER_SENTENCES = 200
 _LARGER_RAM = 1024
+_FLITE_VOICES, _ENDING_TAKES = ("slt", "rms", "kal16"), 3
+_OLDEST_CHILD = 12
 
 Hearing = Callable[[Samples], str]
 
@@ -34,12 +39,12 @@ Hearing = Callable[[Samples], str]
 def made(
     grammar: Path | str,
     folders: Sequence[Path] = (),
-    ram: int = RSC164.ram_bytes,
+    budget: Budget = RSC164,
     specialise: bool = False,
 ) -> Model:
     """Build a grammar's model, adapted to the transcribed recordings in `folders` if any."""
     sources = choose(folders, Vocabulary.of_grammar(str(grammar), "sentence"))
-    return train(sources, Budget(RSC164.rom_bytes, ram), specialise=specialise).model
+    return train(sources, budget, specialise=specialise).model
 
 
 def hearing(model: Model) -> Hearing:
@@ -55,7 +60,7 @@ def systems(grammar: Path | str, adapted: Model | None = None) -> dict[str, Hear
     """
     models = {"typed, `--quick`": made(grammar), "typed": made(grammar, specialise=True)}
     models |= {"adapted": adapted} if adapted else {}
-    larger = made(grammar, ram=_LARGER_RAM)
+    larger = made(grammar, budget=Budget(RSC164.rom_bytes, _LARGER_RAM))
     larger = replace(
         adapted or models["typed"], tokens=larger.tokens, links=larger.links, budget=larger.budget
     )
@@ -101,8 +106,41 @@ def connected(corpus: Path) -> dict[str, object]:
         "errors": rows({n: [_shown(own[n].word_error) for own in columns] for n in columns[0]}),
         "tasks": [own["typed"] for own in columns],
         "against_sphinx": [verdict(lead, "PocketSphinx") for lead in leads],
-        "paths": [model.tokens for _, _, model in tasks],
     }
+
+
+def _endings(timers: Mapping[str, Hearing]) -> str:
+    """The share of tens and teens that are right before the word "minutes"."""
+    timer, table = read_grammar(TIMER), {}
+    texts = {f"set a timer for {cardinal(n)} minutes": n for pair in PAIRS for n in pair}
+    for voice in *UNHEARD_VOICES, *_FLITE_VOICES:
+        clips = write_utterances(cache_folder() / "timer", [*texts], [voice], _ENDING_TAKES)
+        said = [({"minutes": texts[clip.word]}, read(clip.path)) for clip in clips]
+        row = table[f"`{voice}`" + ", never heard" * (voice in UNHEARD_VOICES)] = []
+        for hear in timers["typed"], timers["PocketSphinx"]:
+            given = [(timer.parse(hear(clip) or "?"), slots) for slots, clip in said]
+            row.append(Share.of(own == slots for own, slots in given))
+            row.append(Share.of(own not in (None, slots) for own, slots in given))
+    return rows(table)
+
+
+def childrens_digits(corpus: Path) -> dict[Path, str]:
+    """The digit strings that children of 12 or under say in learners/dev."""
+    folder, digits = corpus / "learners" / "dev", read_grammar("digits")
+    labels = json.loads((folder / "labels.json").read_bytes())
+    return {
+        path: text
+        for path, text in transcripts(folder).items()
+        if labels[path.relative_to(folder).as_posix()]["age"] <= _OLDEST_CHILD
+        and digits.parse(text.lower()) is not None
+    }
+
+
+def _children(corpus: Path) -> dict[str, object]:
+    said = childrens_digits(corpus)
+    hearings = hearing(load("digits").model), peers.SphinxGrammar(read_grammar("digits")).hear
+    errors = [word_errors([*said.values()], [hear(read(p)) for p in said]) for hear in hearings]
+    return {"children": errors[0], "children_errors": [_shown(own.word_error) for own in errors]}
 
 
 def figures(corpus: Path) -> dict[str, object]:
@@ -110,7 +148,7 @@ def figures(corpus: Path) -> dict[str, object]:
     sentences = timer_sentences(timer, UNHEARD_VOICES, _TIMER_SENTENCES)
     reading = list(sounds(corpus / "reading" / "dev").values())
     table, rates = {}, {}
-    for name, hear in systems(TIMER).items():
+    for name, hear in (timers := systems(TIMER)).items():
         right = Share.of(timer.parse(hear(clip) or "?") == slots for clip, slots in sentences)
         # The others are slower, and a quarter of the sentences shows them well enough.
         ignored = Share.of(not hear(c) for c in (reading if name == "typed" else reading[::4]))
@@ -120,7 +158,6 @@ def figures(corpus: Path) -> dict[str, object]:
         **connected(corpus),
         "timer": rows(table),
         "timer_against_sphinx": verdict(rates["typed"] - rates["PocketSphinx"], "PocketSphinx"),
-        "timer_paths": [
-            made(TIMER, ram=ram).tokens for ram in (RSC164.ram_bytes, _LARGER_RAM, 4096)
-        ],
+        "endings": _endings(timers),
+        **_children(corpus),
     }

@@ -4,8 +4,9 @@ import math
 from pathlib import Path
 
 from stapes.grammar import Grammar
+from stapes.rom.symbols import WILDCARD
 from stapes.toolchain.source import layout
-from stapes.vocabulary.phonemes import Pronunciation
+from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
 
 
 def _strong(way: Pronunciation) -> str:
@@ -18,18 +19,24 @@ def write_for_sphinx(grammar: Grammar, folder: Path) -> dict[str, str | bool]:
     What the decoder hears can be passed to `grammar.parse`.
     """
     end = len(grammar.places)
+    # A wildcard becomes any one phoneme. It is on a loop wherever && joins it to a template.
+    loop = {f"x{_strong((sound,)).lower()}": ((sound,),) for sound in PHONEMES}
+    words = {word: ways for word, ways in grammar.words.items() if word != WILDCARD}
     fsg = ["FSG_BEGIN grammar", f"NUM_STATES {end + 1}", "START_STATE 0", f"FINAL_STATE {end}"]
     for at, (moves, ending) in enumerate(grammar.places):
         # A ROM has a cost for each word, but PocketSphinx needs probabilities that add up to 1.
         odds = {word: math.exp(-move.cost / layout.SCORES_PER_NAT) for word, move in moves.items()}
         total = sum(odds.values())
-        fsg += [f"TRANSITION {at} {moves[w].to} {odds[w] / total:.8f} {w}" for w in moves]
+        for word, (to, _, _) in moves.items():
+            said = [*loop] if word == WILDCARD else [word]
+            share = odds[word] / total / len(said)
+            fsg += [f"TRANSITION {at} {to} {share:.8f} {own}" for own in said]
         fsg += [f"TRANSITION {at} {end} 1.0"] * (ending is not None)
     fsg.append("FSG_END")
     # PocketSphinx's acoustic model has no reduced vowels.
     dictionary = [
         f"{word}{f'({number})' * (number > 1)} {way}"
-        for word, ways in grammar.words.items()
+        for word, ways in (words | loop if grammar.has_wildcard else words).items()
         for number, way in enumerate(map(_strong, ways), 1)
     ]
     for name, lines in ("fsg", fsg), ("dict", dictionary):

@@ -15,6 +15,7 @@ from stapes.toolchain.engine import (
     REFERENCES,
     STAGES,
     TEACHING_MODULES,
+    WILDCARD_MODULES,
 )
 from stapes.toolchain.source import abi, layout, syntax_tree
 
@@ -122,7 +123,7 @@ def page() -> str:
         chunks=layout.FRAME_CHUNKS,
         frames=layout.STEP_FRAMES,
         core=_stages(CORE_MODULES),
-        grammar=_stages(GRAMMAR_MODULES),
+        grammar=_stages(GRAMMAR_MODULES + WILDCARD_MODULES),
         teaching=_stages(TEACHING_MODULES),
         arena=_arena(),
     )

@@ -4,11 +4,13 @@ A ROM of words is also trained on synthetic utterances of those words.
 """
 
 import heapq
+import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,7 @@ OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
 _BATCHES = 11000
 _UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
 _MOST_OF_A_TEXT, _OTHERS_ONE_IN = 120, 3  # these limit what `digits` is trained on
+_LEARNERS_COPIES = 4
 _LONG_PHONEMES, _NEAR_WORDS = 6, 40
 _OTHER_ACCENTS = {"computer": ("computa", "com pew tah", "come pew tuh")}
 _MEASURED_ON = ("commuter", "commuters")  # a test says these, so training must not
@@ -138,12 +141,18 @@ def digit_sources(corpus: Path, utterances: Sequence[Utterance]) -> Sources:
     for own in utterances:
         by_text[own.text if SOURCES[own.source].english else ""].append(own.path)
     sentences, others = {}, []
+    # Few learners say digits. They count several times, and their other sentences are left out, or
+    # the network would learn to reject children's voices.
+    learners = {own.path for own in utterances if own.source == "learners"}
     for text, paths in by_text.items():
         chosen = paths[:: -(-len(paths) // _MOST_OF_A_TEXT)]
         if grammar.words.keys().isdisjoint(text.split()):
-            others += chosen
+            others += [path for path in chosen if path not in learners]
         elif grammar.words.keys() >= {*text.split()}:
             sentences |= dict.fromkeys(chosen, text)
+    (folder := cache_folder() / "learners").mkdir(exist_ok=True)
+    for path, number in product(sorted(learners & sentences.keys()), range(_LEARNERS_COPIES)):
+        sentences[Path(shutil.copyfile(path, folder / f"{number}-{path.name}"))] = sentences[path]
     return replace(sources, sentences=sentences, others=others[::_OTHERS_ONE_IN])
 
 

@@ -145,13 +145,19 @@ PASSWORD_STEPS = const(125)  # the most steps of a password that a record has ro
 # When an event is about a sentence of a grammar, A_PAYLOAD holds the sentence at these byte
 # offsets. Its slots' values are given in order, as records of one u32 each. From the top bit down,
 # a record has the index of its slot's name in the symbol table plus 1, its kind, a bit that joins
-# it to the record before, and a number.
-P_WORDS = const(0)  # u8: the number of words. Each word's u8 index in the symbol table follows
+# it to the record before, a doubt, and a number.
+#
+# u8: the number of words. Each word's u8 index in the symbol table follows. An entry there also has
+# any words that must come next, with a tab before each.
+P_WORDS = const(0)
 P_SLOT_COUNT = const(19)  # u8: the number of records
 P_SLOTS = const(20)  # the first record
 MAX_SENTENCE_WORDS = const(18)
 MAX_SLOTS = const(15)
-VALUE_BITS = const(24)  # the width of the number together with the joining bit
+NUMBER_BITS = const(20)
+DOUBT_BITS = const(3)
+WORST_DOUBT = const((1 << DOUBT_BITS) - 1)
+VALUE_BITS = const(24)  # the width of the number together with the doubt and the joining bit
 KIND_BITS = const(3)
 SLOT_SHIFT = const(VALUE_BITS + KIND_BITS)
 JOINED_BIT = const(VALUE_BITS - 1)  # set in text that continues the text of the record before

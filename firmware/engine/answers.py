@@ -57,15 +57,10 @@ def endpoint(arena: int, rom: int, margin: int) -> int:
 
 @micropython.viper
 def spot(arena: int, rom: int, margin: int) -> int:
-    """In spot mode, accept a word whose margin is high enough once no other has overtaken it.
-
-    A set that is a grammar waits for an endpoint instead.
-    """
+    """In spot mode, accept a word whose margin is high enough once no other has overtaken it."""
     byte = ptr8(arena)
     field = ptr32(rom)
     active = ptr16(rom + field[R_SETS] + SET_BYTES * byte[A_SET])
-    if active[SET_SENTENCES]:
-        return S_JUDGE_PARTS + (margin << STAGE_BITS)
     if byte[A_SPEECH]:
         byte[A_WAITED] = 0 if byte[A_OVERTAKEN] else byte[A_WAITED] + 1
     if byte[A_BEST_SCORE] and byte[A_SPEECH] and byte[A_WAITED] >= active[SET_WAIT]:

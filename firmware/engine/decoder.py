@@ -95,7 +95,8 @@ def start_path(arena: int, rom: int, value: int) -> int:
         byte[A_LINK] = WORST_GRADE << PLACE_BITS
     u16[A_TO >> 1] = active[SET_NODE]
     ptr32(arena)[A_PATH >> 2] = PATH_START - value
-    ptr32(arena)[A_OPENING >> 2] = PATH_START - value
+    u16[A_OPENING >> 1] = PATH_START - value
+    byte[A_SKIP] = 0 if active[SET_SENTENCES] else SKIP_COST
     ptr32(arena)[A_RETURN >> 2] = S_PICK_TOKEN
     return S_OFFER_TOKEN
 
@@ -114,7 +115,10 @@ def end_word(arena: int, rom: int, score: int) -> int:
     else:
         ending = ptr16(arena)[A_INDEX >> 1]
     word = ending & 255
-    if word != NO_WORD and byte[A_SPEECH]:
+    if word != NO_WORD and byte[A_SPEECH] and path > byte[A_RIVAL_SCORE]:
+        if ptr32(rom)[R_LINKS]:
+            byte[A_OFFERED] = path
+            byte[A_LOWER] = path if path < byte[A_BEST_SCORE] else byte[A_BEST_SCORE]
         if path > byte[A_BEST_SCORE]:
             if word != byte[A_BEST]:
                 byte[A_RIVAL_SCORE] = byte[A_BEST_SCORE]
@@ -123,11 +127,10 @@ def end_word(arena: int, rom: int, score: int) -> int:
             byte[A_NEXT_SET] = ending >> 8
             byte[A_OVERTAKEN] = 1
             byte[A_WORST_PART] = byte[A_LINK] >> PLACE_BITS
-            if ptr32(rom)[R_LINKS]:
-                links = ptr16(arena + A_PATHS + 4 * ptr32(rom)[R_TOKENS])
-                links[0] = (state >> PLACE_BITS << PLACE_BITS) + (byte[A_LINK] & LINK_MASK)
-        elif path > byte[A_RIVAL_SCORE] and word != byte[A_BEST]:
+        elif word != byte[A_BEST]:
             byte[A_RIVAL_SCORE] = path
+        if ptr32(rom)[R_LINKS]:
+            return S_END_SENTENCE + (score << STAGE_BITS)
     return S_OFFER_TOKEN + (score << STAGE_BITS)
 
 
@@ -135,22 +138,25 @@ def end_word(arena: int, rom: int, score: int) -> int:
 def end_step(arena: int, rom: int, value: int) -> int:
     """Finish the step: renormalise the scores if they are high, and compute the margin.
 
-    In a ROM that can be taught, paths are first started in the templates, after which this stage
-    runs again with a `value` of 1.
+    Paths are first started in any templates, or weighed against any wildcard. After that, this
+    stage runs again with a `value` of 1.
     """
     byte = ptr8(arena)
     if ptr32(rom)[H_TEMPLATES >> 2] and not value:
         return S_START_TEMPLATES
+    if ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_WILDCARD] and not value:
+        return S_WEIGH_WILDCARD
     if byte[A_HIGHEST] > byte[A_TOP_SCORE]:
         byte[A_TOP_SCORE] = byte[A_HIGHEST]
     # Faint speech that the leading path gains from is no pause: it is the weak end of a word.
     value = byte[A_HIGHEST]
-    if byte[A_SILENCE] and byte[A_DROP] and value > byte[A_LEADER] and value >= byte[A_BEST_SCORE]:
+    gains = value > byte[A_LEADER] and value >= byte[A_BEST_SCORE]
+    if gains and byte[A_DROP] and byte[A_SILENCE] and byte[A_SILENCE] <= GAP_STEPS:
         byte[A_SILENCE] = 1
     value = byte[A_HIGHEST] - _HIGH_WATER
     if value > 0:
         byte[A_TOP_SCORE] = byte[A_TOP_SCORE] - value
-        for at in range(A_PATHS + TOKEN_SCORE, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
+        for at in range(A_PATHS + TOKEN_SCORE, A_PATHS + 4 * byte[A_BEAM], 4):
             if byte[at]:
                 byte[at] = byte[at] - value if byte[at] > value else 1
         for at in range(A_BEST_SCORE, A_RIVAL_SCORE + 1):
@@ -158,4 +164,5 @@ def end_step(arena: int, rom: int, value: int) -> int:
     margin = byte[A_BEST_SCORE] - (
         byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
     )
-    return (S_SPOT if byte[A_ACTIVE_MODE] == MODE_SPOT else S_JUDGE_PARTS) + (margin << STAGE_BITS)
+    value = S_SPOT if byte[A_ACTIVE_MODE] == MODE_SPOT else S_JUDGE_PARTS
+    return (S_AWAIT_SENTENCE if ptr32(rom)[R_LINKS] else value) + (margin << STAGE_BITS)

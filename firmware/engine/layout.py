@@ -47,13 +47,15 @@ BOTTLENECK_SHIFT = const(14)  # the bottleneck layer's scales, carries and offse
 # A score is a log likelihood ratio against the filler, which stands for any other sound.
 SCORES_PER_NAT = const(4)
 PATH_START = const(96)  # a path's score when it has no evidence either way; 0 is a dead path
-SKIP_COST = const(2)  # what a path pays to skip an HMM state
+# What a path pays to skip an HMM state. It is free in a sentence, which is said faster than a word.
+SKIP_COST = const(2)
 # A path that waits at a node pays this for each step of speech.
 IGNORED_SPEECH_COST = const(2 * SCORES_PER_NAT)
 # Between utterances no score may rise above this, so hours of background noise cannot add up.
 IDLE_CEILING = const(PATH_START + 3 * SCORES_PER_NAT)
 # This limits what a path pays for the speech before it, so that there is always a best word.
 LATEST_COST = const(12 * SCORES_PER_NAT)
+GAP_STEPS = const(5)  # no silence inside a word lasts for longer than this
 SENSITIVITY_STEP = const(2)  # each unit of sensitivity takes this off every threshold
 CONFIDENCE_STEPS = const(128)  # the confidence table has every second margin from -64 to 190
 
@@ -128,7 +130,8 @@ A_LANES = const(A_SCRATCH + 16)  # MAX_OUTPUTS u16: an accumulator for each outp
 A_RETURN = const(A_SCRATCH + 32)  # i32: the stage and value that `offer_token` returns
 A_PATH = const(A_SCRATCH + 36)  # i32: the score of the candidate path, before this step's is added
 A_TOKEN = const(A_SCRATCH + 40)  # u32: the token that is being extended
-A_OPENING = const(A_SCRATCH + 44)  # i32: the score of a path that starts at this step
+A_OPENING = const(A_SCRATCH + 44)  # u16: the score of a path that starts at this step
+A_SKIP = const(A_SCRATCH + 46)  # u8: what a path pays to skip an HMM state
 A_PROBE = const(A_SCRATCH + 48)  # u32: the frame that `frame_distances` compares others with
 A_THEN = const(A_SCRATCH + 52)  # u8: the stage that receives the next unit's score or frame's cost
 A_COUNT = const(A_SCRATCH + 53)  # u8: the number of frames for `frame_distances` to compare
@@ -147,6 +150,14 @@ A_FRAME = const(A_SCRATCH + 68)  # 2 u32: this step's word embedding and passwor
 A_LEADER = const(A_SCRATCH + 76)  # u8: the best score of any path before this step
 A_DROP = const(A_SCRATCH + 77)  # u8: how far this step's speech is under A_LEVEL
 A_OVERTAKEN = const(A_SCRATCH + 78)  # u8: 1 if the best word has ended at this step
+A_BEAM = const(A_SCRATCH + 79)  # u8: the number of tokens, less any that links have borrowed
+
+# A ROM with a grammar has no templates, and uses these fields in place of theirs.
+
+A_OFFERED = const(A_SCRATCH + 56)  # u8: the score of the candidate path, with this step's added
+A_LOWER = const(A_SCRATCH + 57)  # u8: the lower of that and the best word's score before it
+# 4 u16: the last entries of two paths whose values are compared, and a counter for each.
+A_PAIR = const(A_SCRATCH + 68)
 
 # While DTW aligns an utterance with a template, the scratch area holds these fields, as well as
 # those from A_PROBE to A_COSTS.
@@ -170,9 +181,19 @@ PLACE_BITS = const(5)
 FIRST_ARC = const(MAX_NODES >> PLACE_BITS)
 TAUGHT_STATES = const(0xC000)  # a state from here on is a u32 in the table of templates
 # A link is a u16 back-pointer that records a partial sentence. It has the sentence's last arc,
-# above the index of the link for the words before. Index 0 stands for no words, and its entry holds
-# the best complete sentence.
+# above the index of the link for the words before. Index 0 stands for no words. The links are an
+# array that starts LINKS_BYTES before R_HISTORY, and so overlaps the last tokens. They are used
+# from the highest index down, and borrow only as many tokens as they need.
 LINK_MASK = const((1 << PLACE_BITS) - 1)
+LINKS_BYTES = const(72)
+LINK_FIELDS_BYTES = const(8)  # the array's last bytes, which hold the following fields
+K_RIVAL = const(32)  # the index of the u16 entry for the runner-up among the complete sentences
+K_BEST = const(33)  # the same for the best one
+# The index of a u32 that has a doubt for each position up to LAST_DOUBT, as `doubts` explains. Its
+# top byte is the number of tokens that are borrowed.
+K_DOUBTS = const(17)
+LAST_DOUBT = const(7)  # this position also stands for all later ones
+DOUBTS_MASK = const(0xFFFFFF)
 # Above its link, a token's link byte has a grade for the path's worst part, which `parts` explains.
 # A grade stands for LEAST_PART, plus itself shifted left by PART_SHIFT. In a password, the whole
 # byte holds the path's drift instead, which measures how poorly its latest frames have matched.
@@ -239,26 +260,32 @@ S_ENTER_SET = const(29)
 S_CLEAR_TOKENS = const(30)
 # These stages are linked only into a ROM that has a grammar.
 S_LINK_WORD = const(31)
-S_BACKTRACE = const(32)
-S_RESOLVE_SLOTS = const(33)
+S_END_SENTENCE = const(32)
+S_WEIGH_RIVAL = const(33)
+S_MARK_DOUBT = const(34)
+S_WEIGH_WILDCARD = const(35)
+S_AWAIT_SENTENCE = const(36)
+S_JUDGE_SLOTS = const(37)
+S_BACKTRACE = const(38)
+S_RESOLVE_SLOTS = const(39)
 # These stages are linked only into a ROM that can be taught.
-S_REPORT_ENERGIES = const(34)
-S_ROUTE_TEMPLATES = const(35)
-S_EMBED = const(36)
-S_APPEND_FRAME = const(37)
-S_FRAME_DISTANCES = const(38)
-S_NEXT_TEMPLATE = const(39)
-S_START_ROWS = const(40)
-S_DTW_ROW = const(41)
-S_DRIFT_ROW = const(42)
-S_MATCHER_INPUTS = const(43)
-S_RANK_WORD = const(44)
-S_JUDGE_UTTERANCE = const(45)
-S_START_TEMPLATES = const(46)
-S_EXTEND_TEMPLATE = const(47)
-S_FRAME_SCORE = const(48)
-S_SPEAKER_SCORE = const(49)
-STAGES = const(50)
+S_REPORT_ENERGIES = const(40)
+S_ROUTE_TEMPLATES = const(41)
+S_EMBED = const(42)
+S_APPEND_FRAME = const(43)
+S_FRAME_DISTANCES = const(44)
+S_NEXT_TEMPLATE = const(45)
+S_START_ROWS = const(46)
+S_DTW_ROW = const(47)
+S_DRIFT_ROW = const(48)
+S_MATCHER_INPUTS = const(49)
+S_RANK_WORD = const(50)
+S_JUDGE_UTTERANCE = const(51)
+S_START_TEMPLATES = const(52)
+S_EXTEND_TEMPLATE = const(53)
+S_FRAME_SCORE = const(54)
+S_SPEAKER_SCORE = const(55)
+STAGES = const(56)
 
 # The ROM's fields follow the header. Each is an i32, and these are their indexes when the whole ROM
 # is read as an array of i32. Offsets are in bytes from the start of the ROM.
@@ -276,8 +303,8 @@ R_NODES = const(23)  # the offset at which node 0 would be; nodes are numbered f
 R_ARCS = const(24)  # the offset at which arc 0 would be; arcs are numbered from FIRST_ARC
 R_WORDS = const(25)  # the offset of the words' rules; one more rule serves all taught words
 R_CONFIDENCE = const(26)  # the offset of the confidence table, which is CONFIDENCE_STEPS u8
-R_TOKENS = const(27)  # the number of tokens, which is the width of the beam
-R_LINKS = const(28)  # the number of links, including link 0; they follow the tokens
+R_TOKENS = const(27)  # the number of tokens, which is the greatest width of the beam
+R_LINKS = const(28)  # the most links that may be in use, or 0 if the ROM has no grammar
 R_MATCHER = const(29)  # the offset of the fields of the match network's block
 R_RECIPROCALS = const(30)  # the offset of RECIPROCALS u16, of which entry n is 65535 / n
 R_LIMITS = const(31)  # four u8 thresholds on scores, whose byte offsets are the L_ constants
@@ -323,7 +350,11 @@ SET_THEN = const(4)  # the set that a time-out leads to
 SET_TAUGHT_NEXT = const(5)  # the set that its taught words lead to
 SET_SENTENCES = const(6)  # 1 if its graph is a grammar
 SET_STRAY = const(7)  # what a word or sentence pays for each step of speech before or after it
-SET_BYTES = const(16)
+# In a grammar, these replace SET_PAUSE where more words may follow, and where some must.
+SET_OPEN_PAUSE = const(8)
+SET_UNFINISHED_PAUSE = const(9)
+SET_WILDCARD = const(10)  # the output unit of its grammar's wildcard, or 0 if that has none
+SET_BYTES = const(22)
 
 # These are the indexes of a node's and an arc's fields, each of which is a u16. A chain or a list
 # of sums is located by half of its byte offset.
@@ -338,7 +369,9 @@ ARC_CHAIN = const(0)  # its chain of HMM states
 # shares with the arc before.
 ARC_NODE = const(1)
 ARC_COST = const(2)  # its cost in the low byte, and its word's symbol table index in the high byte
-ARC_SUMS = const(3)  # the sums to evaluate if the best path takes this arc
+# The sums to evaluate if the best path takes this arc. It is 0 for an arc that gets no link,
+# because it is a wildcard or its word is the only one that can come there.
+ARC_SUMS = const(3)
 ARC_BYTES = const(8)
 
 # A chain has a u16 for each HMM state, which holds the state's output unit and two flags.

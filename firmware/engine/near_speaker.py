@@ -95,7 +95,7 @@ def start_afresh(arena: int, rom: int, value: int) -> int:
     value *= byte[A_SPEECH] - _ONSET_STEPS
     if value > LATEST_COST:
         value = LATEST_COST
-    for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
+    for at in range(A_PATHS, A_PATHS + 4 * byte[A_BEAM], 4):
         score = byte[at + TOKEN_SCORE]
         if byte[at + TOKEN_LINK] & LINK_MASK:
             ptr32(arena + at)[0] = 0

@@ -22,13 +22,15 @@ _MOST_EXCUSED = const(24)
 
 @micropython.viper
 def mark_parts(arena: int, rom: int, activity: int) -> int:
-    """Bring each token's worst part up to date, and find the leading score.
+    """Bring each token's worst part up to date, and find the beam and its leading score.
 
     `activity` is the score of the voice activity unit, and is passed on. Spotted words have no
     utterance to be judged against, a take is kept whole, and a password's paths keep their drift.
     """
     byte = ptr8(arena)
     ptr32(arena)[A_LEADER >> 2] = 0  # this also clears A_DROP and A_OVERTAKEN
+    borrowed = byte[ptr32(rom)[R_HISTORY] - 1] if ptr32(rom)[R_LINKS] else 0
+    byte[A_BEAM] = ptr32(rom)[R_TOKENS] - borrowed
     mode = byte[A_ACTIVE_MODE]
     sentences = ptr16(rom + ptr32(rom)[R_SETS] + SET_BYTES * byte[A_SET])[SET_SENTENCES]
     if (mode == MODE_SPOT and not sentences) or mode > MODE_SPOT:
@@ -37,7 +39,7 @@ def mark_parts(arena: int, rom: int, activity: int) -> int:
         byte[A_TOP_SCORE] = 0
         byte[A_FRAMES] = STARTED
     elif ptr8(rom)[H_WORDS]:
-        for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
+        for at in range(A_PATHS, A_PATHS + 4 * byte[A_BEAM], 4):
             score = byte[at + TOKEN_SCORE]
             if score:
                 if score > byte[A_LEADER]:

@@ -11,7 +11,7 @@ def pick_token(arena: int, rom: int, value: int) -> int:
     """Take out the token in the highest state that has not yet been extended at this step."""
     u16 = ptr16(arena)
     state = place = 0
-    for at in range(A_PATHS, A_PATHS + 4 * ptr32(rom)[R_TOKENS], 4):
+    for at in range(A_PATHS, A_PATHS + 4 * ptr8(arena)[A_BEAM], 4):
         if state < u16[at >> 1] < u16[A_CURSOR >> 1]:
             state, place = u16[at >> 1], at
     if not state:
@@ -52,7 +52,7 @@ def extend_token(arena: int, rom: int, move: int) -> int:
     if move == 2 and (states[0] & STATE_LAST or not states[1] & STATE_SKIPPABLE):
         return S_EXTEND_TOKEN + (3 << STAGE_BITS)
     word[A_RETURN >> 2] = S_EXTEND_TOKEN + ((move + 1) << STAGE_BITS)
-    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - SKIP_COST * (move >> 1)
+    word[A_PATH >> 2] = byte[A_TOKEN + TOKEN_SCORE] - byte[A_SKIP] * (move >> 1)
     byte[A_LINK] = byte[A_TOKEN + TOKEN_LINK]
     if move and states[move - 1] & STATE_LAST:
         u16[A_TO >> 1] = arc[ARC_NODE] & NODE_MASK
@@ -94,7 +94,10 @@ def expand_node(arena: int, rom: int, turn: int) -> int:
 
 @micropython.viper
 def offer_token(arena: int, rom: int, score: int) -> int:
-    """Keep a candidate path if it beats the token in its state or, failing one, the worst token."""
+    """Keep a candidate path if it beats the token in its state or, failing one, the worst token.
+
+    If it meets a path with other words, `weigh_rival` follows.
+    """
     byte = ptr8(arena)
     path = ptr32(arena)[A_PATH >> 2] + score
     if path > byte[A_FLOOR]:
@@ -103,11 +106,15 @@ def offer_token(arena: int, rom: int, score: int) -> int:
         tokens = ptr32(arena + A_PATHS)
         state = ptr16(arena)[A_TO >> 1]
         worst, place = path << 24, -1
-        for at in range(ptr32(rom)[R_TOKENS]):
+        for at in range(byte[A_BEAM]):
             token = tokens[at] & 0xFFFFFFFF
             if token & 0xFFFF == state:
-                place = at if token < path << 24 else -1
-                break
+                if token < path << 24:
+                    tokens[at] = path << 24 | byte[A_LINK] << 16 | state
+                if (token >> 16 ^ byte[A_LINK]) & LINK_MASK and byte[A_ACTIVE_MODE] <= MODE_SPOT:
+                    byte[A_OFFERED] = path
+                    return S_WEIGH_RIVAL + (token >> 16 << STAGE_BITS)
+                return ptr32(arena)[A_RETURN >> 2]
             if token < worst:
                 worst, place = token, at
         if place >= 0:

@@ -83,6 +83,11 @@ def resolve_slots(r0, r1, r2, r3):
     label(timed)
     lsl(r6, r6, 8)
     add(r4, r4, r6)
+    mov(r6, r10)
+    lsl(r6, r6, 32 - JOINED_BIT)
+    lsr(r6, r6, 32 - DOUBT_BITS)
+    lsl(r6, r6, NUMBER_BITS)
+    add(r4, r4, r6)
 
     label(valued)
     lsl(r6, r5, VALUE_BITS)

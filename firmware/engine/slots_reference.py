@@ -44,7 +44,9 @@ def resolve_slots(arena: int, rom: int, margin: int) -> int:
         kind = records[i] >> VALUE_BITS & ((1 << KIND_BITS) - 1)
         value = records[i] & ((1 << VALUE_BITS) - 1)
         if kind or value:
-            value = (clock_time(value) if kind == KIND_TIME else value) | kind << VALUE_BITS
+            if kind == KIND_TIME:
+                value = clock_time(value) | value & WORST_DOUBT << NUMBER_BITS
+            value |= kind << VALUE_BITS
             kind = KIND_WORD if kind == KIND_TEXT else kind
             if kind >= KIND_CHARACTER and kind == previous_kind:
                 value |= 1 << JOINED_BIT

@@ -48,7 +48,7 @@ def start_templates(arena: int, rom: int, at: int) -> int:
                 continue
         if record[RECORD_SET] == wanted:
             ptr32(arena)[A_TOKEN >> 2] = state
-            ptr32(arena)[A_PATH >> 2] = ptr32(arena)[A_OPENING >> 2]
+            ptr32(arena)[A_PATH >> 2] = ptr16(arena)[A_OPENING >> 1]
             ptr32(arena)[A_RETURN >> 2] = S_START_TEMPLATES + (at << STAGE_BITS)
             return S_EXTEND_TEMPLATE + (-1 << STAGE_BITS)
     return S_END_STEP + (1 << STAGE_BITS)

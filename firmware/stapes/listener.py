@@ -41,9 +41,9 @@ class Event:
     """One decision of the recogniser. Its `kind` is "word", "nomatch" or "timeout".
 
     `word` is the word that was recognised, or None. `best` is the word with the best score, if
-    there is one. Under a grammar both are whole sentences and `slots` is a dict, whereas for a
-    plain word `slots` is None. `password` is True if `word` names a person whose password was said.
-    After a time-out, `set` and `index` give the set that it led to.
+    there is one. Under a grammar both are whole sentences and `slots` and `confidences` are dicts
+    by the slots' names, whereas for a plain word those are None. `password` is True if `word` names
+    a person whose password was said. After a time-out, `set` and `index` give the set it led to.
     """
 
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
@@ -51,6 +51,7 @@ class Event:
         self.index = index = packed >> 8 & 255
         self.best = source.names[index] if index < len(source.names) else ""
         self.slots: dict | None = None
+        self.confidences: dict | None = None
         self.kind, self.set = WORD if matched else NO_MATCH, None
         if packed >> 16 == EVENT_TIMEOUT:
             self.kind, self.set, self.best = TIMEOUT, source.sets[index], ""
@@ -59,7 +60,7 @@ class Event:
             from stapes.sentence import sentence_of
 
             if sentence := sentence_of(source.symbols, matched, index, payload):
-                self.best, self.slots = sentence
+                self.best, self.slots, self.confidences = sentence
         self.word = self.best if matched else None
         self.password = matched and index >= len(source.words)
         self.confidence_255 = packed & 255

@@ -114,6 +114,8 @@ class Module:
                 if event.slots is not None and event.word != self._names[event.index]:
                     self._outputs.obey(self._names[event.index])
                 self._outputs.obey(event.word, event.password)
+                if event.slots:
+                    self._outputs.obey_slots(event.slots)
             for link in self._links:
                 _report(link, event)
         self._outputs.end_pulses()
@@ -194,9 +196,10 @@ class Module:
 def _report(link: Link, event: Event) -> None:
     matched, percent = event.word is not None, round(100 * event.confidence)
     sentence = []
-    if event.slots is not None:
+    if event.confidences is not None:
         words, slots = json.dumps(event.best), json.dumps(event.slots)
-        sentence = [f'{{"words": {words}, "slots": {slots}}}'.encode()]
+        sure = json.dumps({name: round(100 * own) for name, own in event.confidences.items()})
+        sentence = [f'{{"words": {words}, "slots": {slots}, "confidences": {sure}}}'.encode()]
     if event.set is not None:
         link.send(TIMEOUT, event.index, event.sample, printable(event.set))
     elif sentence and len(sentence[0]) > _SENTENCE_TEXT_BYTES:

@@ -15,6 +15,7 @@ class Outputs:
     """The pins that the settings' rules name. Each is off from the moment it becomes an output.
 
     A rule has a name, a pin, an action, the length of a pulse, and whether the pin is active low.
+    Its last field, if it is not None, has the values of slots that it acts on in place of its name.
     Only a password can drive a pin that is one of the settings' `locks`.
     """
 
@@ -34,15 +35,24 @@ class Outputs:
 
     def obey(self, heard: str, password: bool = False) -> None:
         """Carry out every rule for the word or password that was recognised."""
-        for name, pin, action, pulse_ms, _ in self._rules if password else self.word_rules:
-            if name == heard:
-                self._pulse_ends.pop(pin, None)
-                if action == TOGGLE:
-                    self._pins[pin].toggle()
-                else:
-                    self._switch(pin, action != CLEAR)
-                if action == PULSE:
-                    self._pulse_ends[pin] = time.ticks_add(time.ticks_ms(), pulse_ms)
+        for rule in self._rules if password else self.word_rules:
+            if rule[0] == heard and not rule[5]:
+                self._act(*rule[1:4])
+
+    def obey_slots(self, slots: dict) -> None:
+        """Carry out every rule whose slots all have their values in a sentence."""
+        for rule in self.word_rules:
+            if rule[5] and all(slots.get(name) == value for name, value in rule[5].items()):
+                self._act(*rule[1:4])
+
+    def _act(self, pin: int | str, action: str, pulse_ms: int) -> None:
+        self._pulse_ends.pop(pin, None)
+        if action == TOGGLE:
+            self._pins[pin].toggle()
+        else:
+            self._switch(pin, action != CLEAR)
+        if action == PULSE:
+            self._pulse_ends[pin] = time.ticks_add(time.ticks_ms(), pulse_ms)
 
     def end_pulses(self) -> None:
         for pin, end in list(self._pulse_ends.items()) if self._pulse_ends else ():

@@ -27,7 +27,7 @@ _NEGLIGIBLE = 1e-4
 
 
 def keyword_loss(
-    scores: torch.Tensor, states: NDArray[np.int8], random: np.random.Generator
+    scores: torch.Tensor, states: NDArray[np.integer], random: np.random.Generator
 ) -> tuple[torch.Tensor, float]:
     """The summed loss, and the share of keywords that scored higher in another example.
 
@@ -49,7 +49,7 @@ def keyword_loss(
 
 
 def draw_keywords(
-    frames: NDArray[np.int8], random: np.random.Generator
+    frames: NDArray[np.integer], random: np.random.Generator
 ) -> tuple[Integers, Integers, NDArray[np.bool_]]:
     """Draw a keyword from each example whose labels, in [examples, frames], have a long enough run.
 

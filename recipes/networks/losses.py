@@ -82,7 +82,7 @@ def batch_loss(
 
 
 def state_loss(
-    scores: torch.Tensor, states: NDArray[np.int8], counted: torch.Tensor
+    scores: torch.Tensor, states: NDArray[np.integer], counted: torch.Tensor
 ) -> tuple[torch.Tensor, float]:
     """Cross-entropy over the HMM states, and its mean over the frames whose state is known.
 

@@ -148,7 +148,7 @@ class Trials:
         """The frames of some words with no pauses, each at a pace of its own."""
         spans = self._pool.pieces[list(pieces), 1:3]
         paces = np.exp(random.normal(0, 0.12, len(spans)))
-        parts = [np.arange(*span, pace) for span, pace in zip(spans, paces, strict=True)]
+        parts = [np.arange(a, b, pace) for (a, b), pace in zip(spans, paces, strict=True)]
         return np.concatenate(parts).astype(np.int64)
 
     def _render(self, places: Places, noisy: bool, random: Random) -> LogEnergies:
@@ -157,8 +157,8 @@ class Trials:
         gains += 0.15 * augment.responses(1, random)
         noise = np.array([random.choice(self._noise) if noisy else -1])
         under = np.array([loudness - random.uniform(25, 50)])
-        places = np.pad(places * 1.0, 6, constant_values=-1)[None]
-        return augment.render(self._pool, places, gains.astype(np.float32), noise, under, random)[0]
+        padded = np.pad(places * 1.0, 6, constant_values=-1)[None]
+        return augment.render(self._pool, padded, gains.astype(np.float32), noise, under, random)[0]
 
     def _hear(self, energies: LogEnergies, password: bool) -> bytes:
         """Leave the utterance in the arena, and return its record from its length on."""

@@ -24,8 +24,22 @@ def test_a_sentence_after_a_wake_word_is_one_line_and_drives_pins(pinned):
     _, wake, sentence = board.uart_output().splitlines()
     kind, index, _, text = sentence.split(" ", 3)
     assert wake.startswith("word 0 ") and (kind, index) == ("sentence", "1")
-    assert json.loads(text) == {"words": "stop", "slots": ODD}
+    assert json.loads(text) == {
+        "words": "stop",
+        "slots": ODD,
+        "confidences": dict.fromkeys(ODD, 98),
+    }
     assert [board.pin(number) for number in (13, 14, 15)] == [False, True, True]
+
+
+def test_pins_follow_the_values_of_slots(pinned):
+    rom, sing = sung_rom({"lamp": LAMP})
+    rules = ["{state=on}=13:set", "{State = OFF}=13:clear", "{state=on}{level=2}=14:toggle"]
+    board, levels = start_board(rom, pins=rules), []
+    for text in "turn on", "turn off two", "turn on two":
+        board.say(sing(text))
+        levels.append((board.pin(13), board.pin(14)))
+    assert levels == [(True, False), (False, False), (True, True)]
 
 
 def test_the_pc_gets_sentences_of_fed_sound_and_of_the_microphone(pinned):
@@ -40,7 +54,8 @@ def test_the_pc_gets_sentences_of_fed_sound_and_of_the_microphone(pinned):
         next(news)
         board.play(sing("stop"))
         events = (item for _, item in zip(range(40), news, strict=False) if isinstance(item, Event))
-        assert next(events).slots == ODD
+        event = next(events)
+        assert (event.slots, event.confidences) == (ODD, dict.fromkeys(ODD, 0.98))
 
 
 def test_sentences_wait_in_the_queue_with_the_heap_locked(running):

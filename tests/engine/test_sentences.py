@@ -30,6 +30,7 @@ def looping(sums, ending=(), links=18):
                 replace(model.sets[0], graph=graph, pause_steps=12, sentences=True, stray_cost=8),
             ),
             links=links,
+            tokens=21,
         )
     )
 
@@ -43,7 +44,9 @@ def sentence(chip, tune):
     payload = chip.arena[abi.A_PAYLOAD :]
     slots = payload[abi.P_SLOTS :][: 4 * payload[abi.P_SLOT_COUNT]].view(np.uint32).tolist()
     words = payload[abi.P_WORDS + 1 :][: payload[abi.P_WORDS]].tolist()
-    given = [divmod(slot, 1 << abi.VALUE_BITS) for slot in slots]
+    given = [
+        divmod(slot & ~(abi.WORST_DOUBT << abi.NUMBER_BITS), 1 << abi.VALUE_BITS) for slot in slots
+    ]
     return (words, given) if events[0][0] == abi.EVENT_WORD else None
 
 

@@ -91,7 +91,7 @@ REFUSED = {
     "grows too large": "public <a> = (up | down)* up" + " (up | down)" * 20 + ";",
     "two meanings": "public <a> = <digit>+ {a} up | <digits> {b} down;",
     "no ROM holds": "public <a> =" + " <0-999999> then" * 8 + ";",
-    "sentences are too long": "public <a> =" + " go" * 19 + ";",
+    "sentences are too long": "public <a> =" + " (go | stop)" * 19 + ";",
     "too large for a grammar": "\n" * 5000,
     "not UTF-8": GOOD.encode("utf-16"),
 }
@@ -128,7 +128,7 @@ def test_sentences_share_the_words_after_those_that_decide_their_slots():
 
 def test_a_weight_costs_quarter_nats_against_the_best_of_its_choice():
     weighted = Grammar("public <a> = /20/ up | /1/ down | /0/ left | /20/ (/2/ go | /1/ stop);")
-    start, _ = weighted.graph(lambda way: (len(way),), 0, 0, SymbolTable(), word_cost=1)
+    start, _ = weighted.graph(lambda way: (len(way),), 0, 0, SymbolTable(), word_cost=5)
     assert list(weighted.words) == ["up", "down", "go", "stop"]
     assert [arc.cost for arc in start.arcs] == [1, 13, 1, 4]
 
@@ -144,7 +144,7 @@ def test_the_timer_is_small_and_gives_just_the_slots_that_were_said():
     assert timer.parse("Set the timer to twenty five minutes.") == {"minutes": 25}
     assert timer.parse("set a timer for an hour and 5 minutes") == {"hours": 1, "minutes": 5}
     assert timer.parse("set the timer") is None
-    assert timer.fitting() == timer.longest and timer.rom_bytes() < 7000
+    assert timer.lengths().endswith("and fits.") and timer.rom_bytes() < 7000
     assert len(timer.samples(200)) == 200 and timer.samples(5, 1) == timer.samples(5, 1)
 
 

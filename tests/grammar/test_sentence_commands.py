@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stapes.board.outputs import as_heard, parse_rule
+from stapes.board.outputs import rule_for
 from stapes.board.profile import load_profile
 from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
@@ -14,6 +14,7 @@ from stapes.errors import StapesError
 from stapes.rom import save
 from stapes.sound.files import wav_bytes
 from stapes.sound.labels import read_labels
+from stapes.vocabulary.sets import Pauses
 from sung import LAMP, sung_rom
 from tones import tone_rom
 
@@ -69,14 +70,14 @@ def test_listen_gives_slots_for_a_sentence_and_none_for_a_plain_word(record, cap
 
 
 def test_no_match_has_no_slots_and_is_never_near_the_wake_word(record, capsys):
-    record("a.wav", f"{WAKE} ..... {STRAY} ....... stop dddddd")
+    record("a.wav", f"{WAKE} ..... {'b' * 12} ....... stop dddddd")
     _, far, near = printed(capsys, "listen wake.rom a.wav --mode word --json")
     assert (far["word"], far["best"], far["slots"]) == (None, "", {})
     assert (near["word"], near["best"], near["slots"]) == (None, "stop", {})
 
 
 def test_a_files_end_outlasts_the_longest_pause_in_the_emulator_as_on_the_pc():
-    rom, sing = sung_rom({"lamp": LAMP}, pause_steps=30)
+    rom, sing = sung_rom({"lamp": LAMP}, pauses=Pauses(0.4, 2, 2))
     (event,) = PcChip(rom).listen([sing("stop")])
     assert event.slots == {"why": '<é> "x" *', "all": True}
     assert list(EmulatorChip(rom).listen([sing("stop")])) == [event]
@@ -166,6 +167,27 @@ def test_the_fixture_gives_slots_and_checks_transcripts(said, stapes_chip):
 def test_a_pin_rule_takes_a_sentence_however_it_is_typed_and_no_other():
     rom, profile = sung_rom({"lamp": LAMP})[0], load_profile("pico-inmp441")
     for typed, word in [("Turn on 2", "turn on two"), ("Lamp", "lamp")]:
-        assert parse_rule(*as_heard(f"{typed}=15:set", rom), profile).word == word
+        assert rule_for(f"{typed}=15:set", rom, profile, False).word == word
     with pytest.raises(StapesError, match="turn up"):
-        parse_rule(*as_heard("turn up=15:set", rom), profile)
+        rule_for("turn up=15:set", rom, profile, False)
+
+
+def test_a_pin_rule_takes_only_values_that_its_slots_can_have():
+    rom, profile = sung_rom({"lamp": LAMP})[0], load_profile("pico-inmp441")
+
+    def slots(text):
+        return rule_for(f"{text}=15:set", rom, profile, False).slots
+
+    assert slots("{ State = ON } {level=2}") == {"state": "on", "level": 2}
+    assert slots("{all=True}") == {"all": True}
+    for text, problem in {
+        "{state=go}": 'never "go"',
+        "{level=4}": 'never "4"',
+        "{stat=on}": "state",
+        "{state}": "write a rule like",
+        "{state=on}{state=off}": "twice",
+    }.items():
+        with pytest.raises(StapesError, match=problem):
+            slots(text)
+    with pytest.raises(StapesError, match=r"{state=on}"):
+        rule_for("state=on=15:set", rom, profile, False)

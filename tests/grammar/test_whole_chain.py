@@ -122,4 +122,4 @@ def test_the_engine_gives_each_sentences_words_and_slots(bodies):
             while len(samples) and not chip.arena[abi.A_EVENT]:
                 samples = samples[chip.enter(samples[:1920]) :]
             assert chip.arena[:2].tolist() == [abi.EVENT_WORD, number]
-            assert read_sentence(symbols, chip.arena[abi.A_PAYLOAD :].tobytes()) == sentence
+            assert read_sentence(symbols, chip.arena[abi.A_PAYLOAD :].tobytes())[:2] == sentence

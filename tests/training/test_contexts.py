@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from stapes.acoustic.units import NEIGHBOUR_SHIFT
+from stapes.acoustic.units import NEIGHBOUR_SHIFT, in_context
 from stapes.rom.model import RSC164, Budget
 from stapes.training.build import typed
 from stapes.training.build.assemble import rom_needed
@@ -19,7 +19,7 @@ from stapes.vocabulary.pronounce import pronounce
 
 def test_a_state_has_the_phoneme_that_it_touches_within_its_word():
     names = [None, *PHONEMES]
-    neighbours = [names[state >> NEIGHBOUR_SHIFT] for state in typed.chain(("K", "AE", "T"))]
+    neighbours = [names[state >> NEIGHBOUR_SHIFT] for state in in_context(("K", "AE", "T"))]
     assert neighbours == [None, "AE", "K", "T", "AE", None]
 
 

@@ -6,18 +6,31 @@ thresholds that were fitted to them, and a record of how they were made. The fil
 
 import io
 import json
+import math
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stapes.acoustic.endings import ENDING_UNITS, ending_units
 from stapes.acoustic.quantize import quantize_blocks
 from stapes.acoustic.tdnn import Floats, Network, Shape
 from stapes.acoustic.thresholds import Thresholds
-from stapes.acoustic.units import EMBEDDING, EMBEDDING_ZERO, NEIGHBOUR_SHIFT, STATE_UNITS
+from stapes.acoustic.units import (
+    EMBEDDING,
+    EMBEDDING_ZERO,
+    FILLER,
+    NEIGHBOUR_SHIFT,
+    NEIGHBOURS,
+    STATE_UNITS,
+    WordState,
+    word_states,
+)
 from stapes.errors import StapesError
 from stapes.frontend.identity import identity
 from stapes.paths import DATA
@@ -26,9 +39,12 @@ from stapes.rom.model import Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.storage import write_whole
 from stapes.toolchain.source import layout
+from stapes.vocabulary.phonemes import Pronunciation
 
 BASE = DATA / "base.npz"
 _FORMAT_VERSION = 1
+_ENDINGS_SHAPE = ENDING_UNITS, layout.MAX_OUTPUTS + 1
+_NO_CONTEXT = (1 << NEIGHBOUR_SHIFT) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +70,23 @@ class Checkpoint:
     contexts: Contexts
     thresholds: Thresholds
     provenance: Mapping[str, object]  # the data and the recipe that made it, in any form of JSON
+    # These are corrections as in `Contexts.units`, for a grammar. The first are for the endings of
+    # numbers. The second come from adapting to one grammar, and are never stored.
+    endings: Floats = field(default_factory=lambda: np.zeros(_ENDINGS_SHAPE, np.float32))
+    word_units: Mapping[WordState, Floats] = field(default_factory=dict)
+
+    def with_own_units(self, way: Pronunciation, chain: Sequence[int]) -> tuple[int, ...]:
+        """Put the units that a grammar's word has to itself in place of its chain's contexts."""
+        owns, ending = [*map(self._own_numbers.get, word_states(way))], ending_units(way)
+        owns[len(owns) - len(ending) :] = ending
+        return tuple(
+            state if own is None else state & _NO_CONTEXT | NEIGHBOURS + own << NEIGHBOUR_SHIFT
+            for state, own in zip_longest(chain, owns)
+        )
+
+    @cached_property
+    def _own_numbers(self) -> dict[WordState, int]:
+        return {key: number for number, key in enumerate(self.word_units, ENDING_UNITS)}
 
     def units(self, states: Sequence[int]) -> tuple[Floats, Floats]:
         """Return the weights and the biases that score these states, as the decoder needs them."""
@@ -61,10 +94,14 @@ class Checkpoint:
         bias[EMBEDDING] += EMBEDDING_ZERO
         bias[STATE_UNITS] += self.offsets
         neighbours, units = _parts(states)
-        found, beside = np.vstack([weights, bias])[:, units], neighbours > 0
+        known, own = units != FILLER, neighbours >= NEIGHBOURS
+        beside = (neighbours > 0) & ~own
+        found = np.vstack([weights, bias])[:, units * known] * known
         found[:, beside] += self.contexts.units[
             units[beside] - STATE_UNITS.start, neighbours[beside]
         ].T
+        corrections = np.vstack([self.endings, *self.word_units.values()])
+        found[:, own] += corrections[neighbours[own] - NEIGHBOURS].T
         return found[:-1], found[-1]
 
     def tuned(self, network: Network, inputs: NDArray[np.uint8]) -> "Checkpoint":
@@ -78,6 +115,8 @@ class Checkpoint:
     def worth(self, state: int) -> float:
         """Return the nats per step that a state gains from a context-dependent output unit."""
         (neighbour,), (unit,) = _parts([state])
+        if neighbour >= NEIGHBOURS:
+            return math.inf
         return float(self.contexts.worth[unit - STATE_UNITS.start, neighbour])
 
 
@@ -94,7 +133,7 @@ def load_checkpoint(path: Path = BASE) -> Checkpoint:
         metadata = json.loads(arrays.pop("metadata").item())
         _require_usable(path, metadata)
         model = parse(arrays.pop("rom").tobytes())
-        norms, offsets = arrays.pop("norms"), arrays.pop("offsets")
+        norms, offsets, endings = map(arrays.pop, ("norms", "offsets", "endings"))
         contexts = Contexts(arrays.pop("context units"), arrays.pop("context worth"))
         thresholds, provenance = Thresholds(**metadata["thresholds"]), metadata["provenance"]
     except OSError as error:
@@ -104,7 +143,7 @@ def load_checkpoint(path: Path = BASE) -> Checkpoint:
     context_frames = tuple(block.context_frames for block in model.blocks)
     shape = Shape(context_frames, tuple(len(block.hidden) for block in model.blocks))
     network = Network(shape, arrays, norms)
-    return Checkpoint(network, model, offsets, contexts, thresholds, provenance)
+    return Checkpoint(network, model, offsets, contexts, thresholds, provenance, endings)
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
@@ -121,6 +160,7 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
         "rom": np.frombuffer(link(checkpoint.model).image, np.uint8),
         "norms": network.norms,
         "offsets": checkpoint.offsets,
+        "endings": checkpoint.endings,
         "context units": contexts.units,
         "context worth": contexts.worth,
     }

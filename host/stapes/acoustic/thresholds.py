@@ -18,7 +18,7 @@ class Thresholds:
     # What a path pays for each step of speech that it leaves out, under a word and under a grammar.
     stray_cost: int
     sentence_stray_cost: int
-    # The insertion penalty for each word of a sentence, which keeps short ones from being made up.
+    # The insertion penalty for a word that can repeat, which keeps short ones from being made up.
     word_cost: int
     # The limit on the worst part of a word or phrase, and on that of a sentence.
     word_part: int
@@ -29,6 +29,7 @@ class Thresholds:
     word: int
     tuned_word: int
     sentence: int
+    template: int  # the same for a sentence of a grammar that has a wildcard
     # With its pauses and skips, a phrase of few phonemes is easily found in a short remark. So one
     # of up to `short_phrase_phonemes` needs this margin, which falls to `word` for one of
     # `long_phrase_phonemes` or more.

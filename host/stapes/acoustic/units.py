@@ -15,6 +15,8 @@ UNKNOWN = -1  # the label of a frame that is speech, but whose phoneme nobody kn
 EMBEDDING = slice(1, 1 + layout.EMBEDDING_UNITS)
 PASSWORD_EMBEDDING = slice(EMBEDDING.stop, EMBEDDING.stop + layout.EMBEDDING_UNITS)
 STATE_UNITS = slice(PASSWORD_EMBEDDING.stop, PASSWORD_EMBEDDING.stop + STATES)
+# This stands for a unit that always scores 0, as the filler does. A wildcard has that one state.
+FILLER: int = layout.STATE_UNIT
 # A change of 1 in an output moves the engine's 4-bit embedding value by this many steps.
 EMBEDDING_GAIN = 4
 EMBEDDING_ZERO = layout.MAX_EMBEDDING / 2 / EMBEDDING_GAIN
@@ -24,9 +26,32 @@ SPEECH_LAG_FRAMES, STATE_LAG_FRAMES = 2, 3
 
 # While a ROM is being built, a state's number also holds its phonetic context, from this bit up:
 # 1 more than the number of the neighbouring phoneme, or 0 if the word has none on that side.
+# Numbers from NEIGHBOURS on stand for units that a grammar's words have to themselves.
 NEIGHBOUR_SHIFT = 16
+NEIGHBOURS = 1 + len(PHONEMES)
+
+# A state of a word is known by its place, and by the phonemes up to its context. So words that
+# start alike share those states, and the decoder can follow them with one token.
+WordState = tuple[int, Pronunciation]
 
 
 def hmm_states(way: Pronunciation) -> list[int]:
     """The HMM states of a pronunciation, in order."""
     return [1 + 2 * PHONEMES.index(sound) + state for sound in way for state in (0, 1)]
+
+
+def in_context(way: Pronunciation) -> tuple[int, ...]:
+    """Return the numbers of a pronunciation's output units, each with its phonetic context.
+
+    A phoneme's first state has the phoneme before it, and its second state the phoneme after it, if
+    that is in the same word.
+    """
+    numbers = [0, *(1 + PHONEMES.index(sound) for sound in way), 0]
+    return tuple(
+        STATE_UNITS.start + state | numbers[at // 2 + 2 * (at % 2)] << NEIGHBOUR_SHIFT
+        for at, state in enumerate(hmm_states(way))
+    )
+
+
+def word_states(way: Pronunciation) -> list[WordState]:
+    return [(at, way[: (at + 3) // 2]) for at in range(2 * len(way))]

@@ -58,7 +58,7 @@ def locked_pins(rules: Sequence[Rule], people: Collection[str], file: Rom) -> li
     """Return the pins that `people` drive, and raise an error if a word of `file` shares one."""
     owners = {rule.pin: rule.word for rule in rules if rule.word in people}
     for rule in rules:
-        is_word = rule.word in file.words or _is_sentence(rule.word, file)
+        is_word = rule.slots or rule.word in file.words or _is_sentence(rule.word, file)
         if is_word and rule.pin in owners and rule.word not in people:
             raise StapesError(
                 f'anyone can say "{rule.word}", and its pin {rule.pin} is driven by the password '
@@ -77,7 +77,7 @@ def plan_lock(
     """
     people = people_in(rom.kept) | people_in(file.kept) | (earlier.people - set(file.words))
     if mode == tuning.VERIFY and not rom.passwords:  # These rules are for people not yet enrolled.
-        people |= {rule.word for rule in rules} - set(rom.words)
+        people |= {rule.word for rule in rules if not rule.slots} - set(rom.words)
     pins = locked_pins(rules, people, file)
     # The pin rules show what the board is for. If there are none, a word that was taught on the
     # board does not stop it from listening for passwords.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stapes.board.profile import Profile, parse_pin
+from stapes.board.slot_rules import conditions
 from stapes.errors import StapesError
 from stapes.rom import Rom
 from stapes.rom.takes import checked_name
@@ -27,6 +28,8 @@ class Rule(NamedTuple):
     action: str
     pulse_ms: int
     active_low: bool = False  # This applies to the pin, and so to the pin's other rules too.
+    # If there are any, the rule is for each sentence whose slots have these values.
+    slots: dict[str, object] | None = None
 
 
 def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool = False) -> Rule:
@@ -55,16 +58,23 @@ def parse_rule(text: str, words: Sequence[str], profile: Profile, any_word: bool
     return Rule(name, pin, action, int(length or _PULSE_MS), _ACTIVE_LOW in options)
 
 
-def as_heard(text: str, rom: Rom) -> tuple[str, tuple[str, ...]]:
-    """Return a rule's text and the names that its WORD may have, as `parse_rule` takes them.
+def rule_for(
+    text: str, rom: Rom, profile: Profile, any_word: bool, people: Sequence[str] = ()
+) -> Rule:
+    """Parse a rule whose WORD is a name in the ROM or one of `people`, a sentence, or some slots.
 
-    If WORD is a sentence of the ROM's grammar, it is rewritten as the recogniser will report it.
+    A sentence is rewritten as the recogniser will report it.
     """
-    word, _, rest = text.rpartition("=")
-    if rom.grammars and word.strip() not in rom.words:
+    word, _, rest = (part.strip() for part in text.rpartition("="))
+    names = (*rom.words, *rom.passwords, *people)
+    if word not in names and word.startswith("{") and (rom.grammars or not any_word):
+        return parse_rule(text, [word], profile)._replace(slots=conditions(word, rom))
+    if word not in names and rom.grammars:
         for sentence in rom.parse(read_aloud(word)).values():
-            return f"{sentence.words}={rest}", (sentence.words,)
-    return text, (*rom.words, *rom.passwords)
+            return parse_rule(f"{sentence.words}={rest}", [sentence.words], profile)
+        if "=" in word:
+            raise StapesError(f"to act on a slot, put it in curly brackets: {{{word}}}={rest}")
+    return parse_rule(text, names, profile, any_word)
 
 
 def _name(word: str, words: Sequence[str], any_word: bool) -> str:

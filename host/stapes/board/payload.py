@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from stapes.board.locks import Earlier, Lock, locked_pins, people_in, plan_lock
-from stapes.board.outputs import Rule, as_heard, parse_rule
+from stapes.board.outputs import Rule, rule_for
 from stapes.board.parts import Model
 from stapes.board.profile import Profile, parse_pin
 from stapes.chip.base import check_tuning
@@ -104,10 +104,7 @@ class Payload:
         return self._outputs(rom, untaught, sorted(earlier.people))
 
     def _outputs(self, rom: Rom, any_word: bool, people: Sequence[str] = ()) -> list[Rule]:
-        heard = [as_heard(rule, rom) for rule in self.rules]
-        return [
-            parse_rule(text, (*names, *people), self.profile, any_word) for text, names in heard
-        ]
+        return [rule_for(text, rom, self.profile, any_word, people) for text in self.rules]
 
     def _button_pin(self, outputs: list[Rule]) -> int | None:
         if self.button is None:

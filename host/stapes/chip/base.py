@@ -31,8 +31,9 @@ class Event:
     `word` is None for no match. `best` is the nearest word whether or not it matched, and is empty
     if there is no candidate. For a password both are people's names, and `confidence` is a
     similarity score instead of a probability. Under a grammar both are whole sentences, and `slots`
-    is a dict, which is empty for no match. For a plain word `slots` is None. A time-out has no
-    word, and `set` names the set that it led to.
+    is a dict, which is empty for no match. `confidences` gives the probability that each slot is
+    right. For a plain word both are None. A time-out has no word, and `set` names the set that it
+    led to.
     """
 
     time: float
@@ -41,6 +42,7 @@ class Event:
     confidence: float
     slots: dict | None = field(default=None, hash=False)
     set: str | None = None
+    confidences: dict[str, float] | None = field(default=None, hash=False)
 
     @property
     def kind(self) -> str:
@@ -64,15 +66,16 @@ def named_event(
     matched: bool,
     index: int,
     confidence: int,
-    sentence: tuple[str, dict] | None = None,
+    sentence: tuple[str, dict, dict] | None = None,
 ) -> Event:
     """Build an event from the engine's result.
 
     `sample` counts the samples heard so far, `index` points into `names`, and `confidence` runs
-    from 0 to 255. Under a grammar, `sentence` gives the text and the slots.
+    from 0 to 255. Under a grammar, `sentence` gives the text, the slots and their confidences.
     """
-    best, slots = sentence or (names[index] if index < len(names) else "", None)
-    return Event(sample / abi.SAMPLE_RATE, best if matched else None, best, confidence / 255, slots)
+    best, slots, confidences = sentence or (names[index] if index < len(names) else "", None, None)
+    time, word = sample / abi.SAMPLE_RATE, best if matched else None
+    return Event(time, word, best, confidence / 255, slots, confidences=confidences)
 
 
 def timeout_event(sample: int, next_set: str) -> Event:
@@ -81,7 +84,7 @@ def timeout_event(sample: int, next_set: str) -> Event:
 
 def closing_samples(rom: Rom) -> int:
     """Return how many samples of silence are sure to end a word or a sentence in this ROM."""
-    pause = STEP_SECONDS * max(word_set.pause_steps for word_set in rom.model.sets)
+    pause = STEP_SECONDS * max(word_set.longest_pause_steps for word_set in rom.model.sets)
     return max(CLOSING_SAMPLES, round((pause + _MEMORY_SECONDS) * abi.SAMPLE_RATE))
 
 

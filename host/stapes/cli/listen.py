@@ -28,6 +28,7 @@ from stapes.sound.decoding import SoundError
 from stapes.sound.files import require_sounds, stream
 from stapes.toolchain.source import protocol
 
+_DOUBTFUL = 0.9  # a slot's confidence is shown if it is under this
 _METER_CELLS = 36
 _METER_FLOOR_DBFS = -2 * _METER_CELLS
 
@@ -84,7 +85,13 @@ def describe(event: Event) -> Text:
         nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else nothing
         return Text.assemble(("no match", "yellow"), (f" ({nearest})", "dim"))
     slots = f"  {json.dumps(event.slots, ensure_ascii=False)}" if event.slots else ""
-    return Text.assemble((event.word, "bold green"), (f" ({event.confidence:.0%})", "dim"), slots)
+    doubts = [
+        (f"  {name} is {own:.0%} sure", "yellow")
+        for name, own in (event.confidences or {}).items()
+        if own < _DOUBTFUL
+    ]
+    confidence = f" ({event.confidence:.0%})", "dim"
+    return Text.assemble((event.word, "bold green"), confidence, slots, *doubts)
 
 
 def _shows_timeouts(args: argparse.Namespace) -> bool:
@@ -169,5 +176,5 @@ def event_json(event: Event, with_kind: bool = False) -> dict[str, object]:
         "word": event.word,
         "best": event.best,
         "confidence": round(event.confidence, 3),
-        **({} if event.slots is None else {"slots": event.slots}),
+        **({} if event.slots is None else {"slots": event.slots, "confidences": event.confidences}),
     }

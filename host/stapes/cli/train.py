@@ -15,7 +15,7 @@ from stapes.report.advice import expectation, how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
 from stapes.rom import Rom
 from stapes.rom.files import save, taught_in
-from stapes.rom.model import MODES, RSC164, Budget
+from stapes.rom.model import BUDGETS, MODES, RSC164, Budget
 from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.build.forecast import forecast
 from stapes.training.sources import Sources, choose
@@ -71,14 +71,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_alarm_rate,
         help=f"for each keyword, in an hour of talk (default {DEFAULT_ALARMS_PER_HOUR})",
     )
-    for option, value, meaning in [
-        ("--rom", RSC164.rom_bytes, "bytes of ROM to fit"),
-        ("--ram", RSC164.ram_bytes, "bytes of RAM to fit"),
-        ("--seed", 0, "the same seed gives the same ROM"),
-    ]:
-        parser.add_argument(
-            option, metavar="N", type=_whole, default=value, help=f"{meaning} (default {value})"
+    parser.add_argument(
+        "--budget",
+        type=str.lower,
+        choices=BUDGETS,
+        default=RSC164.name,
+        help="; ".join(
+            f"{name} has {own.rom_bytes:,} bytes of ROM and {own.ram_bytes:,} of RAM"
+            for name, own in BUDGETS.items()
         )
+        + f" (default {RSC164.name})",
+    )
+    for memory in "ROM", "RAM":
+        parser.add_argument(
+            f"--{memory.lower()}",
+            metavar="N",
+            type=_whole,
+            help=f"bytes of {memory} to fit, in place of the budget's",
+        )
+    parser.add_argument(
+        "--seed",
+        metavar="N",
+        type=_whole,
+        default=0,
+        help="the same seed gives the same ROM (default 0)",
+    )
     parser.add_argument(
         "--lessons",
         dest="batches",
@@ -107,7 +124,11 @@ def run(args: argparse.Namespace) -> int:
         alarms_per_hour=args.false_alarms or sources.vocabulary.alarms_per_hour,
     )
     sources = replace(sources, vocabulary=vocabulary)
-    budget = Budget(args.rom, args.ram)
+    named = BUDGETS[args.budget]
+    budget = Budget(
+        named.rom_bytes if args.rom is None else args.rom,
+        named.ram_bytes if args.ram is None else args.ram,
+    )
     train_and_report(sources, args.output, budget, args.seed, args.batches, not args.quick)
     return 0
 

@@ -16,7 +16,7 @@ from stapes.toolchain.source import layout
 
 MAX_PLACES = 5000
 MAX_DEPTH = 64  # words
-MAX_WORK = 400_000
+MAX_WORK = 1_500_000
 # Costs are capped here, because a path that has paid this much has effectively lost.
 MAX_COST = 12 * layout.SCORES_PER_NAT
 
@@ -44,7 +44,7 @@ def automaton(states: list[State], start: int) -> Automaton:
     places = _determinized(states, start)
     if not places[0].moves:
         raise GrammarError(None, "it has no sentence with a word in it")
-    return _minimized(_pushed(places))
+    return minimized(_pushed(places))
 
 
 def sources(onward: Sequence[Iterator[int]]) -> list[set[int]]:
@@ -54,6 +54,27 @@ def sources(onward: Sequence[Iterator[int]]) -> list[set[int]]:
         for to in targets:
             found[to].add(at)
     return found
+
+
+def components(places: Automaton) -> list[int]:
+    """Number the strongly connected components. An arc within one of them is on a loop."""
+    order, seen = [], {0}
+    path = [(0, iter(places[0].moves.values()))]
+    while path:
+        to = next((move.to for move in path[-1][1] if move.to not in seen), None)
+        if to is None:
+            order.append(path.pop()[0])
+        else:
+            seen.add(to)
+            path.append((to, iter(places[to].moves.values())))
+    before = sources([(move.to for move in place.moves.values()) for place in places])
+    found: dict[int, int] = {}
+    for root in reversed(order):
+        fresh = {root} - found.keys()
+        while fresh:
+            found |= dict.fromkeys(fresh, root)
+            fresh = {source for at in fresh for source in before[at]} - found.keys()
+    return [found[at] for at in range(len(places))]
 
 
 def _common_prefix(all_steps: list[Steps]) -> Steps:
@@ -169,7 +190,7 @@ def _pushed(places: Automaton) -> Automaton:
     return [pushed(place, *certain[at]) for at, place in enumerate(places)]
 
 
-def _minimized(places: Automaton) -> Automaton:
+def minimized(places: Automaton) -> Automaton:
     """Merge equivalent places by partition refinement.
 
     Places start in classes by their words, costs and steps, and a class is split until its members'

@@ -11,6 +11,7 @@ from stapes.errors import StapesError
 from stapes.grammar.rules import SLOTS, VALUES, Rules
 from stapes.grammar.steps import SLOT, SUM, VALUE, Step, Steps
 from stapes.grammar.syntax import (
+    AnyOrder,
     Choice,
     GrammarError,
     Part,
@@ -19,15 +20,20 @@ from stapes.grammar.syntax import (
     Series,
     Tagged,
     Token,
+    Wildcard,
     walk,
+    without_nothing,
 )
 from stapes.grammar.tags import constant, meaning
+from stapes.rom.symbols import WILDCARD
 from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Spoken, pronounce
 
 MAX_PARTS = 50_000
+MAX_REQUIRED = 5  # of the parts that && joins; each one doubles the automaton
 END = 0
+TEMPLATE = "template"  # in a grammar with a wildcard, the slot that names the public rule
 
 # What happens to the words and values in a part: its tags fill slots, or they are kept as a slot's
 # value, summed into a number, or dropped.
@@ -59,10 +65,12 @@ class Expansion:
     """A grammar's public rules, expanded into `states`.
 
     Sentences begin at the state `start`. The automaton is built backwards. Each method is given
-    `then`, the state that follows its part, and returns the part's first state.
+    `then`, the state that follows its part, and returns the part's first state. Without
+    `any_order`, only one of the parts that && joins may be said.
     """
 
-    def __init__(self, rules: Rules, own: Own) -> None:
+    def __init__(self, rules: Rules, own: Own, any_order: bool = True) -> None:
+        self.has_any_order, self._any_order = False, any_order
         self.states = [State([])]
         self.words: dict[str, Spoken] = {}
         self.guesses: dict[str, Pronunciation] = {}
@@ -70,7 +78,12 @@ class Expansion:
         self._said: dict[str, Pronounced] = {}
         self._open: dict[str, int] = {}  # the rules being expanded, each with the state after it
         self._built: dict[tuple[Part, int, _Context], int] = {}
-        self.start = self._branch([self._part(rule, END, _Context()) for rule in rules.public])
+        self._has_templates = any(isinstance(part, Wildcard) for part in rules.reachable())
+        self.start = self._branch([*map(self._sentence, rules.public)])
+
+    def _sentence(self, rule: Reference) -> int:
+        naming = *_constant(json.dumps(rule.name)), Step(SLOT, 0, TEMPLATE)
+        return self._part(rule, self._do(naming, END) if self._has_templates else END, _Context())
 
     def _part(self, part: Part, then: int, context: _Context) -> int:
         self._parts += 1
@@ -81,6 +94,12 @@ class Expansion:
         match part:
             case Token():
                 return self._token(part, then, context)
+            case Wildcard(line):
+                if context.use == _KEPT:
+                    problem = "... cannot fill a slot, as its words are not recognised"
+                    raise GrammarError(line, f"{problem}: move it outside the tag's brackets")
+                self.words[WILDCARD] = ((),)
+                return self._add(State([(then, 0)], WILDCARD))
             case Reference():
                 return self._reference(part, then, context)
             case Choice(parts, weights):
@@ -96,6 +115,11 @@ class Expansion:
         match part:
             case Series(parts):
                 return self._series(parts, then, context)
+            case AnyOrder(parts):
+                self.has_any_order = True
+                if self._any_order:
+                    return self._in_any_order(part, then, context)
+                return self._branch([self._part(own, then, context) for own in parts])
             case Repeat(inner):
                 again = self._branch([then])
                 first = self._part(inner, again, context._replace(shared=True))
@@ -149,12 +173,42 @@ class Expansion:
         """Expand a sequence. If some of its parts have values, the others' words are dropped."""
         if context.use == _KEPT:
             _refuse_substitutions(parts)
+            if len(parts) > 1 and all(isinstance(part, Token) for part in parts):
+                # One value for them all saves places in the event.
+                words = (
+                    word for part in parts if isinstance(part, Token) for word in part.text.split()
+                )
+                then = self._do((Step(VALUE, abi.KIND_TEXT, json.dumps(" ".join(words))),), then)
+                context = context._replace(use=_DROPPED)
         valued = [context.use == _KEPT and VALUES in self._holds(part, context) for part in parts]
         kept = context._replace(shared=context.shared or sum(valued) > 1)
         other = context._replace(use=_DROPPED) if any(valued) else context._replace(shared=True)
         for part, has_value in zip(parts[::-1], valued[::-1], strict=True):
             then = self._part(part, then, kept if has_value else other)
         return then
+
+    def _in_any_order(self, joined: AnyOrder, then: int, context: _Context) -> int:
+        """Expand parts that may come in any order. The optional ones may also come again.
+
+        There is a state for each set of the required parts that is still to come.
+        """
+        if context.use == _KEPT:
+            raise GrammarError(joined.line, "parts that && joins need a tag each, not one for all")
+        inners = [without_nothing(part) for part in joined.parts]
+        required = [part for part, inner in zip(joined.parts, inners, strict=True) if not inner]
+        if len(required) > MAX_REQUIRED:
+            problem = f"&& can join at most {MAX_REQUIRED} parts that must be said"
+            raise GrammarError(joined.line, f"{problem}: put some of them in [ ]")
+        hubs = [self._branch([]) for _ in range(1 << len(required))]
+        for owed, hub in enumerate(hubs):
+            firsts = [
+                self._part(part, hubs[owed ^ 1 << bit], context)
+                for bit, part in enumerate(required)
+                if owed >> bit & 1
+            ]
+            firsts += [self._part(inner, hub, context) for inner in inners if inner]
+            self.states[hub].ways.extend((first, 0) for first in firsts + [then] * (not owed))
+        return hubs[-1]
 
     def _group(self, part: Part, then: int, context: _Context) -> int:
         """Expand a part that has slots of its own, which become the value of an enclosing slot."""
@@ -191,6 +245,9 @@ class Expansion:
 
     def _fill(self, slot: str, then: int, context: _Context) -> int:
         name = "_".join(slot.replace(".", " ").replace("+", " ").split()) or "value"
+        if self._has_templates and name == TEMPLATE and not context.depth:
+            problem = f"with ... in a grammar, the slot {TEMPLATE} names the rule: rename yours"
+            raise GrammarError(self._rules.line(context.rule), problem)
         return self._do((Step(SLOT, 0, "." * context.depth + name),), then)
 
     def _do(self, steps: Steps, then: int) -> int:

@@ -10,17 +10,19 @@ from itertools import chain
 from pathlib import Path
 
 from stapes.errors import StapesError
-from stapes.grammar.automaton import automaton
+from stapes.grammar.automaton import Move, automaton, components
 from stapes.grammar.expand import Expansion
+from stapes.grammar.forced import forced_words
 from stapes.grammar.imports import gather, read_jsgf
 from stapes.grammar.lists import list_slots
 from stapes.grammar.rules import Rules
 from stapes.grammar.steps import SLOT, Steps
 from stapes.grammar.symbol_table import SymbolTable
 from stapes.grammar.syntax import GrammarError
+from stapes.grammar.templates import named_early
 from stapes.grammar.unknown import limit_unknown_words
 from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Chain, Graph, Node, Sums
-from stapes.rom.symbols import Sentence, parse_text
+from stapes.rom.symbols import WILDCARD, Sentence, parse_text
 from stapes.toolchain.source import abi, layout
 from stapes.vocabulary.aloud import read_aloud
 from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
@@ -33,6 +35,9 @@ Chains = Callable[[Pronunciation], Chain]
 _TRIES_A_SAMPLE = 30
 # A sampled sentence goes on to each next place this many times as often as it ends.
 _GOING_ON = 2
+# The shares of the insertion penalty that a word pays if it is on no loop, and so can be made up
+# only once, or if it competes with a wildcard, whose toll it pays as well.
+_ONCE_SHARE, _SPOTTED_SHARE = 0.2, 0.6
 
 
 class Grammar:
@@ -47,6 +52,10 @@ class Grammar:
         limit_unknown_words(rules, own or {})
         expansion = Expansion(rules, own or {})
         self.places = automaton(expansion.states, expansion.start)
+        if WILDCARD in expansion.words:
+            self.places = named_early(self.places)
+        if expansion.words.keys() <= {WILDCARD}:
+            raise GrammarError(None, "it has no sentence with a word in it")
         moves = [pair for place in self.places for pair in place.moves.items()]
         self.words = {word: expansion.words[word] for word, _ in moves}
         self.guesses = {word: way for word, way in expansion.guesses.items() if word in self.words}
@@ -60,11 +69,15 @@ class Grammar:
         steps = chain(*(move.steps for _, move in moves), *(p.ending or () for p in self.places))
         slots = list(dict.fromkeys(str(step.what) for step in steps if step.does == SLOT))
         self.slots = tuple(slot for slot in slots if "." not in slot)
+        self._forced = forced_words(self.places)
         self._lists = list_slots(self.places, slots)
+        if expansion.has_any_order:  # there a slot that is said again is a correction
+            singly = Expansion(rules, own or {}, any_order=False)
+            self._lists = list_slots(automaton(singly.states, singly.start), slots)
         self._symbols = SymbolTable()
         # This graph has exactly one arc for each move.
         self._plain = self.graph(lambda _: (0,), 0, 0, self._symbols)
-        if not any(self._ends(reach) for reach in self._reaches()[: self.fitting() + 1]) or any(
+        if not any(self._ends(reach) for reach in self._reaches[: self.fitting() + 1]) or any(
             _given(part.sums) > abi.MAX_SLOTS for node in self._plain for part in (node, *node.arcs)
         ):
             raise GrammarError(
@@ -73,32 +86,42 @@ class Grammar:
                 f"{abi.MAX_SLOTS} values and slots",
             )
 
+    @property
+    def has_wildcard(self) -> bool:
+        return WILDCARD in self.words
+
     def graph(
         self, chains: Chains, word: int, next_set: int, symbols: SymbolTable, word_cost: int = 0
     ) -> Graph:
         """Return the search graph for a set, and add the grammar's symbols to `symbols`.
 
         Every sentence is reported as the ROM's word number `word`, and leads to `next_set`.
-        `chains` gives the HMM states of a pronunciation, and `word_cost` is a word insertion
-        penalty.
+        `chains` gives the HMM states of a pronunciation. `word_cost` is the insertion penalty of a
+        word that can repeat.
         """
         ways = {said: dict.fromkeys(map(chains, spoken)) for said, spoken in self.words.items()}
         for said, own in ways.items():
             if max(map(len, own)) > MAX_CHAIN_STATES:
                 raise StapesError(f'"{said}" is too long for one word: put a space in it')
         symbols.grammars.append(word)
+        loops = components(self.places)
+
+        def arcs(at: int, said: str, move: Move) -> list[Arc]:
+            linked = at not in self._forced and bool(said != WILDCARD or move.steps)
+            label = symbols.word(said + self._forced.get(move.to, "") * linked)
+            share = 1 if loops[at] == loops[move.to] else _ONCE_SHARE
+            share = _SPOTTED_SHARE * (said != WILDCARD) if self.has_wildcard else share
+            cost, sums = move.cost + round(word_cost * share), self._sums(move.steps, symbols)
+            return [Arc(way, move.to, cost, label, sums, linked) for way in ways[said]]
+
         return tuple(
             Node(
-                tuple(
-                    Arc(way, to, cost + word_cost, symbols.word(said), self._sums(steps, symbols))
-                    for said, (to, cost, steps) in moves.items()
-                    for way in ways[said]
-                ),
+                tuple(arc for said, move in moves.items() for arc in arcs(at, said, move)),
                 None if ending is None else word,
                 0 if ending is None else next_set,
                 self._sums(ending or (), symbols),
             )
-            for moves, ending in self.places
+            for at, (moves, ending) in enumerate(self.places)
         )
 
     def rom_bytes(self, chains: Chains | None = None) -> int:
@@ -132,27 +155,29 @@ class Grammar:
             sounds, at = heapq.heappop(reached)
             if sounds and self.places[at].ending is not None:
                 return sounds
-            if at not in done:
-                done.add(at)
+            if (at, bool(sounds)) not in done:
+                done.add((at, bool(sounds)))
                 for word, move in self.places[at].moves.items():
                     heapq.heappush(reached, (sounds + min(map(len, self.words[word])), move.to))
 
     def fitting(self, links: int = abi.MAX_SENTENCE_WORDS) -> int:
-        """Return the length in words up to which every sentence fits the chip.
+        """Return the number of recorded words up to which every sentence fits the chip.
 
         `links` is the number of words that the chip's backtrace can hold. The chip's limit on
         values and slots applies too.
         """
-        most = min(links, abi.MAX_SENTENCE_WORDS, self.longest or links)
-        reaches = enumerate(self._reaches()[: most + 1])
+        most = min(links, abi.MAX_SENTENCE_WORDS, len(self._reaches) - 1)
+        reaches = enumerate(self._reaches[: most + 1])
         full = (n for n, reach in reaches if max(self._ends(reach), default=0) > abi.MAX_SLOTS)
         return next(full, most + 1) - 1
 
     def lengths(self, links: int = abi.MAX_SENTENCE_WORDS) -> str:
         """Describe for a user how long the sentences can be, and how long a sentence fits."""
         fitting = self.fitting(links)
-        if fitting == self.longest:
-            return f"Its longest sentence has {fitting} word{'s' * (fitting > 1)}, and fits."
+        if self.longest and fitting == len(self._reaches) - 1:
+            return (
+                f"Its longest sentence has {self.longest} word{'s' * (self.longest > 1)}, and fits."
+            )
         longest = f"have up to {self.longest} words" if self.longest else "can be of any length"
         return (
             f"Its sentences {longest}. All of up to {fitting} words fit; longer may give no match."
@@ -172,7 +197,7 @@ class Grammar:
         generator, most, found = random.Random(seed), self.fitting(), {}
         for _ in range(_TRIES_A_SAMPLE * count):
             words = tuple(self._wander(generator, most))
-            if words not in found and (slots := self.parse(words)) is not None:
+            if words not in found and words and (slots := self.parse(words)) is not None:
                 found[words] = Sentence(" ".join(words), slots)
             if len(found) == count:
                 break
@@ -184,8 +209,11 @@ class Grammar:
         Arcs that lead to the same place share their probability, because otherwise numbers would
         crowd out everything else.
         """
-        moves, ending = self.places[0]
-        for _ in range(most):
+        at, word = 0, None
+        while (most := most - (at not in self._forced)) >= 0:
+            moves, ending = self.places[at]
+            if word == WILDCARD:
+                moves = {said: move for said, move in moves.items() if said != WILDCARD}
             crowds = Counter(move.to for move in moves.values())
             odds = [
                 _GOING_ON * math.exp(-cost / layout.SCORES_PER_NAT) / crowds[to]
@@ -195,20 +223,28 @@ class Grammar:
             if word is None:
                 return
             yield word
-            moves, ending = self.places[moves[word].to]
+            at = moves[word].to
 
     def _sums(self, steps: Steps, symbols: SymbolTable) -> Sums:
         return symbols.sums(steps, self._lists)
 
+    @cached_property
     def _reaches(self) -> list[dict[int, int]]:
-        """For each sentence length, map the nodes reached to the most values given on the way."""
-        reaches = [{0: 0}]
-        for _ in range(abi.MAX_SENTENCE_WORDS):
-            reach: dict[int, int] = {}
-            for at, given in reaches[-1].items():
-                for arc in self._plain[at].arcs:
-                    reach[arc.to] = max(reach.get(arc.to, 0), given + _given(arc.sums))
+        """For each number of recorded words, map the nodes reached to the most values on the way.
+
+        The list ends with the longest sentence, or at one word more than the chip holds.
+        """
+        reaches, reach = [], {0: 0}
+        while reach and len(reaches) <= abi.MAX_SENTENCE_WORDS + 1:
+            waiting, following = [*reach], {}
+            while waiting:
+                for arc in self._plain[at := waiting.pop()].arcs:
+                    own, given = following if arc.linked else reach, reach[at] + _given(arc.sums)
+                    if given > own.get(arc.to, -1):
+                        own[arc.to] = given
+                        waiting += [arc.to] * (not arc.linked)
             reaches.append(reach)
+            reach = following
         return reaches
 
     def _ends(self, reach: dict[int, int]) -> list[int]:
@@ -263,4 +299,4 @@ def _given(sums: Sums) -> int:
 
 def _two_states_each(way: Pronunciation) -> Chain:
     states = tuple(2 * PHONEMES.index(sound) + state for sound in way for state in (0, 1))
-    return states[:MAX_CHAIN_STATES]
+    return states[:MAX_CHAIN_STATES] or (0,)

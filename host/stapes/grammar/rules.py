@@ -1,7 +1,9 @@
 """Resolves a rule's name to the grammar's own rule, an imported or ready rule, or a range."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,6 +101,23 @@ class Rules:
             *(name for name, rule in _library().items() if rule.public),
         ]
         raise GrammarError(reference.line, f"there is no rule <{name}>{hint(name, names)}")
+
+    def reachable(self) -> Iterator[Part]:
+        """Yield the parts of the grammar's own rules that can be reached from the public ones."""
+        waiting: list[Part] = [*self.public]
+        seen: set[str] = set()
+        while waiting:
+            yield (part := waiting.pop())
+            match part:
+                case Reference():
+                    found = self.find(part)
+                    if not found.ready and found.name not in seen:
+                        seen.add(found.name)
+                        waiting.append(found.body)
+                case Choice(parts, weights):
+                    waiting += compress(parts, weights)
+                case _:
+                    waiting += inside(part)
 
     def line(self, name: str) -> Line:
         return self._own[name].line

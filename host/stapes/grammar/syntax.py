@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, NoReturn
 
 MAX_NESTING = 50
@@ -56,6 +56,21 @@ class Repeat:
 
 
 @dataclass(frozen=True, eq=False)
+class AnyOrder:
+    """Parts that are joined by &&."""
+
+    parts: tuple["Part", ...]
+    line: Line
+
+
+@dataclass(frozen=True, eq=False)
+class Wildcard:
+    """Any speech at all. The parser makes it optional, as ... may also stand for none."""
+
+    line: Line
+
+
+@dataclass(frozen=True, eq=False)
 class Tagged:
     part: "Part"
     tag: str
@@ -63,7 +78,7 @@ class Tagged:
     substitution: bool = False  # written as on:1
 
 
-Part = Token | Reference | Series | Choice | Repeat | Tagged
+Part = Token | Reference | Series | Choice | AnyOrder | Repeat | Wildcard | Tagged
 _NOTHING = Series(())
 
 
@@ -91,8 +106,9 @@ _LEXEME = re.compile(
     |"(?P<quoted>(?:[^"\\\n]|\\.)*)"
     |/\ *(?P<weight>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fF]?\ */
     |(?<=[)\]>"])(?P<output>:[^\s;=|*+<>()\[\]{}/"]*)
-    |(?P<word>[^\s;=|*+<>()\[\]{}/"]+)
-    |(?P<sign>.)""",
+    |(?P<wildcard>(?<!\d)(?:\.{3,}|\u2026)(?![-\d]))
+    |(?P<word>(?:(?!&&|(?<![\d.])(?:\.{3}|\u2026)(?![-\d]))[^\s;=|*+<>()\[\]{}/"])+)
+    |(?P<sign>&&|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _STRAY = {
@@ -102,6 +118,7 @@ _STRAY = {
     "/": "a / starts neither a weight, as in /5/, nor a whole comment. Part choices with |",
 }
 _CLOSERS = {"(": ")", "[": "]"}
+_ITEMS = ("word", "quoted", "rule", "wildcard", *_CLOSERS)
 # Rhasspy's additions to JSGF: 0..100 or 0..100,5 is a range, and on:1 gives a word a value.
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})(?:,([1-9]\d{0,8}))?", re.ASCII)
 _SUBSTITUTION = re.compile(r"((?:[^:]|(?<=\d):(?=\d\d))*+)(:.*)")  # 7:05 is a time
@@ -115,7 +132,7 @@ _NOT_WORDS = {
 
 def inside(part: Part) -> tuple[Part, ...]:
     """Return the direct children of a part."""
-    if isinstance(part, Series | Choice):
+    if isinstance(part, Series | Choice | AnyOrder):
         return part.parts
     return (part.part,) if isinstance(part, Repeat | Tagged) else ()
 
@@ -141,6 +158,16 @@ def _lexemes(text: str, file: str) -> Iterator[_Lexeme]:
             last = line
         line = Line(line.number + found[0].count("\n"), file)
     yield _Lexeme("end", "", last)
+
+
+def without_nothing(part: Part) -> Part | None:
+    """Return what is inside an optional part's brackets, or None if the part is not optional.
+
+    Tags after the brackets stay on it.
+    """
+    if isinstance(part, Tagged):
+        return (inner := without_nothing(part.part)) and replace(part, part=inner)
+    return part.parts[0] if isinstance(part, Choice) and part.parts[1:] == (_NOTHING,) else None
 
 
 def _optional(part: Part) -> Part:
@@ -218,12 +245,18 @@ class _Parser:
             weights.append(float(weight.text) if weight else 1)
             if math.isinf(weights[-1]):
                 self._fail("a weight is too large")
-            parts.append(self._series(depth))
+            parts.append(self._any_order(depth))
         return parts[0] if weights == [1] else Choice(tuple(parts), tuple(weights))
+
+    def _any_order(self, depth: int) -> Part:
+        parts, line = [self._series(depth)], self._next.line
+        while self._take("&&"):
+            parts.append(self._series(depth))
+        return AnyOrder(tuple(parts), line) if parts[1:] else parts[0]
 
     def _series(self, depth: int) -> Part:
         parts = []
-        while self._next.kind in ("word", "quoted", "rule", *_CLOSERS) and not self._at_a_rule():
+        while self._next.kind in _ITEMS and not self._at_a_rule():
             parts.append(self._item(depth))
         if self._next.kind == "weight":
             self._fail("a weight goes at the start of a choice, as in /5/ on | /1/ off")
@@ -244,6 +277,8 @@ class _Parser:
             part = _optional(part) if kind == "[" else part
         elif kind == "rule":
             part = {"NULL": _NOTHING, "VOID": Choice((), ())}.get(text) or Reference(text, line)
+        elif kind == "wildcard":
+            part = _optional(Wildcard(line))
         elif kind == "word":
             part = _word(text, line)
         else:

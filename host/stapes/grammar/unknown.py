@@ -3,11 +3,9 @@
 The check comes before the grapheme-to-phoneme (G2P) model spends time on each of those words.
 """
 
-from collections.abc import Iterator
-
 from stapes.grammar.rules import Rules
 from stapes.grammar.symbol_table import MAX_GRAMMAR_WORDS
-from stapes.grammar.syntax import Choice, GrammarError, Part, Reference, Token, inside
+from stapes.grammar.syntax import GrammarError, Token
 from stapes.names import spelling
 from stapes.vocabulary.pronounce import Own, unknown_words
 
@@ -15,7 +13,8 @@ from stapes.vocabulary.pronounce import Own, unknown_words
 def limit_unknown_words(rules: Rules, own: Own) -> None:
     """Raise a `GrammarError` if too many words are neither in the dictionary nor in `own`."""
     given = set(map(spelling, own))
-    texts = {token.text for token in _tokens(rules) if spelling(token.text) not in given}
+    tokens = (part for part in rules.reachable() if isinstance(part, Token))
+    texts = {token.text for token in tokens if spelling(token.text) not in given}
     unknown = {word for text in texts for word in unknown_words(text)} - given
     if len(unknown) > MAX_GRAMMAR_WORDS:
         raise GrammarError(
@@ -23,22 +22,3 @@ def limit_unknown_words(rules: Rules, own: Own) -> None:
             f'{len(unknown):,} of its words, such as "{min(unknown)}", are in no dictionary, and '
             f"a ROM holds {MAX_GRAMMAR_WORDS} different words: use fewer",
         )
-
-
-def _tokens(rules: Rules) -> Iterator[Token]:
-    """Yield the tokens that can be reached from the public rules."""
-    waiting: list[Part] = [*rules.public]
-    seen: set[str] = set()
-    while waiting:
-        match part := waiting.pop():
-            case Token():
-                yield part
-            case Reference():
-                found = rules.find(part)
-                if not found.ready and found.name not in seen:
-                    seen.add(found.name)
-                    waiting.append(found.body)
-            case Choice(parts, weights):
-                waiting += [inner for inner, weight in zip(parts, weights, strict=True) if weight]
-            case _:
-                waiting += inside(part)

@@ -29,7 +29,7 @@ def how_heard(sources: Sources, trained: Trained) -> Iterator[str]:
     if unspelt := [word for word in recorded if word not in trained.spelt]:
         yield f"Learnt from their sound alone, which is not their names': {', '.join(unspelt)}"
     for grammar in sources.grammars.values():
-        yield f"The grammar {grammar.name}: {grammar.lengths(trained.model.links - 1)}"
+        yield f"The grammar {grammar.name}: {grammar.lengths(trained.model.links)}"
 
 
 def expectation(mode: str, expected: Forecast) -> str:

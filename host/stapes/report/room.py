@@ -53,7 +53,7 @@ def conditions(talk: Sequence[Samples], music: Sequence[Samples]) -> list[Condit
         return living_room.beep(np.abs(clip / 1).max() * random.uniform(0.2, 1), random)
 
     def part_replaced(clip: Samples) -> Samples:
-        speech = talk[random.integers(len(talk))]
+        speech = talk[int(random.integers(len(talk)))]
         places = random.integers(len(speech)) + np.arange(len(clip))
         return spliced(clip, speech.take(places, mode="wrap"), random)
 

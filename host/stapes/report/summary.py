@@ -145,7 +145,7 @@ def room_json(result: Evaluation, room: Room | None) -> dict[str, object]:
         {"condition": name, "clips": wrong.total, "right": _value(right), "wrong": _value(wrong)}
         for name, right, wrong in (room.rows if room else ())
     ]
-    return {"calibration": bands} | ({"room": rows} if room else {})
+    return {"calibration": bands, **({"room": rows} if room else {})}
 
 
 def verdict(trial: Trial) -> str:

@@ -27,6 +27,7 @@ class Arc:
     cost: int = 0  # in the units of scores
     label: int = 0  # in a grammar, the word's index in the symbol table
     sums: Sums = ()
+    linked: bool = True  # False if a path need not record it; it then has no sums
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,13 @@ from stapes.rom import weights
 from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching
 from stapes.rom.model import MODES, Block, Model, Teaching, Word
 from stapes.toolchain import thumb
-from stapes.toolchain.engine import CORE_MODULES, GRAMMAR_MODULES, STAGES, TEACHING_MODULES
+from stapes.toolchain.engine import (
+    CORE_MODULES,
+    GRAMMAR_MODULES,
+    STAGES,
+    TEACHING_MODULES,
+    WILDCARD_MODULES,
+)
 from stapes.toolchain.source import abi, layout
 
 TEMPLATES_AT: int = abi.MAX_ROM_BYTES
@@ -44,12 +50,13 @@ def unit_type(features: int) -> np.dtype:
 
 def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict[str, int]:
     """Return the size in bytes of each part of the arena. The total is a multiple of 4."""
+    paths = 4 * tokens + layout.LINK_FIELDS_BYTES * bool(links)
     return {
         "event, levels and counters": layout.A_SCRATCH,
         "scratch": layout.A_POLES - layout.A_SCRATCH,
         "filter states": layout.A_HISTORY - layout.A_POLES,
         "network history": context_frames * layout.KERNEL_WIDTH,
-        "paths": max(4 * tokens + 2 * (links + links % 2), layout.UTTERANCE_BYTES * teaches),
+        "paths": max(paths, layout.UTTERANCE_BYTES * teaches),
     }
 
 
@@ -83,6 +90,7 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
     arena = ram_map(context_frames, model.tokens, model.links, bool(teaching))
 
     modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
+    modules += WILDCARD_MODULES * any(own.wildcard_unit for own in model.sets)
     code = {}
     for name, machine_code in (thumb.engine_code(modules) | dict(replaced or {})).items():
         code[name] = range(image.add("code", machine_code), len(image))
@@ -219,7 +227,8 @@ def _add_sets(image: _Image, model: Model) -> None:
             for arc, shared in branching(node.arcs):
                 chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
                 to = first + arc.to | shared << layout.NODE_BITS
-                arc_rows.append((chain, to, arc.cost | arc.label << 8, sums_at(arc.sums)))
+                sums = sums_at(arc.sums) if arc.linked else 0
+                arc_rows.append((chain, to, arc.cost | arc.label << 8, sums))
     node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
     set_rows.append((len(node_rows),))
     arc_rows.append((0, 0))  # this sentinel shares no states with the last arc

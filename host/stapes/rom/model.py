@@ -16,9 +16,11 @@ MAX_ROM_BYTES: int = abi.MAX_ROM_BYTES
 MAX_RAM_BYTES = 16 * 1024
 MAX_WORDS = 240  # this leaves some indexes for taught words
 MAX_SETS = 64
-MAX_LINKS = 1 << layout.PLACE_BITS
+MAX_TOKENS = 255
+MAX_LINKS: int = layout.LINK_MASK
 MAX_TABLE_BYTES = 2**16 - 4
 MAX_TIMEOUT_STEPS = 60_000
+MAX_PAUSE_STEPS = 200
 ANY_PART = 255  # a limit on the worst part of an utterance that is never passed
 
 MODES = {"word": abi.MODE_WORD, "spot": abi.MODE_SPOT}
@@ -36,10 +38,12 @@ class Budget:
 
     @property
     def name(self) -> str:
-        return "rsc164" if self == RSC164 else "custom"
+        return next((name for name, own in BUDGETS.items() if own == self), "custom")
 
 
 RSC164 = Budget(65536, 384)
+PICO = Budget(MAX_ROM_BYTES, MAX_RAM_BYTES)
+BUDGETS = {"rsc164": RSC164, "pico": PICO}
 
 
 def stack(frames: NDArray, context: int) -> NDArray:
@@ -104,6 +108,9 @@ SET_FIELDS: dict[str, int] = {
     "taught_next": layout.SET_TAUGHT_NEXT,
     "sentences": layout.SET_SENTENCES,
     "stray_cost": layout.SET_STRAY,
+    "open_pause_steps": layout.SET_OPEN_PAUSE,
+    "unfinished_pause_steps": layout.SET_UNFINISHED_PAUSE,
+    "wildcard_unit": layout.SET_WILDCARD,
 }
 
 
@@ -123,12 +130,25 @@ class WordSet:
     taught_next: int = 0  # the set that its taught words lead to
     sentences: bool = False  # its graph is a grammar, which counts as one word
     stray_cost: int = 0  # the cost of each step of speech before or after a word or sentence
+    # A grammar waits this long where more words may follow, and this long where some must. A 0
+    # stands for `pause_steps`.
+    open_pause_steps: int = 0
+    unfinished_pause_steps: int = 0
+    wildcard_unit: int = (
+        0  # the unit of any wildcard in its grammar, which always scores 0
+    )
+
+    @property
+    def longest_pause_steps(self) -> int:
+        return max(self.pause_steps, self.open_pause_steps, self.unfinished_pause_steps)
 
     def fields(self, first_node: int) -> list[int]:
         """Return the set's row in a ROM's table of sets."""
         row = [first_node] * (layout.SET_BYTES // 2)
         for name, index in SET_FIELDS.items():
             row[index] = getattr(self, name)
+        for index in (layout.SET_OPEN_PAUSE, layout.SET_UNFINISHED_PAUSE) * self.sentences:
+            row[index] = row[index] or self.pause_steps
         return row
 
     @property
@@ -172,7 +192,7 @@ class Model:
     confidence: Integers  # a probability in 255ths for each of MARGINS
     budget: Budget
     tokens: int  # the width of the beam: how many paths are followed at once
-    links: int = 0  # under a grammar, the number of back-pointers that the paths share, plus 1
+    links: int = 0  # under a grammar, the most back-pointers; each two in use displace a token
     symbols: str = ""  # the symbol table, as JSON that names a grammar's words and slots
     teaching: Teaching | None = None
 

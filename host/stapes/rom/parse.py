@@ -19,11 +19,13 @@ from stapes.rom.link import unit_type
 from stapes.rom.migrate import in_current_format
 from stapes.rom.model import (
     MAX_LINKS,
+    MAX_PAUSE_STEPS,
     MAX_RAM_BYTES,
     MAX_ROM_BYTES,
     MAX_SETS,
     MAX_TABLE_BYTES,
     MAX_TIMEOUT_STEPS,
+    MAX_TOKENS,
     MAX_WORDS,
     MODES,
     SET_FIELDS,
@@ -71,8 +73,9 @@ def parse(image: bytes) -> Model:
     # A score has to fit the 26 bits that are passed along with a stage's number.
     _require(np.abs(units["bias"].astype(np.int64)).max() < 2**24, "output units")
     _require(0 <= fields[layout.R_SCORE_SHIFT] < 32, "score scale")
-    _require(1 <= fields[layout.R_TOKENS] <= MAX_RAM_BYTES // 4, "number of paths")
-    _require(0 <= fields[layout.R_LINKS] <= MAX_LINKS, "number of links")
+    _require(1 <= fields[layout.R_TOKENS] <= MAX_TOKENS, "number of paths")
+    most_links = min(MAX_LINKS, 2 * (fields[layout.R_TOKENS] - 1))
+    _require(0 <= fields[layout.R_LINKS] <= most_links, "number of links")
     confidence = _array(image, fields[layout.R_CONFIDENCE], "u1", layout.CONFIDENCE_STEPS)
     budget = Budget(fields[layout.R_ROM_LIMIT], fields[layout.R_RAM_LIMIT])
     _require(
@@ -86,6 +89,7 @@ def parse(image: bytes) -> Model:
     _require({w for own in sets for w in own.leads} == set(range(word_count)), "words")
     teaching = _teaching(image, fields) if fields[abi.H_TEMPLATES // 4] else None
     _require(teaching or all(own.leads for own in sets), "sets")
+    _require(not (teaching and fields[layout.R_LINKS]), "number of links")
     _require(fields[layout.R_LINKS] or not any(own.sentences for own in sets), "sets")
     modes = [name for name, number in MODES.items() if number == _u16(image, abi.H_MODE)]
     _require(modes, "mode")
@@ -242,7 +246,8 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
         highest = max(state & layout.STATE_UNIT for state in states)
         _require(highest < fields[layout.R_UNIT_COUNT] and to in nodes, "words")
         chain = tuple(state & ~layout.STATE_LAST for state in states)
-        return Arc(chain, to - nodes.start, packed & 255, packed >> 8, sums(sums_at))
+        own = sums(sums_at) if sums_at else ()
+        return Arc(chain, to - nodes.start, packed & 255, packed >> 8, own, bool(sums_at))
 
     def node(number: int, nodes: range) -> Node:
         first, ending, sums_at = row(layout.R_NODES, layout.NODE_BYTES, number)
@@ -262,7 +267,9 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
         stored: dict[str, Any] = {field: own_row[index] for field, index in SET_FIELDS.items()}
         found = WordSet(name, graph, **stored | {"sentences": bool(stored["sentences"])})
         _require(max(found.wait_steps, found.stray_cost) <= 255, "sets")
-        _require(1 <= found.pause_steps <= 200 and found.timeout_steps <= MAX_TIMEOUT_STEPS, "sets")
+        _require(1 <= found.pause_steps <= found.longest_pause_steps <= MAX_PAUSE_STEPS, "sets")
+        _require(found.sentences or not found.wildcard_unit, "sets")
+        _require(found.timeout_steps <= MAX_TIMEOUT_STEPS, "sets")
         _require(max(found.then, found.taught_next) < len(names), "sets")
         sets.append(found)
     return tuple(sets)

@@ -10,6 +10,9 @@ from stapes.rom.graph import Graph, Sums
 from stapes.toolchain.source import abi, execute, joined_source, layout, portable
 
 read_sentence = portable("sentence").read_sentence
+# The wildcard's symbol, and what comes before each forced word that a symbol brings with it.
+WILDCARD: str = portable("sentence").WILDCARD
+JOINER: str = portable("sentence").JOINER
 
 
 class Sentence(NamedTuple):
@@ -17,27 +20,65 @@ class Sentence(NamedTuple):
     slots: dict
 
 
+class _Parse(NamedTuple):
+    """A path that has matched the start of a text."""
+
+    skipped: int = 0  # the words that wildcards took
+    said: tuple[str, ...] = ()
+    sums: Sums = ()
+
+
 def parse_text(graph: Graph, symbols: dict, readings: Iterable[Sequence[str]]) -> Sentence | None:
-    """Return what the chip would report for the first reading that the graph accepts, or None."""
-    words = symbols["words"].split()
-    for reading in readings:
-        paths: dict[int, tuple[tuple[str, ...], Sums]] = {0: ((), ())}
-        for word in reading:
-            # The letter A and the word "a" look the same in a transcript.
-            paths = {
-                arc.to: ((*said, spelling), sums + arc.sums)
-                for at, (said, sums) in paths.items()
-                for spelling in (word.upper(), word.lower(), word)
-                for arc in graph[at].arcs
-                if words[arc.label] == spelling
-            }
-        for at, (said, sums) in reversed(paths.items()):
-            if graph[at].word is not None:
-                records = resolved(_records(sums + graph[at].sums))
-                return Sentence(
-                    " ".join(said), portable("sentence").slots_of(symbols, words, records)
-                )
-    return None
+    """Return what the chip would report for the reading that the graph accepts, or None.
+
+    The best parse leaves the fewest words to wildcards. Of equal ones, the first reading wins.
+    """
+    firsts = [symbol.partition(JOINER)[0] for symbol in symbols["words"].split(" ")]
+    parses = [parse for reading in readings for parse in _parses(graph, firsts, reading)]
+    if not parses:
+        return None
+    _, said, sums = min(parses, key=lambda parse: parse.skipped)
+    return Sentence(" ".join(said), slots_given(symbols, sums))
+
+
+def slots_given(symbols: dict, sums: Sums) -> dict:
+    """Return the slots that the sums along a path fill."""
+    words = symbols["words"].split(" ")
+    return portable("sentence").slots_of(symbols, words, resolved(_records(sums)))[0]
+
+
+def _parses(graph: Graph, labels: Sequence[str], reading: Sequence[str]) -> list[_Parse]:
+    """Return the best path to each node where the reading can end.
+
+    A wildcard goes on for as many words as it likes, so a path also records whether it is in one.
+    """
+    paths = {(0, False): _Parse()}
+    for word in reading:
+        reached: dict[tuple[int, bool], _Parse] = {}
+        # The letter A and the word "a" look the same in a transcript.
+        spellings = word.upper(), word.lower(), word
+        for (at, is_skipping), (skipped, said, sums) in paths.items():
+            ways = [((at, True), _Parse(skipped + 1, said, sums))] * is_skipping
+            for label in *spellings, WILDCARD:
+                skips = label == WILDCARD
+                ways += [
+                    (
+                        (arc.to, skips),
+                        _Parse(skipped + skips, said + (label,) * (not skips), sums + arc.sums),
+                    )
+                    for arc in graph[at].arcs
+                    if labels[arc.label] == label
+                ]
+            for place, parse in ways:
+                if parse.skipped <= reached.get(place, parse).skipped:
+                    reached[place] = parse
+        paths = reached
+    ended = ((graph[at], parse) for (at, _), parse in reversed(paths.items()))
+    return [
+        parse._replace(sums=parse.sums + node.sums)
+        for node, parse in ended
+        if node.word is not None and parse.said
+    ]
 
 
 def resolved(records: Sequence[int]) -> list[int]:

@@ -8,14 +8,15 @@ from stapes.toolchain.source import joined_source, layout, syntax_tree
 
 ENGINE = FIRMWARE / "engine"
 
-# Every ROM has the core. It has the others only if it has a grammar, or can be taught words.
+# Every ROM has the core. The others are for a grammar, a wildcard and taught words.
 CORE_MODULES = (
     *("driver", "filterbank", "front_end", "energy_gate", "tdnn", "parts", "near_speaker"),
     *("search", "decoder", "answers"),
 )
-GRAMMAR_MODULES = ("sentences", "slots")
+GRAMMAR_MODULES = ("sentences", "doubts", "slots")
+WILDCARD_MODULES = ("wildcard",)
 TEACHING_MODULES = ("dtw", "templates", "template_search", "matcher")
-MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *TEACHING_MODULES)
+MODULES = (*CORE_MODULES, *GRAMMAR_MODULES, *WILDCARD_MODULES, *TEACHING_MODULES)
 # Each module of assembler has a reference implementation in plain code, which a PC runs instead.
 REFERENCES = {
     name: f"{name}_reference" for name in MODULES if (ENGINE / f"{name}_reference.py").exists()

@@ -15,12 +15,12 @@ from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import Clip
 from stapes.sound.files import RATE
 from stapes.training.build import typed
-from stapes.training.build.assemble import Draft, assemble, candidates, require_limits
+from stapes.training.build.assemble import Draft, assemble, candidates, require_limits, spare_units
 from stapes.training.build.calibrate import HeldOut, calibrate
 from stapes.training.build.forecast import no_looser, with_confidences, with_spot_thresholds
 from stapes.training.build.generated_words import can_specialise
 from stapes.training.build.own_units import finetune_words
-from stapes.training.build.shared_units import adapt_shared
+from stapes.training.build.shared_units import adapt_shared, adapted_grammars
 from stapes.training.data.reader import Others, Reader
 from stapes.training.data.segments import FRAME
 from stapes.training.data.trials import Trials
@@ -73,10 +73,11 @@ def train(
         warn("the noise is not used, since there is no speech to mix it with")
     # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
     # RAM is checked here, because fine-tuning can prune the network to fit the ROM.
+    spare = 0
     if recorded:
         next(candidates(draft, budget))
     elif generator or sources.sentences or sources.held_others:
-        assemble(draft, budget)
+        spare = spare_units(assemble(draft, budget)) * (budget.rom_bytes > RSC164.rom_bytes)
 
     random = np.random.default_rng(seed)
     reader = Reader(random, progress, warn)
@@ -89,7 +90,7 @@ def train(
     )
     shared = sources.pronounced if generator and not own_units else {}
     pretrained, shared_trials, trials = draft, None, None
-    of_sentences = generator if sources.grammars or shared else None
+    of_sentences = generator if adapted_grammars(sources) or shared else None
     if sources.sentences or of_sentences:
         adapted, shared_trials = adapt_shared(
             draft.base,
@@ -99,6 +100,7 @@ def train(
             reader,
             others,
             batches,
+            spare,
             random,
             progress,
             warn,
@@ -159,11 +161,10 @@ def _typed(sources: Sources, base: Checkpoint) -> Draft:
     A word that has no pronunciation gets a placeholder, which `finetune_words` replaces.
     """
     vocabulary, pronounced = sources.vocabulary, sources.pronounced
-    shortest = {name: grammar.fewest_phonemes for name, grammar in sources.grammars.items()}
     words = [
         typed.rule(word, pronounced[word], vocabulary.rate(word), base.thresholds)
         if word in pronounced
-        else typed.sentence_rule(word, shortest.get(word, 0), base.thresholds)
+        else typed.sentence_rule(word, sources.grammars.get(word), base)
         for word in vocabulary.words
     ]
     word_paths = [

@@ -8,9 +8,16 @@ from typing import Any, NoReturn
 
 from stapes.errors import StapesError
 from stapes.names import name_problem, spelling
-from stapes.rom.model import MAX_SETS, MAX_TIMEOUT_STEPS, MAX_WORDS, MODES, STEP_SECONDS
+from stapes.rom.model import (
+    MAX_PAUSE_STEPS,
+    MAX_SETS,
+    MAX_TIMEOUT_STEPS,
+    MAX_WORDS,
+    MODES,
+    STEP_SECONDS,
+)
 from stapes.vocabulary.pronounce import sounded
-from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Set, Vocabulary
+from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Pauses, Set, Vocabulary
 from stapes.vocabulary.text_files import hint, read_text, ready_grammars
 from stapes.vocabulary.toml_lines import Key, line_of
 
@@ -19,6 +26,8 @@ MAX_LINES = 1000
 ALARM_RATES = (0.001, 100)
 
 _RATE = "false_alarms_per_hour"
+_SET_KEYS = ("words", "grammar", "next", "timeout", "after_timeout", "pause")
+_PAUSES = (0.2, MAX_PAUSE_STEPS * STEP_SECONDS)
 _TIMEOUTS = (0.5, MAX_TIMEOUT_STEPS * STEP_SECONDS)
 
 
@@ -103,7 +112,7 @@ class _Reader:
         key = ("sets", name)
         if problem := name_problem(name):
             self._fail(key, problem)
-        table = self._table(key, value, ["words", "grammar", "next", "timeout", "after_timeout"])
+        table = self._table(key, value, _SET_KEYS)
         grammar = self._grammar((*key, "grammar"), table) if "grammar" in table else None
         if grammar:
             self._words.setdefault(spelling(name), name)
@@ -120,6 +129,10 @@ class _Reader:
             to = self._choice((*key, "next"), following, names, "set")
             group = Set(name, dict.fromkeys(leads, to), next=None if leads else to, grammar=grammar)
 
+        if "pause" in table:
+            if not grammar:
+                self._fail((*key, "pause"), "only a set with a grammar has pauses to wait through")
+            group = replace(group, pauses=self._pauses((*key, "pause"), table["pause"]))
         if "timeout" not in table:
             if "after_timeout" in table:
                 self._fail((*key, "after_timeout"), "after_timeout needs a timeout, in seconds")
@@ -131,6 +144,24 @@ class _Reader:
         if then == name:
             self._fail((*key, "timeout"), f'"{name}" times out to itself: set after_timeout')
         return replace(group, timeout_s=timeout, then=then)
+
+    def _pauses(self, key: Key, value: object) -> Pauses:
+        """Read one pause for all three, or some of them by name. The rest move to stay in order."""
+        if not isinstance(value, dict):
+            return Pauses(*[self._number(key, value, *_PAUSES)] * len(Pauses._fields))
+        self._table(key, value, Pauses._fields)
+        given = {
+            at: self._number((*key, name), value[name], *_PAUSES)
+            for at, name in enumerate(Pauses._fields)
+            if name in value
+        }
+        if [*given.values()] != sorted(given.values()):
+            self._fail(key, f"no pause may be longer than the next of {', '.join(Pauses._fields)}")
+        seconds = [*Pauses()]
+        for at, own in given.items():
+            earlier, later = seconds[:at], seconds[at + 1 :]
+            seconds = [*(min(s, own) for s in earlier), own, *(max(s, own) for s in later)]
+        return Pauses(*seconds)
 
     def _grammar(self, key: Key, table: dict[str, Any]) -> str:
         named = table["grammar"]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 from stapes.rom.graph import Graph, WordPath, word_graph
 from stapes.rom.model import STEP_SECONDS, WordSet
@@ -12,8 +13,14 @@ DEFAULT_ALARMS_PER_HOUR = 0.2
 # The steps to wait before answering. The first word to score may not be the one that was said, and
 # if a wake word were answered before its end, the rest of it could be taken for a command.
 WAIT_STEPS = 2
-# The endpoint pause is longer for a sentence, because people stop to think between its words.
-SENTENCE_PAUSE_STEPS = 15
+
+
+class Pauses(NamedTuple):
+    """The seconds of silence that end a sentence. People stop to think between its words."""
+
+    finished: float = 0.52  # where no word can follow
+    may_go_on: float = 1.2
+    must_go_on: float = 2.4
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Set:
     next: str | None = None  # the set that follows a word that is not in `leads`
     # A grammar's file or ready name. `leads` then holds only the set's own name.
     grammar: str | None = None
+    pauses: Pauses = field(default_factory=Pauses)  # for a grammar
 
     @property
     def taught_next(self) -> str:
@@ -88,7 +96,6 @@ class Vocabulary:
         word_paths: Sequence[Sequence[WordPath]],
         pause_steps: int,
         graphs: Mapping[str, Graph] | None = None,
-        sentence_pause_steps: int = SENTENCE_PAUSE_STEPS,
     ) -> tuple[WordSet, ...]:
         """Return the sets in the ROM's form, from each word's paths and each grammar's graph."""
         words, names = self.words, [group.name for group in self.sets]
@@ -102,11 +109,17 @@ class Vocabulary:
                     word_paths,
                 ),
                 WAIT_STEPS,
-                sentence_pause_steps if group.grammar else pause_steps,
-                round(group.timeout_s / STEP_SECONDS),
+                _steps(group.pauses.finished) if group.grammar else pause_steps,
+                _steps(group.timeout_s),
                 names.index(group.then or names[0]),
                 names.index(group.taught_next),
                 bool(group.grammar),
+                open_pause_steps=_steps(group.pauses.may_go_on) if group.grammar else 0,
+                unfinished_pause_steps=_steps(group.pauses.must_go_on) if group.grammar else 0,
             )
             for group in self.sets
         )
+
+
+def _steps(seconds: float) -> int:
+    return round(seconds / STEP_SECONDS)

@@ -84,9 +84,9 @@ def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Leve
                 yield Level(int(dbfs))
             case [protocol.EVENT, sample, "0" | "1" as matched, index, confidence, *rest]:
                 heard += (int(sample) - heard) & _COUNT_MASK
-                said = json.loads(" ".join(rest)) if rest else None
+                said = _sentence(json.loads(" ".join(rest))) if rest else None
                 answer = bool(int(matched)), int(index), int(confidence)
-                yield named_event(words, heard, *answer, said and (said["words"], said["slots"]))
+                yield named_event(words, heard, *answer, said)
             case [protocol.TIMEOUT, _, sample, *name] if timeouts:
                 heard += (int(sample) - heard) & _COUNT_MASK
                 yield timeout_event(heard, " ".join(name))
@@ -108,6 +108,11 @@ def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Leve
                 yield Notice("ignored a damaged line from the board")
             case _:
                 pass
+
+
+def _sentence(sent: dict) -> tuple[str, dict, dict]:
+    percents = sent.get("confidences", {})
+    return sent["words"], sent["slots"], {name: own / 100 for name, own in percents.items()}
 
 
 def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:

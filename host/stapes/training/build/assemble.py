@@ -3,35 +3,41 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint
 from stapes.acoustic.quantize import quantize_units
-from stapes.acoustic.units import EMBEDDING, NEIGHBOUR_SHIFT
+from stapes.acoustic.units import EMBEDDING, FILLER, NEIGHBOUR_SHIFT
 from stapes.errors import StapesError
 from stapes.grammar import Grammar, graphs_of
-from stapes.rom.graph import Graph, WordPath
+from stapes.rom.graph import Chain, Graph, WordPath
 from stapes.rom.link import link, ram_map, unit_type
 from stapes.rom.model import (
     MAX_LINKS,
     MAX_RAM_BYTES,
     MAX_ROM_BYTES,
     MAX_WORDS,
+    PICO,
     Budget,
     Model,
     Word,
 )
+from stapes.rom.shrink import shrunk
 from stapes.toolchain.source import abi, layout
 from stapes.training.build import typed
+from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.sets import Set, Vocabulary
 
 # This much is left free, so that a ROM still fits when a later release links it with longer code.
 SPARE_BYTES = 512
 
 # With more tokens than the upper limit, the decoder no longer finishes a 40 ms step with ease.
-_FEWEST_TOKENS, _MOST_TOKENS = 12, 160
-_SPARE_LINKS = 3  # extra backtrace links, for the words that competing paths disagree on
+# A wildcard lets every word start at every step, which makes each token cost more.
+_FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, 160, 108
+_SPARE_LINKS = 2  # extra backtrace links, for the words that competing paths disagree on
+_MOST_PRUNED_BYTES = 6000
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
 _TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_FRAMES) + 32  # three takes and a name
 
@@ -67,13 +73,12 @@ def assemble(draft: Draft, budget: Budget) -> Model:
     """Make the best model that fits the budget.
 
     Spare ROM goes first to a few taught words, then to context-dependent output units, and then to
-    more taught words.
+    more taught words. A grammar that is a little too large gets room from the network.
     """
     needs = []
     for make in candidates(draft, budget):
         needs.append(rom_needed(model := make(0)))
-        unit_bytes = unit_type(model.unit_weights.shape[1]).itemsize
-        for contexts in range((budget.rom_bytes - needs[-1]) // unit_bytes, -1, -1):
+        for contexts in range(spare_units(model), -1, -1):
             if (spare := budget.rom_bytes - rom_needed(model := make(contexts))) < 0:
                 continue
             if not model.teaching:
@@ -81,6 +86,8 @@ def assemble(draft: Draft, budget: Budget) -> Model:
             words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
             teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
             return replace(model, teaching=teaching)
+        if draft.grammars and (excess := needs[-1] - budget.rom_bytes) <= _MOST_PRUNED_BYTES:
+            return shrunk(make(0), excess)
     raise too_large(draft, budget, min(needs))
 
 
@@ -88,15 +95,22 @@ def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
     """Make the error that says how much ROM the vocabulary needs, and what to do about it."""
     what = "the grammar needs" if draft.grammars else f"the {len(draft.words)} words need"
     fewer = "make it smaller" if draft.grammars else "use fewer (with --words)"
+    larger = f"--budget {PICO.name}" if needed <= PICO.rom_bytes and draft.grammars else ""
     return StapesError(
         f"{what} {needed:,} bytes of ROM with the network, and the {budget.name} budget has "
-        f"{budget.rom_bytes:,}: {fewer}, or pass --rom {needed}"
+        f"{budget.rom_bytes:,}: {fewer}, or pass {larger or f'--rom {needed}'}"
     )
 
 
 def rom_needed(model: Model) -> int:
     """Count the bytes of the linked image, the table of taught words and the spare space."""
     return len(link(model).image) + model.table_bytes + SPARE_BYTES
+
+
+def spare_units(model: Model) -> int:
+    """Count the further output units that the model's budget has room for."""
+    spare = model.budget.rom_bytes - rom_needed(model)
+    return spare // unit_type(model.unit_weights.shape[1]).itemsize
 
 
 def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]:
@@ -108,15 +122,15 @@ def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]
     kept = sum(block.context_frames for block in draft.base.model.blocks)
     room = budget.ram_bytes - sum(ram_map(kept, 0, 0, False).values())
     longest = max((grammar.fitting() for grammar in draft.grammars.values()), default=0)
-    links = (
-        min(longest + _SPARE_LINKS + max(room - layout.UTTERANCE_BYTES, 0) // 8, MAX_LINKS)
-        if longest
-        else 0
+    most = (
+        _MOST_SPOTTING_TOKENS
+        if any(g.has_wildcard for g in draft.grammars.values())
+        else _MOST_TOKENS
     )
-    links += links % 2
-    tokens = min((room - 2 * links) // 4, _MOST_TOKENS)
-    if tokens < _FEWEST_TOKENS:
-        ram = sum(ram_map(kept, _FEWEST_TOKENS, links, False).values())
+    tokens = min((room - ram_map(kept, 0, longest, False)["paths"]) // 4, most)
+    links = min(2 * (tokens - _FEWEST_TOKENS), MAX_LINKS) * bool(longest)
+    if tokens < (fewest := _FEWEST_TOKENS + (longest + _SPARE_LINKS + 1) // 2 * bool(longest)):
+        ram = sum(ram_map(kept, fewest, longest, False).values())
         raise StapesError(
             f"the words need {ram} bytes of RAM and the {budget.name} budget has "
             f"{budget.ram_bytes}: pass --ram {ram} or more"
@@ -138,9 +152,11 @@ def _model(
 ) -> Model:
     """Make a model in which the `contexts` states that gain most have context-dependent units."""
     vocabulary, base = draft.vocabulary, draft.base
-    graphs, symbols = graphs_of(
-        vocabulary, draft.grammars, typed.quick_chain, base.thresholds.word_cost
-    )
+
+    def chains(way: Pronunciation) -> Chain:
+        return base.with_own_units(way, typed.quick_chain(way))
+
+    graphs, symbols = graphs_of(vocabulary, draft.grammars, chains, base.thresholds.word_cost)
     sets = vocabulary.numbered(draft.word_paths, draft.pause_steps, graphs)
     arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
     states = sorted({state & ~layout.STATE_SKIPPABLE for arc in arcs for state in arc.chain})
@@ -154,6 +170,10 @@ def _model(
     places = {unit: number for number, unit in enumerate(units)}
     numbers = {state: places[unit] for state, unit in scored.items()}
 
+    def numbered(state: int) -> int:
+        return numbers[state & ~layout.STATE_SKIPPABLE] | state & layout.STATE_SKIPPABLE
+
+    with_wildcard = [name for name, grammar in draft.grammars.items() if grammar.has_wildcard]
     teaching = base.model.teaching if teaches else None
     teaching = teaching and replace(teaching, worst_part=base.thresholds.word_part)
     return Model(
@@ -163,13 +183,14 @@ def _model(
         sets=tuple(
             replace(
                 own,
-                graph=_renumbered(own.graph, numbers),
+                graph=_with_states(own.graph, numbered),
                 stray_cost=_stray_cost(draft, group),
+                wildcard_unit=places[FILLER] if own.name in with_wildcard else 0,
             )
             for own, group in zip(sets, vocabulary.sets, strict=True)
         ),
         mode=vocabulary.mode,
-        confidence=base.thresholds.confidences(np.mean([word.threshold for word in draft.words])),
+        confidence=base.thresholds.confidences(fmean(word.threshold for word in draft.words)),
         budget=budget,
         tokens=tokens,
         links=links,
@@ -187,10 +208,7 @@ def _stray_cost(draft: Draft, group: Set) -> int:
     return round(float(np.mean(costs or [usual])))
 
 
-def _renumbered(graph: Graph, numbers: Mapping[int, int]) -> Graph:
-    def state(old: int) -> int:
-        return numbers[old & ~layout.STATE_SKIPPABLE] | old & layout.STATE_SKIPPABLE
-
+def _with_states(graph: Graph, state: Callable[[int], int]) -> Graph:
     return tuple(
         replace(node, arcs=tuple(replace(a, chain=tuple(map(state, a.chain))) for a in node.arcs))
         for node in graph

@@ -126,8 +126,11 @@ def forecast(model: Model, vocabulary: Vocabulary, trials: Trials) -> Forecast |
         return Forecast(float(missed.mean()), sum(map(vocabulary.rate, vocabulary.keywords)))
 
     least = np.array([word.threshold for word in model.words])
-    found = margins(model, "word", trials.labels, trials.alone)
-    missed = found - CORRECTIONS.shortfall_alone < least[trials.labels]
+    # The correction is for whole margins, and not for those that a worst part has capped.
+    whole, capped = (
+        margins(own, "word", trials.labels, trials.alone) for own in (any_part(model), model)
+    )
+    missed = np.minimum(whole - CORRECTIONS.shortfall_alone, capped) < least[trials.labels]
     probe = Probe(model, next(own for own in model.sets if own.leads), range(len(least)), "word")
     accepted = [
         any(best in probe.words and margin >= least[best] for margin, best in probe.hear(remark))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stapes.acoustic.units import in_context
 from stapes.generator import scripts
 from stapes.generator.durations import contexts
 from stapes.generator.other_speech import Said, other_speech
@@ -121,7 +122,7 @@ def _parts(generator: Generator, reading: Reading) -> tuple[tuple[int, ...], ...
     frames = np.exp(contexts(words) @ generator.durations.weights)
     parts = []
     for word, own in zip(words, np.split(frames, np.cumsum([*map(len, words)])), strict=False):
-        chain = np.array(typed.chain(word))
+        chain = np.array(in_context(word))
         count = round(own.sum() / layout.STEP_FRAMES / _STEPS_A_STATE)
         count = min(max(count, min(_FEWEST_STATES, len(word))), len(chain))
         # The states are spread evenly over the word's time, so a long phoneme gets more of them.

@@ -12,11 +12,10 @@ import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint
 from stapes.acoustic.tdnn import Floats
-from stapes.acoustic.units import SILENCE, STATE_UNITS
+from stapes.acoustic.units import SILENCE, STATE_UNITS, in_context
 from stapes.frontend.features import LogEnergies, inputs
 from stapes.rom.graph import MAX_CHAIN_STATES
 from stapes.toolchain.source import layout
-from stapes.training.build import typed
 from stapes.training.data.pool import Indices
 from stapes.training.finetune.word_loss import best_path
 from stapes.vocabulary.lexicon import entries, pronunciations
@@ -66,7 +65,7 @@ def starts(
     found = {}
     for word, (share, way) in fits.items():
         spelt = share <= (_MOST_OUTRANKED_IN_ENGLISH if english else _MOST_OUTRANKED)
-        units = np.array(typed.chain(way)) if spelt else _sounded_out(utterances[word])
+        units = np.array(in_context(way)) if spelt else _sounded_out(utterances[word])
         steps = np.median([len(scores) for scores in utterances[word]])
         count = min(share_of_states * len(units), steps / _FEWEST_STEPS_PER_STATE)
         count = max(round(count), min(len(units), _FEWEST_STATES - 1))
@@ -102,7 +101,7 @@ def _doubled(scores: Floats) -> Floats:
 
 def units_of(way: Pronunciation) -> np.ndarray:
     """Return the context-independent output units of a pronunciation's HMM states."""
-    return np.array(typed.chain(way)) & layout.STATE_UNIT
+    return np.array(in_context(way)) & layout.STATE_UNIT
 
 
 def outranked(

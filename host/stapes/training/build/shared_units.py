@@ -5,7 +5,7 @@ phonemes as that vocabulary says them, from generated sentences and from any rec
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from stapes.training.data.reader import Others, Reader
 from stapes.training.data.segments import SPEEDS, Segment
 from stapes.training.data.trials import Trials, trials_of
 from stapes.training.finetune.adapt import Labelled, adapt, aligned, batches_for
+from stapes.training.finetune.word_states import WordStates
 from stapes.training.sources import Sources
 from stapes.vocabulary.lexicon import pronunciations
 from stapes.vocabulary.phonemes import Pronunciation
@@ -46,20 +47,28 @@ def adapt_shared(
     reader: Reader,
     recorded_others: Others,
     batches: int | None,
+    spare_units: int,
     random: np.random.Generator,
     progress: Progress,
     warn: Callable[[str], object],
 ) -> tuple[Checkpoint, Trials | None]:
     """Adapt to the recorded sentences and, with a `generator`, to the grammars and to `words`.
 
-    The trials are generated speech that the adapted network has not heard.
+    The trials are generated speech that the adapted network has not heard. A grammar's words get
+    units of their own if `spare_units` is enough for them all.
     """
     recorded = list(_aligned(base, sources, reader, warn))
     if sources.sentences and not recorded:
         raise StapesError("none of the recordings with transcripts can be used")
     noises, generated, trials = reader.noises(sources.noise), [], None
+    ways = [
+        way for g in adapted_grammars(sources).values() for own in g.words.values() for way in own
+    ]
+    # Recorded sentences have only their phonemes' labels, so they would count as other speech.
+    own = WordStates(ways) if generator and ways and spare_units and not recorded else None
+    own = own if own and len(own) <= spare_units else None
     if generator:
-        generated, others, held = _generated(generator, sources, words, random, progress)
+        generated, others, held = _generated(generator, sources, words, own, random, progress)
         trials = trials_of(held, noises, random)
         # Far more real speech outside the vocabulary than in it would teach that real is wrong.
         real = _some(recorded_others.words, len(recorded), random)
@@ -71,8 +80,19 @@ def adapt_shared(
     outside = float(np.interp(size, *_OUTSIDE_NATS)) * bool(generator)
     count = batches or batches_for(recorded, generated)
     with progress("adapting", count) as advance:
-        tuned = adapt(base, recorded, generated, others, noises, count, random, advance, outside)
+        tuned = adapt(
+            base, recorded, generated, others, noises, count, random, advance, outside, own
+        )
     return tuned, trials
+
+
+def adapted_grammars(sources: Sources) -> dict[str, Grammar]:
+    """The grammars that the network is adapted to on generated speech, by their sets' names.
+
+    A grammar with a wildcard is not one. Once the network expects its words, it also finds them in
+    the free speech around them.
+    """
+    return {name: own for name, own in sources.grammars.items() if not own.has_wildcard}
 
 
 def sentences_of(grammar: Grammar, count: int = _SENTENCES) -> list[Reading]:
@@ -97,6 +117,7 @@ def _generated(
     generator: Generator,
     sources: Sources,
     words: Mapping[str, Pronounced],
+    word_states: WordStates | None,
     random: np.random.Generator,
     progress: Progress,
 ) -> tuple[list[Labelled], list[Labelled], GeneratedSpeech]:
@@ -104,7 +125,7 @@ def _generated(
     other, number = other_speech(generator, progress), sources.vocabulary.words.index
     kinds = [
         [(number(name), sentence) for sentence in sentences_of(grammar)]
-        for name, grammar in sources.grammars.items()
+        for name, grammar in adapted_grammars(sources).items()
     ]
     kinds += [[(number(w), reading) for w, own in words.items() for reading in own.readings]]
     kinds = [kind for kind in kinds if kind]
@@ -134,11 +155,13 @@ def _generated(
         once(without_words(other.held_talk, words)[:_OTHER_SENTENCES]),
     )
     talk = [own.speech for own in other.talk[:_OTHER_SENTENCES]]
-    return (
-        varied(said[_HELD_UTTERANCES:]),
-        varied(talk + remarks[HELD_REMARKS:][:_OTHER_REMARKS]),
-        held,
-    )
+    trained = varied(said[_HELD_UTTERANCES:])
+    if word_states:
+        trained = [
+            Labelled(variants, word_states.labelled(states, [*chain(*script.groups)]))
+            for (variants, states), script in zip(trained, spoken[_HELD_UTTERANCES:], strict=False)
+        ]
+    return trained, varied(talk + remarks[HELD_REMARKS:][:_OTHER_REMARKS]), held
 
 
 def _sounds(text: str) -> list[Pronunciation]:

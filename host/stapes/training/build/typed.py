@@ -3,37 +3,31 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from stapes.acoustic.checkpoint import Checkpoint
 from stapes.acoustic.thresholds import Thresholds
-from stapes.acoustic.units import NEIGHBOUR_SHIFT, STATE_UNITS, hmm_states
+from stapes.acoustic.units import FILLER, in_context
+from stapes.grammar import Grammar
 from stapes.rom.graph import MAX_CHAIN_STATES, Chain, WordPath
 from stapes.rom.model import Word
 from stapes.toolchain.source import layout
-from stapes.vocabulary.phonemes import PHONEMES, Pronunciation
+from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Pronounced, Reading
 
 # The silence that ends an utterance, in steps. A phrase may have gaps between its words.
 PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
 
 _SHORT_PHONEMES = 4
+_LOOP_DIP = 0.4
+_WORD_UNITS_DIP = 8  # words' own units score more sharply, so a right path has deeper dips
 _SLOWEST_STEPS = 12, 3.5  # the longest that a word may last: a constant, and more for each phoneme
 
 
-def chain(way: Pronunciation) -> Chain:
-    """Return a pronunciation's HMM states, each with its phonetic context.
-
-    A phoneme's first state has the phoneme before it, and its second state the phoneme after it, if
-    that is in the same word.
-    """
-    numbers = [0, *(1 + PHONEMES.index(sound) for sound in way), 0]
-    return tuple(
-        STATE_UNITS.start + state | numbers[at // 2 + 2 * (at % 2)] << NEIGHBOUR_SHIFT
-        for at, state in enumerate(hmm_states(way))
-    )
-
-
 def quick_chain(way: Pronunciation) -> Chain:
-    """Return the chain with skippable states, since quick speech can pass one within a step."""
-    return tuple(unit | layout.STATE_SKIPPABLE for unit in chain(way))
+    """Return the chain with skippable states, since quick speech can pass one within a step.
+
+    A wildcard has a pronunciation with no phonemes, which gives the filler's one state.
+    """
+    return tuple(unit | layout.STATE_SKIPPABLE for unit in in_context(way)) or (FILLER,)
 
 
 def _is_quick(reading: Reading) -> bool:
@@ -47,7 +41,7 @@ def word_paths(pronounced: Pronounced) -> list[WordPath]:
         tuple(
             part
             for ways in reading
-            for part in parts([*map(quick_chain if _is_quick(reading) else chain, ways)])
+            for part in parts([*map(quick_chain if _is_quick(reading) else in_context, ways)])
         )
         for reading in pronounced.readings
     ]
@@ -55,7 +49,7 @@ def word_paths(pronounced: Pronounced) -> list[WordPath]:
 
 def without(ways: Sequence[WordPath], way: Pronunciation) -> list[WordPath]:
     """Remove one pronunciation of a single word. A phrase stays whole, with its pauses."""
-    gone = chain(way), quick_chain(way)
+    gone = in_context(way), quick_chain(way)
     rest = (tuple(tuple(c for c in part if c not in gone) for part in own) for own in ways)
     return [path for path in rest if all(path)]
 
@@ -102,7 +96,17 @@ def longest_steps(sounds: float) -> int:
     return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
-def sentence_rule(name: str, fewest_phonemes: int, fitted: Thresholds) -> Word:
-    """Return the thresholds of a grammar, which counts as one word."""
-    threshold = fitted.of_grammar(fewest_phonemes)
-    return Word(name, threshold, threshold, 255, fitted.sentence_part)
+def sentence_rule(name: str, grammar: Grammar | None, base: Checkpoint) -> Word:
+    """Return the thresholds of a grammar, which counts as one word.
+
+    A wildcard may stand for words that fit some other path far better, so no part of a sentence
+    with one can be too bad. Its words may be found anywhere in talk, so it needs a high margin.
+    """
+    fitted = base.thresholds
+    if grammar and grammar.has_wildcard:
+        return Word(name, fitted.template, fitted.template, 255)
+    threshold = fitted.of_grammar(grammar.fewest_phonemes if grammar else 0)
+    sharper = _WORD_UNITS_DIP * bool(base.word_units)
+    # A path falls by the insertion penalty at each word, and that is higher on a loop.
+    dip = round(_LOOP_DIP * fitted.word_cost) if grammar and not grammar.longest else 0
+    return Word(name, threshold, threshold, 255, fitted.sentence_part + dip + sharper)

@@ -45,7 +45,7 @@ class LabelledBatch:
     """A batch of network inputs, with their target HMM states and voice activity."""
 
     inputs: NDArray[np.uint8]  # [steps and the network's memory, examples, inputs]
-    states: NDArray[np.int8]  # [steps, examples, the step's frames]
+    states: NDArray[np.integer]  # [steps, examples, the step's frames]
     speech: NDArray[np.bool_]  # [steps, examples]
     # False where the level follower has lifted faint talk to the level of a near speaker. Nothing
     # in the inputs then shows that it should be taken for silence.
@@ -58,7 +58,7 @@ class LabelledSpeech:
     def __init__(
         self,
         recordings: Sequence[Sequence[Segment]],
-        states: Sequence[NDArray[np.int8]],
+        states: Sequence[NDArray[np.integer]],
         noise: Sequence[Sequence[Segment]],
         talk: Sequence[int] = (),
     ) -> None:
@@ -122,9 +122,9 @@ class LabelledSpeech:
         )
 
         at = self._states_at[column["recording"]] + (times + 0.5).astype(int)
-        states = np.where(heard, self._states[at * heard], SILENCE).astype(np.int8)
+        states = np.where(heard, self._states[at * heard], SILENCE)
 
-        def lagged(lag: int) -> NDArray[np.int8]:
+        def lagged(lag: int) -> NDArray[np.integer]:
             return states[:, -room - lag : -lag].reshape(count, STEPS, stride).transpose(1, 0, 2)
 
         energies = wavered(energies, random) if wavers else energies

@@ -21,10 +21,11 @@ from stapes.training.finetune.frame_loss import (
     voice_activity_gradients,
 )
 from stapes.training.finetune.loop import Loss, Schedule, finetune, typical_inputs
+from stapes.training.finetune.word_states import WordStates
 
 _EXAMPLES, _OWN_EXAMPLES = 64, 40
 _RATE = 0.005
-_ANCHOR = 0.1
+_ANCHOR, _WORD_STATES_WEIGHT = 0.1, 0.05
 _STRETCH_FRAMES = 40
 _FEWEST_BATCHES, _MOST_BATCHES = 150, 3000
 _GENERATED_BATCHES, _CONTEXT_BATCHES = 1500, 400
@@ -37,7 +38,7 @@ class Labelled(NamedTuple):
     """An utterance's variants, and the HMM state of each frame of the first."""
 
     variants: list[Segment]
-    states: NDArray[np.int8]
+    states: NDArray[np.integer]  # or a label of `WordStates`
 
 
 def aligned(base: Checkpoint, segment: Segment, sentence: Sentence) -> Alignment | None:
@@ -66,9 +67,10 @@ class _Sampler:
         recorded: int,
         generated: int,
         outside: float,
+        words: WordStates | None,
     ) -> None:
         self._teacher, self._spoken, self._wavers = base.network, spoken, bool(generated)
-        self._outside = outside
+        self._outside, self._words = outside, words
         weights = spoken.lengths[: recorded + generated].astype(float)
         if recorded and generated:
             heard = weights[:recorded].sum()
@@ -95,7 +97,8 @@ class _Sampler:
     def draw(
         self, random: np.random.Generator
     ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
-        batch, mine = self.batch(random), _OWN_EXAMPLES
+        labelled, mine = self.batch(random), _OWN_EXAMPLES
+        batch = self._words.phonemes(labelled) if self._words else labelled
         before = self._teacher.run(batch.inputs).scores
         before[:, mine:, STATE_UNITS][..., SILENCE + 1 :] += self._outside
 
@@ -106,6 +109,10 @@ class _Sampler:
             gradients[:, :mine, STATE_UNITS] += (
                 0.1 * state_gradients(scores[:, :mine, STATE_UNITS], batch.states[:, :mine])[0]
             )
+            if self._words:
+                added = slice(STATE_UNITS.stop, None)
+                own = self._words.gradients(scores[..., added], labelled.states)
+                gradients[..., added] = _WORD_STATES_WEIGHT * own
             return Loss(gradients * batch.counted[..., None] / _EXAMPLES, lambda: None)
 
         return batch.inputs, loss_of
@@ -121,6 +128,7 @@ def adapt(
     random: np.random.Generator,
     advance: Callable[[], object],
     outside: float = 0,
+    words: WordStates | None = None,
 ) -> Checkpoint:
     """Fine-tune a checkpoint on a vocabulary's recorded and generated sentences.
 
@@ -128,13 +136,17 @@ def adapt(
     With an `outside` below 0, it learns to score all phonemes that many nats lower there, so the
     filler becomes a rival that knows other words and noises.
     Generated sentences cover the whole vocabulary, so the context tables are fitted to them too.
+    So are the units of `words`, if the generated sentences have its labels.
     """
     variants, states = zip(*recorded, *generated, *others, strict=True)
     talk = range(len(recorded) + len(generated), len(states))
     spoken = LabelledSpeech(variants, states, noise, talk)
-    sampler = _Sampler(base, spoken, len(recorded), len(generated), outside)
-    network = finetune(base.network, sampler, Schedule(batches, _RATE), random, advance)
-    if generated:
-        drawn = (sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES)))
-        base = replace(base, contexts=fit_contexts(network, drawn))
-    return base.tuned(network, typical_inputs(sampler, random))
+    sampler = _Sampler(base, spoken, len(recorded), len(generated), outside, words)
+    start = words.widened(base.network) if words else base.network
+    network = finetune(start, sampler, Schedule(batches, _RATE), random, advance)
+    drawn = [sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES) * bool(generated))]
+    if drawn:
+        contexts = fit_contexts(network, map(words.phonemes, drawn) if words else drawn)
+        base = replace(base, contexts=contexts)
+    tuned = base.tuned(network, typical_inputs(sampler, random))
+    return words.folded(tuned, np.stack([batch.states for batch in drawn])) if words else tuned

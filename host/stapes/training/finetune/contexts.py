@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from stapes.acoustic.checkpoint import Contexts
 from stapes.acoustic.tdnn import Network
-from stapes.acoustic.units import SILENCE, STATES, UNKNOWN
+from stapes.acoustic.units import NEIGHBOURS, SILENCE, STATES, UNKNOWN
 from stapes.training.data.labelled import LabelledBatch
 
-_NEIGHBOURS = 1 + STATES // 2
 # The priors count as this many steps that show no shift, so a rare context moves little.
 _MEAN_PRIOR, _SPREAD_PRIOR = 100, 2000
 _WEIGHT = 0.5  # Steps that follow one another are not independent evidence.
@@ -27,11 +26,11 @@ def fit_contexts(network: Network, batches: Iterable[LabelledBatch]) -> Contexts
     found = [_labelled(network, batch) for batch in batches]
     features, states, neighbours = map(np.concatenate, zip(*found, strict=True))
     size = features.shape[1]
-    units, worth = np.zeros((STATES, _NEIGHBOURS, size + 1)), np.zeros((STATES, _NEIGHBOURS))
+    units, worth = np.zeros((STATES, NEIGHBOURS, size + 1)), np.zeros((STATES, NEIGHBOURS))
     usual = _SPREAD_PRIOR * np.cov(features[:: len(found)].T) / 2
     for state in np.unique(states):
         own = features[states == state].astype(float)
-        mean, members = own.mean(0), neighbours[states == state] == np.arange(_NEIGHBOURS)[:, None]
+        mean, members = own.mean(0), neighbours[states == state] == np.arange(NEIGHBOURS)[:, None]
         own -= mean
         moves = members @ own / (members.sum(1, keepdims=True) + _MEAN_PRIOR)
         spread = (own.T @ own + usual) / (len(own) + _SPREAD_PRIOR)
@@ -51,7 +50,7 @@ def _labelled(network: Network, batch: LabelledBatch) -> tuple[NDArray, NDArray,
     return features[known], states[known], (beside[known] + 1) // 2
 
 
-def _before(states: NDArray[np.int8]) -> NDArray[np.int8]:
+def _before(states: NDArray[np.integer]) -> NDArray[np.integer]:
     """For each frame, the state that came before its run of one state."""
     changes = np.diff(states, axis=0, prepend=states[:1]) != 0
     starts = np.maximum.accumulate(changes * np.arange(len(states))[:, None])

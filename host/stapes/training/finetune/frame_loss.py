@@ -10,7 +10,7 @@ _SPEECH_WEIGHT = 0.03
 _EMBEDDING_ANCHOR = 0.02
 
 
-def state_gradients(scores: Floats, states: NDArray[np.int8]) -> tuple[Floats, float]:
+def state_gradients(scores: Floats, states: NDArray[np.integer]) -> tuple[Floats, float]:
     """Return the gradients and the mean of the cross-entropy loss on the HMM states.
 
     The chip has no time for a softmax, so an extra term makes the scores self-normalising: each is

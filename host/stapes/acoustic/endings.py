@@ -1,0 +1,28 @@
+"""The endings -teen and -ty, which have output units of their own in a grammar.
+
+By its phonemes, "forty minutes" also fits "fourteen minutes", whose N can pass for the start of the
+M. These units are trained on such pairs to tell them apart, as `recipes.endings` describes.
+"""
+
+from functools import cache
+
+from stapes.vocabulary.lexicon import pronunciations
+from stapes.vocabulary.numbers import cardinal
+from stapes.vocabulary.phonemes import Pronunciation
+
+PAIRS = tuple((10 + digit, 10 * digit) for digit in range(3, 10))
+# The units are for the states of T IY N, those of T IY, and those of a -ty whose T is not said.
+_TEEN, _TY, _SLURRED = range(6), range(6, 10), range(10, 14)
+ENDING_UNITS = _SLURRED.stop
+
+
+def ending_units(way: Pronunciation) -> range:
+    """The units of a pronunciation's last HMM states, if it is one of those numbers."""
+    if way not in _numbers():
+        return range(0)
+    return _TEEN if way[-1] == "N" else _TY if way[-2] == "T" else _SLURRED
+
+
+@cache
+def _numbers() -> frozenset[Pronunciation]:
+    return frozenset(way for pair in PAIRS for n in pair for way in pronunciations(cardinal(n)))
