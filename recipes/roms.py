@@ -13,25 +13,16 @@ from difflib import SequenceMatcher
 from itertools import product
 from pathlib import Path
 
-import numpy as np
-
 from recipes.corpus import SOURCES, Corpus, Utterance
 from recipes.speech import write_utterances
 from recipes.voices import TRAINING_VOICES
-from stapes.acoustic.checkpoint import load_checkpoint
 from stapes.cli.train import train_and_report
 from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
 from stapes.rom.graph import narrowed
 from stapes.rom.model import Model
-from stapes.sound.dataset import Clip
-from stapes.sound.files import RATE, read, wav_bytes
-from stapes.storage import write_whole
-from stapes.training.align.forced import Sentence
-from stapes.training.data.segments import FRAME, talk_segments
-from stapes.training.finetune.adapt import aligned
 from stapes.training.sources import Sources, choose
-from stapes.vocabulary.lexicon import entries, phonemes, pronunciations
+from stapes.vocabulary.lexicon import entries, phonemes
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
@@ -39,8 +30,7 @@ _BATCHES = 11000
 _UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
 _MOST_OF_A_TEXT, _OTHERS_ONE_IN = 120, 3  # these limit what `digits` is trained on
 _LEARNERS_COPIES = 4
-_LONG_PHONEMES, _NEAR_WORDS = 6, 40
-_OTHER_ACCENTS = {"computer": ("computa", "com pew tah", "come pew tuh")}
+_LONG_PHONEMES, _NEAR_WORDS = 6, 60
 _MEASURED_ON = ("commuter", "commuters")  # a test says these, so training must not
 
 
@@ -63,38 +53,11 @@ def build(
     utterances = write_utterances(
         cache_folder() / "sayings", sources.vocabulary.words, TRAINING_VOICES, _UTTERANCES
     )
-    # Hardly any recording of the wake word is in an accent that drops a final R.
-    for word in {*sources.vocabulary.words} & {*_OTHER_ACCENTS}:
-        said = write_utterances(
-            cache_folder() / "sayings", _OTHER_ACCENTS[word], TRAINING_VOICES, _UTTERANCES // 2
-        )
-        utterances += [replace(clip, word=word) for clip in said]
-    for word in sources.vocabulary.keywords:
-        utterances += _run_on(word, [own for own in sources.vocabulary.words if own != word])
     near = [other for word in sources.vocabulary.keywords for other in near_words(word)]
-    misses = write_utterances(cache_folder() / "sayings", near, TRAINING_VOICES, 2)
+    misses = write_utterances(cache_folder() / "sayings", near, TRAINING_VOICES, 1)
     others = sources.others + [clip.path for clip in misses]
     sources = replace(sources, clips=sources.clips + utterances, others=others)
     train_and_report(sources, output, batches=batches)
-
-
-def _run_on(word: str, commands: Sequence[str]) -> list[Clip]:
-    """Synthetic utterances of a wake word, each cut from the front of a command said in one breath.
-
-    It is then much shorter than in the recordings, where it is said by itself.
-    """
-    base, folder, clips = load_checkpoint(), cache_folder() / "sayings", []
-    texts = [f"{word} {command}" for command in commands]
-    for clip in write_utterances(folder, texts, TRAINING_VOICES, 1):
-        samples, words = read(clip.path), Sentence([*map(pronunciations, clip.word.split())])
-        (segment,) = talk_segments(samples, 1, np.random.default_rng(0))
-        if alignment := aligned(base, segment, words):
-            path = folder / "run on" / clip.word / f"{clip.path.stem}.wav"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            front = samples[: alignment.words[0, 1] * FRAME]
-            write_whole(path, wav_bytes(np.pad(front, (0, RATE // 2))))
-            clips.append(Clip(path, word, clip.speaker))
-    return clips
 
 
 def near_words(word: str) -> list[str]:

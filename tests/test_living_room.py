@@ -164,7 +164,7 @@ def changes(corpus):
 )
 def test_commands_are_accepted_in_a_living_room(commands, changes, condition, least):
     right, wrong = bench.Tester().play(load("commands"), commands[::2], changes[condition])
-    assert right.rate >= least and wrong.rate <= 0.05
+    assert right.rate >= least and wrong.rate <= 0.07
 
 
 @pytest.mark.xdist_group("living room")

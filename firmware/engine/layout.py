@@ -92,7 +92,7 @@ A_REFERENCE = const(16)
 A_NOISE_FLOOR = const(18)
 A_ACTIVE_MODE = const(19)  # u8: the mode in effect, which decides what A_PATHS holds
 A_SILENCE = const(21)  # u8: the number of steps since the last step of speech
-A_WORST_PART = const(22)  # u8: the grade of the best word's worst part
+A_WORST_PART = const(22)  # u8: the best word's worst part, as a grade unless DTW found it
 # u8: between utterances, twice the background's mean log energy, modulo 256.
 A_NOISE_MEAN = const(22)
 A_BEST_SCORE = const(23)  # u8: the score of the best word
@@ -156,7 +156,7 @@ A_BEAM = const(A_SCRATCH + 79)  # u8: the number of tokens, less any that links 
 
 A_OFFERED = const(A_SCRATCH + 56)  # u8: the score of the candidate path, with this step's added
 A_LOWER = const(A_SCRATCH + 57)  # u8: the lower of that and the best word's score before it
-# 4 u16: the last entries of two paths whose values are compared, and a counter for each.
+# 2 u16: the last entries of two paths whose values are compared.
 A_PAIR = const(A_SCRATCH + 68)
 
 # While DTW aligns an utterance with a template, the scratch area holds these fields, as well as
@@ -194,6 +194,11 @@ K_BEST = const(33)  # the same for the best one
 K_DOUBTS = const(17)
 LAST_DOUBT = const(7)  # this position also stands for all later ones
 DOUBTS_MASK = const(0xFFFFFF)
+DOUBT_SHIFT = const(2)  # a doubt falls by one grade for each nat that the other path was behind
+# A sentence whose worst doubt has this grade just reaches its threshold. Each grade less allows
+# DOUBT_WEIGHT more margin.
+DOUBT_LIMIT = const(6)
+DOUBT_WEIGHT = const(12)
 # Above its link, a token's link byte has a grade for the path's worst part, which `parts` explains.
 # A grade stands for LEAST_PART, plus itself shifted left by PART_SHIFT. In a password, the whole
 # byte holds the path's drift instead, which measures how poorly its latest frames have matched.
@@ -212,6 +217,7 @@ Q_HIGH = const(9)  # u8: the best score among the current word's templates
 Q_SECOND = const(10)  # u8: the second-best score among them
 Q_OWN = const(11)  # u8: the best score among the templates of the word being taught
 Q_DISTANCE = const(12)  # u8: the template's DTW distance, kept while its worst drift is found
+Q_PART = const(13)  # u8: the least bad worst part among the current word's templates
 
 # In the modes that teach, these fields follow A_TEMPLATE and describe the quality of the take.
 

@@ -19,6 +19,10 @@ _MOST_WORD_DRIFT = const(_UNREACHED & 255)
 # Only a template within this DTW distance gets the second pass, which takes the time of a few.
 _PLAUSIBLE = const(80)
 _SECOND_PASS_TEMPLATES = const(3)
+# A loosely said word drifts throughout. So a worst part is the drift beyond this many eighths of the
+# DTW distance, plus _USUAL_PART to keep it positive.
+_DRIFT_EIGHTHS = const(16)
+_USUAL_PART = const(64)
 _WORD_PAUSE_STEPS = const(12)
 _PASSWORD_PAUSE_STEPS = const(60)
 # A word that scores above this does not wait for the longer pause.
@@ -49,6 +53,7 @@ def next_template(arena: int, rom: int, resuming: int) -> int:
             cursor[0] = 0
             for i in range(Q_HIGH, Q_OWN + 1):
                 match_state[i] = 0
+            match_state[Q_PART] = 255
             byte[A_BEST_SCORE] = 0
             byte[A_RIVAL_SCORE] = 0
     while match_state[Q_QUOTA]:
@@ -126,17 +131,19 @@ def matcher_inputs(arena: int, rom: int, drift: int) -> int:
             value = match_state[Q_QUOTA] - _SECOND_PASS_TEMPLATES
             match_state[Q_QUOTA] = value if value > 0 else 0
             return S_START_ROWS + (S_DRIFT_ROW << STAGE_BITS)
-        drift = 1 + (_MOST_WORD_DRIFT >> 1)
+        drift = _MOST_WORD_DRIFT >> 1
+    drift += _USUAL_PART - (_DRIFT_EIGHTHS * value >> 3)
+    if drift < match_state[Q_PART]:
+        match_state[Q_PART] = drift if drift > 0 else 0
     inputs = ptr16(arena + A_LANES)
     inputs[0] = value
     inputs[1] = ptr16(arena + A_PATHS + Q_LEAST)[0] * reciprocals[rows] >> 15
     inputs[2] = byte[A_WORST]
     inputs[3] = 4 * byte[A_COUNT]
     inputs[4] = 4 * rows
-    inputs[5] = drift
     for i in range(MATCHER_INPUTS):
         # Each input appears twice, which gives its weight a fifth bit.
-        value = inputs[i & 7] if i & 7 < 6 else 0
+        value = inputs[i & 7] if i & 7 < 5 else 0
         byte[A_NEW + i] = value if value < MAX_INPUT else MAX_INPUT
     return S_TDNN_HIDDEN + (ptr32(rom)[R_MATCHER] << STAGE_BITS)
 
@@ -165,10 +172,12 @@ def rank_word(arena: int, rom: int, value: int) -> int:
             byte[A_RIVAL_SCORE] = byte[A_BEST_SCORE]
             byte[A_BEST_SCORE] = value
             byte[A_BEST] = match_state[RECORD_WORD]
+            byte[A_WORST_PART] = match_state[Q_PART]
         elif value > byte[A_RIVAL_SCORE]:
             byte[A_RIVAL_SCORE] = value
         match_state[Q_HIGH] = 0
         match_state[Q_SECOND] = 0
+        match_state[Q_PART] = 255
     return S_NEXT_TEMPLATE + (1 << STAGE_BITS)
 
 
@@ -192,7 +201,9 @@ def judge_utterance(arena: int, rom: int, own: int) -> int:
             return S_NEXT_FRAME
         byte[A_NEXT_SET] = active[SET_TAUGHT_NEXT]
         top -= byte[A_RIVAL_SCORE] if byte[A_RIVAL_SCORE] > PATH_START else PATH_START
-        return S_ENDPOINT + (top << STAGE_BITS)
+        rule = ptr8(rom + ptr32(rom)[R_WORDS])
+        own = rule[W_THRESHOLD] - THRESHOLD_ZERO + rule[W_WORST_PART] - byte[A_WORST_PART]
+        return S_ENDPOINT + ((top if top < own else own) << STAGE_BITS)
     eased = SENSITIVITY_STEP * ((byte[A_SENSITIVITY] ^ 0x80) - 0x80)
     passed = mode == MODE_VERIFY and own + eased >= limits[L_VERIFIED]
     pause = _PASSWORD_PAUSE_STEPS if mode & 1 else _WORD_PAUSE_STEPS

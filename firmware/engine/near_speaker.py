@@ -17,13 +17,13 @@ from .layout import *
 # below this one. The bands above only show that a step is not faint, and count for this much less.
 _VOWEL_BANDS = const(9)
 _HISS = const(12)
-_FAINT = const(48)  # speech this far under the utterance's level is background
+_FAINT = const(56)  # speech this far under the utterance's level is background
 # Once talk has been heard behind the speaker, every step counts as this much fainter.
-_OVER_TALK_DROP = const(24)
+_OVER_TALK_DROP = const(30)
 _TALK_STEPS = const(8)  # fainter speech that lasted longer than this was such talk
 # An utterance that is stored for DTW cannot get its first sounds back, and a take keeps even weak
 # ones. So it starts afresh only after this much fainter speech.
-_TAUGHT_TALK_STEPS = const(14)
+_TAUGHT_TALK_STEPS = const(28)
 _ONSET_STEPS = const(3)  # the steps that a word's first sounds take to reach its level
 # A rise of _RISE starts a new utterance, less 1 for each step of speech before it, because after
 # more speech the speaker's own peaks are better known. It must always be over _LEAST_RISE.

@@ -21,8 +21,7 @@ from stapes.training.build.calibrate import confidences
 _THRESHOLD = 2
 _SPOT_THRESHOLD = 34
 _PAUSE_STEPS = 6
-# More phrases would reject more near misses, but would also accept fewer of people's own takes.
-_TRIALS_A_PHRASE = 16
+_WORST_PART = 85  # the least that refuses none of the held-out speakers' accepted words
 _IMPOSTORS_ACCEPTED, _GOOD_TAKES_REFUSED = 0.005, 0.005
 
 
@@ -42,6 +41,7 @@ def teachable(
         table_bytes=0,
         words=60,
         passwords=passwords,
+        worst_part=_WORST_PART,
     )
     model = Model(
         blocks,
@@ -54,12 +54,10 @@ def teachable(
         tokens=layout.PASSWORD_TOKENS,
         teaching=teaching,
     )
-    player, random = Trials(model, data), np.random.default_rng(0)
-    trials = list(player.words(random))
-    phrases = list(player.phrases(-(-len(trials) // _TRIALS_A_PHRASE), random))
+    trials = list(Trials(model, data).words(np.random.default_rng(0)))
     # The words that the network trained on would flatter the limits, so the rest count threefold.
     trials += [trial for trial in trials if trial.word in HELD_OUT_WORDS] * 2
-    fitted = matcher.centred(matcher.fit(trials + phrases), trials, _THRESHOLD)
+    fitted = matcher.centred(matcher.fit(trials), trials, _THRESHOLD)
     unlike, alike = matcher.take_limits(fitted, trials, _GOOD_TAKES_REFUSED)
     return replace(
         model,

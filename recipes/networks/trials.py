@@ -20,13 +20,10 @@ from stapes.training.data.pool import PoolBuilder
 from stapes.training.data.segments import SPEEDS
 
 Random = np.random.Generator
-Places = NDArray[np.int64]  # frames of the pool
 
 TARGET, NON_TARGET = range(2)
 WORD_TAKES, PASSWORD_TAKES = 2, 3
 
-_PHRASE_TRIES = 3  # of each kind
-_SYLLABLE_FRAMES = 9, 20
 _UNHEARD = bytes([6, 255]) + bytes(24)  # the record of a take in which the engine found no speech
 _table = portable("table")
 
@@ -39,19 +36,6 @@ class Trial:
     kinds: NDArray[np.int64]  # TARGET or NON_TARGET, for each word
     word: str
     noisy: bool
-
-
-def _spoilt(places: Places, donor: Places, random: Random) -> Places:
-    """A near miss: a syllable or so is replaced by a part of the donor, or added, or left out."""
-    count = random.integers(*_SYLLABLE_FRAMES)
-    new = donor[random.integers(max(len(donor) - count, 0) + 1) :][:count]
-    count, kind, at_start = min(count, 3 * len(places) // 5), random.random(), random.random() < 0.5
-    if kind < 0.25:
-        return np.concatenate([new, places] if at_start else [places, new])
-    if kind < 0.4:
-        return places[count:] if at_start else places[: len(places) - count]
-    start = int(np.clip(random.integers(-count, len(places)), 0, len(places) - count))
-    return np.concatenate([places[:start], new, places[start + count :]])
 
 
 class Trials:
@@ -91,31 +75,6 @@ class Trials:
                             inputs = inputs.reshape(len(kinds), WORD_TAKES, -1)
                             yield Trial(inputs, kinds, word, noisy)
 
-    def phrases(self, count: int, random: Random) -> Iterator[Trial]:
-        """Teach phrases of one to three words, and play each again, whole and with a part wrong.
-
-        Half of them use one recording of each word throughout. That stands for a very steady
-        speaker, whose near miss is closer to the takes than most people's repetition is.
-        """
-        people = [takes for speakers in self._takes.values() for takes in speakers.values()]
-        for number in range(count):
-            takes = list(people[number % len(people)].values())
-            variant, is_steady = random.integers(len(SPEEDS)), random.random() < 0.5
-            other, *words = (takes[at] for at in random.permutation(len(takes)))
-            chosen = [random.permutation(own)[:, variant] for own in words[: random.integers(1, 4)]]
-            said = [
-                self._spoken([own[0 if is_steady else take % len(own)] for own in chosen], random)
-                for take in range(WORD_TAKES + 2 * _PHRASE_TRIES)
-            ]
-            self._teach([self._render(own, False, random) for own in said[:WORD_TAKES]], False)
-            for at, places in enumerate(said[WORD_TAKES:]):
-                kind = (TARGET, NON_TARGET)[at % 2]
-                if kind == NON_TARGET:
-                    donor = self._spoken([random.permutation(other)[0, variant]], random)
-                    places = _spoilt(places, donor, random)
-                inputs = self._match(self._render(places, random.random() < 0.15, random))
-                yield Trial(inputs[None], np.array([kind]), "", False)
-
     def passwords(self, count: int, mode: int, random: Random) -> dict[int, list[int]]:
         """Scores by kind of trial. Each speaker enrols the same three words, and all try them."""
         found = defaultdict(list)
@@ -142,23 +101,13 @@ class Trials:
     def _utterance(self, pieces: Sequence[int], noisy: bool, random: Random) -> LogEnergies:
         bounds = self._pool.pieces[list(pieces)]
         places = np.concatenate([np.arange(first, end) for first, _, _, end in bounds])
-        return self._render(places, noisy, random)
-
-    def _spoken(self, pieces: Sequence[int], random: Random) -> Places:
-        """The frames of some words with no pauses, each at a pace of its own."""
-        spans = self._pool.pieces[list(pieces), 1:3]
-        paces = np.exp(random.normal(0, 0.12, len(spans)))
-        parts = [np.arange(a, b, pace) for (a, b), pace in zip(spans, paces, strict=True)]
-        return np.concatenate(parts).astype(np.int64)
-
-    def _render(self, places: Places, noisy: bool, random: Random) -> LogEnergies:
         loudness = random.uniform(90, 150)
         gains = loudness - 20 * np.log10(self._pool.power[places].mean())
         gains += 0.15 * augment.responses(1, random)
         noise = np.array([random.choice(self._noise) if noisy else -1])
         under = np.array([loudness - random.uniform(25, 50)])
-        padded = np.pad(places * 1.0, 6, constant_values=-1)[None]
-        return augment.render(self._pool, padded, gains.astype(np.float32), noise, under, random)[0]
+        places = np.pad(places * 1.0, 6, constant_values=-1)[None]
+        return augment.render(self._pool, places, gains.astype(np.float32), noise, under, random)[0]
 
     def _hear(self, energies: LogEnergies, password: bool) -> bytes:
         """Leave the utterance in the arena, and return its record from its length on."""

@@ -1,6 +1,7 @@
 """Sentences in `listen`, `eval` and the pytest fixture, with ROMs whose words are tunes."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from stapes.chip.emulator import EmulatorChip
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
 from stapes.errors import StapesError
-from stapes.rom import save
+from stapes.rom import load, save
 from stapes.sound.files import wav_bytes
 from stapes.sound.labels import read_labels
 from stapes.vocabulary.sets import Pauses
@@ -70,7 +71,9 @@ def test_listen_gives_slots_for_a_sentence_and_none_for_a_plain_word(record, cap
 
 
 def test_no_match_has_no_slots_and_is_never_near_the_wake_word(record, capsys):
-    record("a.wav", f"{WAKE} ..... {'b' * 12} ....... stop dddddd")
+    record("a.wav", f"{WAKE} ..... {STRAY} ....... stop dddddd")
+    # With more paths, one long tone would be near to any tune that has it.
+    save(replace(load("wake.rom").model, tokens=5, links=4), Path("wake.rom"))
     _, far, near = printed(capsys, "listen wake.rom a.wav --mode word --json")
     assert (far["word"], far["best"], far["slots"]) == (None, "", {})
     assert (near["word"], near["best"], near["slots"]) == (None, "stop", {})

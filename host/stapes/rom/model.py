@@ -134,9 +134,7 @@ class WordSet:
     # stands for `pause_steps`.
     open_pause_steps: int = 0
     unfinished_pause_steps: int = 0
-    wildcard_unit: int = (
-        0  # the unit of any wildcard in its grammar, which always scores 0
-    )
+    wildcard_unit: int = 0  # the unit of any wildcard in its grammar, which always scores 0
 
     @property
     def longest_pause_steps(self) -> int:

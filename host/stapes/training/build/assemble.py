@@ -35,7 +35,7 @@ SPARE_BYTES = 512
 
 # With more tokens than the upper limit, the decoder no longer finishes a 40 ms step with ease.
 # A wildcard lets every word start at every step, which makes each token cost more.
-_FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, 160, 108
+_FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, 160, 96
 _SPARE_LINKS = 2  # extra backtrace links, for the words that competing paths disagree on
 _MOST_PRUNED_BYTES = 6000
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import cycle
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from stapes.toolchain.source import layout
 from stapes.training.build import typed
 from stapes.training.build.probe import PROBE_THRESHOLD, Probe, any_part, ended
 from stapes.training.data.segments import FRAME
-from stapes.training.data.splicing import near_misses, spliced
+from stapes.training.data.splicing import near_misses
 from stapes.vocabulary.sets import Vocabulary
 
 # With less running speech than this, a rate of false alarms would be a guess.
@@ -23,10 +22,9 @@ ENOUGH_TALK_SECONDS = 300
 
 _NAT = layout.SCORES_PER_NAT
 _LOWEST, _HIGHEST = 0, 4 * _NAT
-_WORDS_LOST, _MOST_WORDS_LOST = 0.02, 0.04
+_WORDS_LOST, _MOST_WORDS_LOST = 0.02, 0.07
 _OTHERS_LET_IN = 0.05
-_ENOUGH_CLIPS, _ENOUGH_KEYWORD_CLIPS = 150, 20
-_NEAR_MISSES = 300
+_ENOUGH_CLIPS = 150
 _TAIL_EVENTS = 6
 
 
@@ -70,11 +68,6 @@ def calibrate(
             margin -= tails[number] * np.log(vocabulary.rate(word.name))
             least = word.spot_threshold * (word.name in specialised)
             words[number] = replace(word, spot_threshold=max(typed.spot_threshold(margin), least))
-    for number in map(vocabulary.words.index, vocabulary.keywords):
-        least = _above_near_misses(model, number, held)
-        words[number] = replace(
-            words[number], spot_threshold=max(words[number].spot_threshold, least)
-        )
     if len(held.clips) < _ENOUGH_CLIPS:
         return replace(model, words=tuple(words))
 
@@ -97,24 +90,6 @@ def calibrate(
     others = [(None, samples) for samples in (*held.others[: len(near)], *near)]
     right, wrong = _answers(model, recorded, [*held.clips, *others])
     return replace(model, confidence=confidences(right, wrong))
-
-
-def _above_near_misses(model: Model, word: int, held: HeldOut) -> int:
-    """The threshold at which few near misses of a keyword are spotted, if that loses few of it.
-
-    Talk hardly ever comes near a keyword, so its rate of false alarms says little about them.
-    """
-    own = [samples for number, samples in held.clips if number == word]
-    if len(own) < _ENOUGH_KEYWORD_CLIPS or not held.others:
-        return _LOWEST
-    probe, random = Probe.spotting(model, word), np.random.default_rng(0)
-    donors = (held.others[at] for at in random.integers(len(held.others), size=_NEAR_MISSES))
-    near = [spliced(one, other, random) for one, other in zip(cycle(own), donors)]
-    right, wrong = (
-        [max(probe.hear(ended(one)), default=(PROBE_THRESHOLD,))[0] for one in sounds]
-        for sounds in (own, near)
-    )
-    return round(min(np.quantile(wrong, 1 - _OTHERS_LET_IN), np.quantile(right, _WORDS_LOST)))
 
 
 def _answers(

@@ -130,7 +130,10 @@ def forecast(model: Model, vocabulary: Vocabulary, trials: Trials) -> Forecast |
     whole, capped = (
         margins(own, "word", trials.labels, trials.alone) for own in (any_part(model), model)
     )
-    missed = np.minimum(whole - CORRECTIONS.shortfall_alone, capped) < least[trials.labels]
+    # It was measured on words. A sentence's margin is capped by its doubts in any case.
+    is_word = np.array([word.name not in vocabulary.grammars for word in model.words])
+    whole = whole - CORRECTIONS.shortfall_alone * is_word[trials.labels]
+    missed = np.minimum(whole, capped) < least[trials.labels]
     probe = Probe(model, next(own for own in model.sets if own.leads), range(len(least)), "word")
     accepted = [
         any(best in probe.words and margin >= least[best] for margin, best in probe.hear(remark))

@@ -29,6 +29,7 @@ def near_misses(
 
 
 def _split(samples: Samples, share: float) -> list[np.ndarray]:
+    samples = np.pad(samples, (0, max(FRAME - len(samples), 0)))
     frames = word_frames(log_energies(samples))
     cut = round(FRAME * (frames.start + share * (frames.stop - frames.start)))
     return np.split(samples / max(np.abs(samples / 1).max(), 1), [cut])
