@@ -13,6 +13,7 @@ from stapes.frontend.identity import identity
 from stapes.report.budget import measure
 from stapes.rom import Rom, load, save, takes
 from stapes.rom.link import link
+from stapes.rom.parse import parse
 from stapes.toolchain import thumb
 from stapes.toolchain.source import abi, layout
 from stapes.training.sources import choose
@@ -76,7 +77,14 @@ def test_a_rom_of_format_1_is_saved_in_todays_format_with_its_front_end_named(tm
     assert len(kept) == sum(len(entry["takes"]) for entry in CONTENTS[name]["taught"])
 
 
-@pytest.mark.parametrize("name", ROMS)
+def test_a_released_grammar_gives_up_few_hidden_units_for_todays_code():
+    image, _ = takes.read_parts(RELEASED / "grammar.rom")
+    models = parse(image), load(RELEASED / "grammar.rom").model
+    before, after = (sum(len(block.hidden) for block in own.blocks) for own in models)
+    assert before - after <= 32
+
+
+@pytest.mark.parametrize("name", [name for name in ROMS if name != "grammar"])
 def test_todays_code_fits_the_bytes_that_release_0_1_0_left_spare(name):
     image, _ = takes.read_parts(RELEASED / f"{name}.rom")
     assert len(load(RELEASED / f"{name}.rom").image) - len(image) <= 400

@@ -19,8 +19,8 @@ _MOST_WORD_DRIFT = const(_UNREACHED & 255)
 # Only a template within this DTW distance gets the second pass, which takes the time of a few.
 _PLAUSIBLE = const(80)
 _SECOND_PASS_TEMPLATES = const(3)
-# A loosely said word drifts throughout. So a worst part is the drift beyond this many eighths of the
-# DTW distance, plus _USUAL_PART to keep it positive.
+# A loosely said word drifts throughout. So a worst part is the drift beyond this many eighths of
+# the DTW distance, plus _USUAL_PART to keep it positive.
 _DRIFT_EIGHTHS = const(16)
 _USUAL_PART = const(64)
 _WORD_PAUSE_STEPS = const(12)

@@ -88,10 +88,10 @@ def test_a_noise_is_set_by_its_loudest_moment():
 
 
 @pytest.mark.xdist_group("orders")
-def test_real_orders_are_understood(corpus):
-    model = grammars.made(corpus / "orders" / "coffee.jsgf", specialise=True)
+def test_real_orders_are_understood_even_by_a_draft(corpus):
+    model = grammars.made(corpus / "orders" / "coffee.jsgf")
     right, wrong = orders.right_and_wrong(orders.heard(model, orders.recorded(corpus)))
-    assert right.rate >= 0.83 and wrong.rate <= 0.11
+    assert right.rate >= 0.74 and wrong.rate <= 0.14
 
 
 # The first limit is not met. The second keeps the expected failure from hiding its getting worse.

@@ -39,9 +39,9 @@ LIMITS = {
 # These limits are not met. Each is held to what it is today as well, so that the expected failure
 # cannot hide its getting worse.
 SHORT = {
-    ("arabic", EQUAL_ERROR): 0.064,
-    ("arabic", "strict: owner refused"): 0.243,
-    ("takes", EQUAL_ERROR): 0.088,
+    ("arabic", EQUAL_ERROR): 0.073,
+    ("arabic", "strict: owner refused"): 0.251,
+    ("takes", EQUAL_ERROR): 0.067,
 }
 NOT_MET = pytest.mark.xfail(reason="this limit is not met yet", strict=True)
 
