@@ -24,6 +24,7 @@ _NAT = layout.SCORES_PER_NAT
 _LOWEST, _HIGHEST = 0, 4 * _NAT
 _WORDS_LOST, _MOST_WORDS_LOST = 0.02, 0.07
 _OTHERS_LET_IN = 0.05
+_TALK_RISE = 3
 _ENOUGH_CLIPS = 150
 _TAIL_EVENTS = 6
 
@@ -84,12 +85,23 @@ def calibrate(
     for number in recorded:
         words[number] = replace(words[number], threshold=threshold)
     model = replace(model, words=tuple(words))
+    # A word that is heard in the held-out talk is one that people's sentences often sound like.
+    for number in _heard_in(model, recorded, held.talk):
+        words[number] = replace(words[number], threshold=threshold + _TALK_RISE)
+    model = replace(model, words=tuple(words))
 
     # What the worst part allows depends on the threshold, so the margins are measured again.
     near = near_misses(held.clips, np.random.default_rng(0))
     others = [(None, samples) for samples in (*held.others[: len(near)], *near)]
     right, wrong = _answers(model, recorded, [*held.clips, *others])
     return replace(model, confidence=confidences(right, wrong))
+
+
+def _heard_in(model: Model, words: Collection[int], talk: Sequence[Samples]) -> set[int]:
+    """Those of `words` that are accepted between the pauses of some running speech."""
+    probes = [Probe(model, own, words, "word") for own in model.sets if {*words} & {*own.leads}]
+    answers = (answer for samples in talk for own in probes for answer in own.hear(ended(samples)))
+    return {best for margin, best in answers if margin >= model.words[best].threshold} & {*words}
 
 
 def _answers(
