@@ -63,7 +63,7 @@ def _wake() -> None:
     with open_chip(load("computer"), "emulator") as chip:
         for path in find_sounds(_SENTENCES):
             said = f'"{" ".join(path.stem.split("-")[1:])}"'
-            events = [event for block in stream(path) for event in chip.feed(block)]
+            events = list(chip.listen(stream(path)))
             heard = Text(", ").join(map(describe, events)) or Text("ignored", "dim")
             out.print(Text.assemble(f"{said:39} ", heard))
     out.print()
