@@ -32,7 +32,9 @@ def chip():
 def clear_clips(chip):
     """The three words that the ROM is surest of, which are far from the edge of a decision."""
     trials = [play(chip, clip.path, clip.word) for clip in scan(CLEAR_WORDS).clips]
-    heard = sorted((t for t in trials if t.accepted), key=lambda t: -t.surest.confidence)
+    thresholds = {word.name: word.threshold for word in chip.rom.model.words}
+    accepted = [trial for trial in trials if trial.accepted]
+    heard = sorted(accepted, key=lambda t: (-t.surest.confidence, thresholds[t.word]))
     surest = {}
     for trial in heard:
         surest.setdefault(trial.word, trial)
