@@ -70,10 +70,11 @@ class Grammar:
         slots = list(dict.fromkeys(str(step.what) for step in steps if step.does == SLOT))
         self.slots = tuple(slot for slot in slots if "." not in slot)
         self._forced = forced_words(self.places)
-        self._lists = list_slots(self.places, slots)
+        filling = self.places
         if expansion.has_any_order:  # there a slot that is said again is a correction
             singly = Expansion(rules, own or {}, any_order=False)
-            self._lists = list_slots(automaton(singly.states, singly.start), slots)
+            filling = automaton(singly.states, singly.start)
+        self._lists = list_slots(filling, slots)
         self._symbols = SymbolTable()
         # This graph has exactly one arc for each move.
         self._plain = self.graph(lambda _: (0,), 0, 0, self._symbols)

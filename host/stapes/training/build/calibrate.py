@@ -97,9 +97,14 @@ def calibrate(
     return replace(model, confidence=confidences(right, wrong))
 
 
+def _probes(model: Model, words: Collection[int]) -> list[Probe]:
+    """A probe in word mode for each set that has any of `words`."""
+    return [Probe(model, own, words, "word") for own in model.sets if {*words} & {*own.leads}]
+
+
 def _heard_in(model: Model, words: Collection[int], talk: Sequence[Samples]) -> set[int]:
     """Those of `words` that are accepted between the pauses of some running speech."""
-    probes = [Probe(model, own, words, "word") for own in model.sets if {*words} & {*own.leads}]
+    probes = _probes(model, words)
     answers = (answer for samples in talk for own in probes for answer in own.hear(ended(samples)))
     return {best for margin, best in answers if margin >= model.words[best].threshold} & {*words}
 
@@ -108,8 +113,7 @@ def _answers(
     model: Model, words: Collection[int], clips: Sequence[tuple[int | None, Samples]]
 ) -> tuple[list[int], list[int]]:
     """The margins of the right and of the wrong answers. A clip of None says none of the words."""
-    probes = [Probe(model, own, words, "word") for own in model.sets if {*words} & {*own.leads}]
-    probes.sort(key=lambda probe: -len(probe.words))
+    probes = sorted(_probes(model, words), key=lambda probe: -len(probe.words))
     right, wrong = [], []
     for word, samples in clips:
         probe = next(probe for probe in probes if word is None or word in probe.words)
