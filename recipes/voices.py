@@ -1,5 +1,6 @@
-"""Synthetic voices: espeak-ng and flite from the system, and Piper from Hugging Face."""
+"""Synthetic voices: espeak-ng and flite from the system, and Piper and Kokoro from Hugging Face."""
 
+import json
 import shutil
 import subprocess
 import tempfile
@@ -19,7 +20,19 @@ from stapes.sound.files import RATE, read
 # Piper's voices are listed twice because they sound most like people.
 TRAINING_VOICES = ("ljspeech", "john", "ljspeech", "john", "slt", "rms", "kal16", "espeak")
 UNHEARD_VOICES = ("cori", "awb")
+# These of Kokoro's voices say the bank of numbers. A name that starts with b is a British voice.
+# Its other eight English voices are kept to choose settings on.
+KOKORO_VOICES = (
+    *("af_alloy", "af_aoede", "af_heart", "af_jessica", "af_kore", "af_nicole", "af_nova"),
+    *("af_river", "af_sky", "am_adam", "am_echo", "am_eric", "am_fenrir", "am_liam", "am_onyx"),
+    *("am_santa", *("bf_alice", "bf_isabella", "bm_daniel", "bm_lewis") * 2),
+)
 
+_KOKORO, _KOKORO_RATE, _STYLE_WIDTH = "onnx-community/Kokoro-82M-v1.0-ONNX", 24000, 256
+# Kokoro has single symbols for these of eSpeak's sounds. The second table is for American voices.
+_KOKORO_SYMBOLS = {"aɪ": "I", "eɪ": "A", "aʊ": "W", "ɔɪ": "Y", "oʊ": "O", "əʊ": "Q"}  # noqa: RUF001
+_KOKORO_SYMBOLS |= {"dʒ": "ʤ", "tʃ": "ʧ", "ɚ": "əɹ"}
+_AMERICAN_SYMBOLS = {"ɜːɹ": "ɜɹ", "ɜː": "ɜɹ", "ː": "", "ɾ": "T"}  # noqa: RUF001
 _PIPER = {
     "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
     "john": "en/en_US/john/medium/en_US-john-medium.onnx",
@@ -44,6 +57,8 @@ def say(text: str, voice: str, random: np.random.Generator) -> NDArray[np.int16]
     stretch = random.uniform(0.9, 1.35)
     if voice in _PIPER:
         sound = _piper(text + random.choice([".", "!"]), voice, stretch)
+    elif voice in KOKORO_VOICES:
+        sound = _kokoro(f"{text}.", voice, random.uniform(0.85, 1.1))
     else:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "said.wav")
@@ -93,3 +108,32 @@ def _piper_voice(voice: str) -> Any:  # noqa: ANN401 (Piper is an optional depen
     config = hf_hub_download("rhasspy/piper-voices", _PIPER[voice] + ".json")
     onnxruntime.set_seed(0)
     return PiperVoice.load(model, config)
+
+
+def _kokoro(text: str, voice: str, speed: float) -> NDArray[np.float32]:
+    from huggingface_hub import hf_hub_download  # pyright: ignore[reportMissingImports]
+
+    model, phonemizer, numbers = _kokoro_model()
+    is_british = voice.startswith("b")
+    said = "".join(phonemizer.phonemize("en-gb-x-rp" if is_british else "en-us", text)[0])
+    for old, new in (_KOKORO_SYMBOLS | ({} if is_british else _AMERICAN_SYMBOLS)).items():
+        said = said.replace(old, new)
+    # A voice has a style for each length of sentence.
+    styles = np.fromfile(hf_hub_download(_KOKORO, f"voices/{voice}.bin"), np.float32)
+    inputs = {
+        "input_ids": np.array([[0, *(numbers[own] for own in said if own in numbers), 0]]),
+        "style": styles.reshape(-1, 1, _STYLE_WIDTH)[len(text)],
+        "speed": np.array([speed], np.float32),
+    }
+    return resample_poly(model.run(None, inputs)[0][0], RATE, _KOKORO_RATE)
+
+
+@cache
+def _kokoro_model() -> tuple[Any, Any, dict[str, int]]:
+    import onnxruntime  # pyright: ignore[reportMissingImports]
+    from huggingface_hub import hf_hub_download  # pyright: ignore[reportMissingImports]
+    from piper.phonemize_espeak import EspeakPhonemizer  # pyright: ignore[reportMissingImports]
+
+    tokens = json.loads(Path(hf_hub_download(_KOKORO, "tokenizer.json")).read_bytes())
+    model = onnxruntime.InferenceSession(hf_hub_download(_KOKORO, "onnx/model.onnx"))
+    return model, EspeakPhonemizer(), tokens["model"]["vocab"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recipes.command import Options, run_recipe
 from recipes.voices import require_voices
-from stapes.acoustic.checkpoint import BASE
+from stapes.acoustic.checkpoint import BASE, LARGE
 from stapes.paths import DATA
 
 # The benchmarks measure typed words with this checkpoint, which has never heard `commands`.
@@ -22,7 +22,12 @@ def _build(options: Options) -> dict[Path, Path]:
 
     require_voices(settings.FULL.synthesis.voices)
     made = pipeline.run(options.stages, options.corpus, settings.FULL, options.device, options.jobs)
-    return {made.base: BASE, made.unheard_base: UNHEARD_BASE, made.teach_rom: TEACH}
+    return {
+        made.base: BASE,
+        made.large: LARGE,
+        made.unheard_base: UNHEARD_BASE,
+        made.teach_rom: TEACH,
+    }
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ class Results:
     """The finished files, in the work folder."""
 
     base: Path
+    large: Path
     unheard_base: Path  # the checkpoint that has never heard `commands`
     teach_rom: Path
 
@@ -132,7 +133,8 @@ def run(
         return tdnn, calibrated / CHECKPOINT
 
     unheard, unheard_file = checkpoint("unheard", settings.unheard, None)
-    _, base_file = checkpoint("base", settings.base, unheard)
+    base, base_file = checkpoint("base", settings.base, unheard)
+    _, large_file = checkpoint("large", settings.large, base)
     teach = stages.run(
         "5-export-teach",
         export_teach,
@@ -144,4 +146,4 @@ def run(
         password_trials=settings.password_trials,
         depends_on=engine,
     )
-    return Results(base_file, unheard_file, teach / TEACH_ROM)
+    return Results(base_file, large_file, unheard_file, teach / TEACH_ROM)

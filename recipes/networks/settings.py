@@ -11,6 +11,7 @@ from recipes.voices import TRAINING_VOICES
 from stapes.acoustic.tdnn import Shape
 
 _BASE_SHAPE = Shape((2, 2, 2), (336, 352, 344))
+_LARGE_SHAPE = Shape((2, 2, 2, 2, 2), (400, 432, 432, 432, 448))  # 76 KB of a budget of 128
 _TEACH_SHAPE = Shape((2, 2, 2), (248, 248, 264))  # It is narrower, to leave ROM for templates.
 
 # The shares of the single examples and of the word pairs, first without `commands` and then with.
@@ -60,6 +61,7 @@ class Settings:
     aligner: Training  # the network that makes the final alignments
     unheard: Training  # the base network, before it has heard `commands`
     base: Training  # the same network's further training, on everything
+    large: Training  # a larger network, which is grown from that one
     teach: Training
     context_batches: int
     speaker_batches: int
@@ -90,6 +92,14 @@ FULL = Settings(
         4000,
         peak_rate=0.012,
         seed=2,
+    ),
+    large=Training(
+        _LARGE_SHAPE,
+        DataMix(64, _ALL_SINGLES, 6, _ALL_WORDS, 0, {}),
+        _BASE_WEIGHTS,
+        14000,
+        0.015,
+        4,
     ),
     teach=Training(_TEACH_SHAPE, _TEACH_MIX, _TEACH_WEIGHTS, 10000, seed=3),
     context_batches=1000,

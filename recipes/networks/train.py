@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from recipes.networks.alignments import load_alignments, score_offsets
 from recipes.networks.features import load_features
+from recipes.networks.growth import grown
 from recipes.networks.losses import LossWeights, batch_loss
 from recipes.networks.sampler import DataMix, Sampler
 from recipes.networks.tdnn import Tdnn
@@ -49,7 +50,7 @@ def train(
     start: Output | None,
     device: str,
 ) -> None:
-    """Train a network from random weights, or from those of the stage `start`.
+    """Train a network from random weights, or grow it from that of the stage `start`.
 
     A step's random numbers depend only on the seed and the step's number. So the weights and the
     optimisers' state are all that a run needs in order to resume exactly.
@@ -59,7 +60,7 @@ def train(
     sampler = Sampler(data, alignments, settings.mix, shape.memory_steps)
     offsets = score_offsets(data, alignments)
     del data  # the sampler has its own copy
-    model = Tdnn(shape, load_network(start).weights if start else _initial(settings)).to(device)
+    model = Tdnn(shape, _initial(settings, start)).to(device)
     trainer = _Trainer(model, sampler, offsets, settings, folder / _PROGRESS)
     # NumPy's matrices are small here, and its threads would only compete with PyTorch's.
     with threadpool_limits(1, "blas"):
@@ -89,8 +90,10 @@ def load_history(stage: Output) -> list[dict]:
     return json.loads((stage / _HISTORY).read_bytes())
 
 
-def _initial(settings: Training) -> Weights:
+def _initial(settings: Training, start: Output | None) -> Weights:
     random = np.random.default_rng(settings.seed)
+    if start:
+        return grown(load_network(start), settings.shape, random)
     weights = initial_weights(settings.shape, STATE_UNITS.stop, random)
     weights["unit bias"][STATE_UNITS] = -np.log(STATES)
     return weights

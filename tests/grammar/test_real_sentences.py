@@ -10,7 +10,6 @@ import pytest
 
 from benchmarks import grammars, orders
 from benchmarks.templates import FLIGHTS
-from stapes.acoustic.units import SILENCE, STATES, hmm_states
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
 from stapes.report.budget import measure
@@ -19,7 +18,6 @@ from stapes.rom import Rom, load
 from stapes.rom.model import PICO, RSC164
 from stapes.sound.files import read
 from stapes.training.build.assemble import rom_needed
-from stapes.training.finetune.word_states import WordStates
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -46,15 +44,6 @@ def test_a_grammar_that_is_a_little_too_large_takes_room_from_the_network(tmp_pa
     assert rom_needed(small) <= RSC164.rom_bytes
     sizes = [sum(len(block.hidden) for block in own.blocks) for own in (small, large)]
     assert 0.8 * sizes[1] < sizes[0] < sizes[1]
-
-
-def test_words_that_start_alike_share_their_first_word_states():
-    six, sit, other = ("S", "IH", "K", "S"), ("S", "IH", "T"), ("OW",)
-    states = np.repeat([SILENCE, *hmm_states(six), SILENCE, *hmm_states(sit + other)], 2)
-    words = WordStates([six, sit])
-    labels = words.labelled(states, [six, sit, other])[::2].tolist()
-    assert len(words) == 11 and labels[1:4] == labels[10:13] and labels[4] != labels[13]
-    assert min(labels[1:9]) == STATES and labels[-2:] == hmm_states(other)
 
 
 def test_the_flights_program_answers_each_template_and_asks_again_when_unsure():

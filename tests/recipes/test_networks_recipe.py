@@ -62,6 +62,7 @@ QUICK = replace(
     aligner=small(FULL.aligner, 80),
     unheard=small(FULL.unheard, 120),
     base=small(FULL.base, 12),
+    large=small(FULL.large, 4),
     teach=small(FULL.teach, 30),
     context_batches=4,
     speaker_batches=12,
@@ -253,6 +254,7 @@ def test_a_changed_input_reruns_only_the_stages_that_depend_on_it(tiny, tmp_path
 def test_the_shipped_files_are_replaced_only_when_asked(results, tiny, work, tmp_path, monkeypatch):
     monkeypatch.setattr(settings, "FULL", QUICK)
     made = {"BASE": results.base, "UNHEARD_BASE": results.unheard_base, "TEACH": results.teach_rom}
+    made["LARGE"] = results.large
     for name in made:
         monkeypatch.setattr(build, name, tmp_path / name)
     command = [str(tiny.folder), f"--more-speech={tiny.more_speech}", f"--work={work}", "--jobs=1"]

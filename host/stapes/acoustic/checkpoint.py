@@ -10,14 +10,12 @@ import math
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.acoustic.endings import ENDING_UNITS, ending_units
+from stapes.acoustic.endings import ENDING_UNITS
 from stapes.acoustic.quantize import quantize_blocks
 from stapes.acoustic.tdnn import Floats, Network, Shape
 from stapes.acoustic.thresholds import Thresholds
@@ -28,8 +26,6 @@ from stapes.acoustic.units import (
     NEIGHBOUR_SHIFT,
     NEIGHBOURS,
     STATE_UNITS,
-    WordState,
-    word_states,
 )
 from stapes.errors import StapesError
 from stapes.frontend.identity import identity
@@ -39,12 +35,13 @@ from stapes.rom.model import Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.storage import write_whole
 from stapes.toolchain.source import layout
-from stapes.vocabulary.phonemes import Pronunciation
 
 BASE = DATA / "base.npz"
+LARGE = DATA / "large.npz"  # for a budget with room for twice the weights
 _FORMAT_VERSION = 1
 _ENDINGS_SHAPE = ENDING_UNITS, layout.MAX_OUTPUTS + 1
-_NO_CONTEXT = (1 << NEIGHBOUR_SHIFT) - 1
+
+States = Sequence[int] | NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,25 +67,10 @@ class Checkpoint:
     contexts: Contexts
     thresholds: Thresholds
     provenance: Mapping[str, object]  # the data and the recipe that made it, in any form of JSON
-    # These are corrections as in `Contexts.units`, for a grammar. The first are for the endings of
-    # numbers. The second come from adapting to one grammar, and are never stored.
+    # These are corrections as in `Contexts.units`, for the endings of numbers in a grammar.
     endings: Floats = field(default_factory=lambda: np.zeros(_ENDINGS_SHAPE, np.float32))
-    word_units: Mapping[WordState, Floats] = field(default_factory=dict)
 
-    def with_own_units(self, way: Pronunciation, chain: Sequence[int]) -> tuple[int, ...]:
-        """Put the units that a grammar's word has to itself in place of its chain's contexts."""
-        owns, ending = [*map(self._own_numbers.get, word_states(way))], ending_units(way)
-        owns[len(owns) - len(ending) :] = ending
-        return tuple(
-            state if own is None else state & _NO_CONTEXT | NEIGHBOURS + own << NEIGHBOUR_SHIFT
-            for state, own in zip_longest(chain, owns)
-        )
-
-    @cached_property
-    def _own_numbers(self) -> dict[WordState, int]:
-        return {key: number for number, key in enumerate(self.word_units, ENDING_UNITS)}
-
-    def units(self, states: Sequence[int]) -> tuple[Floats, Floats]:
+    def units(self, states: States) -> tuple[Floats, Floats]:
         """Return the weights and the biases that score these states, as the decoder needs them."""
         weights, bias = self.network.weights["units"], self.network.weights["unit bias"].copy()
         bias[EMBEDDING] += EMBEDDING_ZERO
@@ -100,9 +82,16 @@ class Checkpoint:
         found[:, beside] += self.contexts.units[
             units[beside] - STATE_UNITS.start, neighbours[beside]
         ].T
-        corrections = np.vstack([self.endings, *self.word_units.values()])
-        found[:, own] += corrections[neighbours[own] - NEIGHBOURS].T
+        found[:, own] += self.endings[neighbours[own] - NEIGHBOURS].T
         return found[:-1], found[-1]
+
+    def corrected(self, states: NDArray[np.int64], corrections: Floats) -> "Checkpoint":
+        """Return a copy that has these corrections for these context-dependent states."""
+        (neighbours, units), beside = _parts(states), self.contexts.units.copy()
+        own, endings = neighbours >= NEIGHBOURS, self.endings.copy()
+        beside[units[~own] - STATE_UNITS.start, neighbours[~own]] = corrections[~own]
+        endings[neighbours[own] - NEIGHBOURS] = corrections[own]
+        return replace(self, contexts=replace(self.contexts, units=beside), endings=endings)
 
     def tuned(self, network: Network, inputs: NDArray[np.uint8]) -> "Checkpoint":
         """Return a copy that holds a fine-tuned network, quantized again.
@@ -120,7 +109,7 @@ class Checkpoint:
         return float(self.contexts.worth[unit - STATE_UNITS.start, neighbour])
 
 
-def _parts(states: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _parts(states: States) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Split state numbers into their phonetic contexts and their output units."""
     return np.array(states) >> NEIGHBOUR_SHIFT, np.array(states) & layout.STATE_UNIT
 

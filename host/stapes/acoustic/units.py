@@ -26,13 +26,9 @@ SPEECH_LAG_FRAMES, STATE_LAG_FRAMES = 2, 3
 
 # While a ROM is being built, a state's number also holds its phonetic context, from this bit up:
 # 1 more than the number of the neighbouring phoneme, or 0 if the word has none on that side.
-# Numbers from NEIGHBOURS on stand for units that a grammar's words have to themselves.
+# Numbers from NEIGHBOURS on stand for the units of the endings -teen and -ty.
 NEIGHBOUR_SHIFT = 16
 NEIGHBOURS = 1 + len(PHONEMES)
-
-# A state of a word is known by its place, and by the phonemes up to its context. So words that
-# start alike share those states, and the decoder can follow them with one token.
-WordState = tuple[int, Pronunciation]
 
 
 def hmm_states(way: Pronunciation) -> list[int]:
@@ -51,7 +47,3 @@ def in_context(way: Pronunciation) -> tuple[int, ...]:
         STATE_UNITS.start + state | numbers[at // 2 + 2 * (at % 2)] << NEIGHBOUR_SHIFT
         for at, state in enumerate(hmm_states(way))
     )
-
-
-def word_states(way: Pronunciation) -> list[WordState]:
-    return [(at, way[: (at + 3) // 2]) for at in range(2 * len(way))]

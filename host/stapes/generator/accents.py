@@ -25,6 +25,7 @@ _INSTEAD = {
     "Z": ("S",),
 }
 _CHANGED = 0.25  # the probability for each of those phonemes, which is doubled for AX and ER
+_CHANGED_IN_STEP = 0.2
 _R_DROPPED = 0.4  # the probability for an R that ends a syllable
 
 
@@ -37,4 +38,21 @@ def accented(way: Pronunciation, random: np.random.Generator) -> Pronunciation:
             continue
         changes = sound in _INSTEAD and random.random() < _CHANGED * (1 + (sound in ("AX", "ER")))
         said.append(str(random.choice(_INSTEAD[sound])) if changes else sound)
+    return tuple(said)
+
+
+def in_step(way: Pronunciation, drops_r: bool, random: np.random.Generator) -> Pronunciation:
+    """The same, with a phoneme for each of the word's own, so that those can label its frames.
+
+    With `drops_r`, an R that ends a syllable becomes more of the vowel, as it does in England.
+    """
+    said = []
+    for before, sound, after in zip(("", *way), way, (*way[1:], ""), strict=False):
+        if drops_r and sound == "R" and before in VOWELS and after not in VOWELS:
+            said.append(said[-1] if before in ("AA", "AO") else "AX")
+        elif drops_r and sound == "ER":
+            said.append(str(random.choice(("AH", "AX"))))
+        else:
+            changes = sound in _INSTEAD and random.random() < _CHANGED_IN_STEP
+            said.append(str(random.choice(_INSTEAD[sound])) if changes else sound)
     return tuple(said)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from stapes.generator.accents import accented
+from stapes.generator.accents import accented, in_step
 from stapes.generator.speech import Generator, Script
 from stapes.vocabulary.lexicon import entries, pronunciations
 from stapes.vocabulary.phonemes import VOWELS, Pronunciation
@@ -27,6 +27,7 @@ _TRIES = 20
 # This share of a keyword's utterances has an accent. In a shorter word, a changed vowel would
 # usually make a different word.
 _ACCENTED, _FEWEST_ACCENTED_PHONEMES = 0.5, 5
+_DROPS_R, _CASUAL_SLOWNESS = 0.5, 0.93
 
 
 def phrase(reading: Reading, random: Random) -> Script:
@@ -47,6 +48,15 @@ def sentence(reading: Reading, random: Random) -> Script:
     """The words as a command or, the more of them there are, as running speech."""
     words = [_way(ways, random) for ways in reading]
     return (_command if random.random() < len(words) ** -0.5 else _running)(words, random)
+
+
+def as_people_say(script: Script, random: Random) -> Script:
+    """Half of the time, the same words in an accent and a little more quickly."""
+    if random.random() >= _ACCENTED:
+        return script
+    drops_r = random.random() < _DROPS_R
+    groups = [[in_step(word, drops_r, random) for word in group] for group in script.groups]
+    return Script(groups, script.slowness * _CASUAL_SLOWNESS)
 
 
 def near_miss(

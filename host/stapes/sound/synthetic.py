@@ -1,4 +1,4 @@
-"""Synthetic sounds that training needs and users do not have: other words, and noise."""
+"""Synthetic sounds that training needs and users do not have: other words, numbers, and noise."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,18 @@ Signal = NDArray[np.float64]
 
 def word_bank() -> dict[str, Samples]:
     """Return thousands of English words in synthetic voices, keyed by their spelling."""
-    rows = [line.split("\t") for line in (DATA / "bank.tsv").read_text("utf-8").splitlines()]
-    sounds = np.split(read(DATA / "bank.opus"), np.cumsum([int(length) for _, length in rows]))
-    return {word: sound for (word, _), sound in zip(rows, sounds, strict=False)}
+    return dict(_bank("bank"))
+
+
+def number_bank() -> list[tuple[str, Samples]]:
+    """Return phrases such as "for fifteen minutes" in many synthetic voices, with their texts."""
+    return _bank("numbers")
+
+
+def _bank(name: str) -> list[tuple[str, Samples]]:
+    rows = [line.split("\t") for line in (DATA / f"{name}.tsv").read_text("utf-8").splitlines()]
+    sounds = np.split(read(DATA / f"{name}.opus"), np.cumsum([int(length) for _, length in rows]))
+    return [(text, sound) for (text, _), sound in zip(rows, sounds, strict=False)]
 
 
 def noise(random: np.random.Generator) -> Samples:

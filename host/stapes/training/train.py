@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stapes.acoustic.checkpoint import Checkpoint, load_checkpoint
+from stapes.acoustic.checkpoint import LARGE, Checkpoint, load_checkpoint
 from stapes.errors import StapesError
 from stapes.generator.speech import load_generator
 from stapes.progress import Progress
@@ -15,7 +15,13 @@ from stapes.rom.model import RSC164, Budget, Model
 from stapes.sound.dataset import Clip
 from stapes.sound.files import RATE
 from stapes.training.build import typed
-from stapes.training.build.assemble import Draft, assemble, candidates, require_limits, spare_units
+from stapes.training.build.assemble import (
+    Draft,
+    assemble,
+    candidates,
+    fits_with_ease,
+    require_limits,
+)
 from stapes.training.build.calibrate import HeldOut, calibrate
 from stapes.training.build.forecast import no_looser, with_confidences, with_spot_thresholds
 from stapes.training.build.generated_words import can_specialise
@@ -67,17 +73,16 @@ def train(
     _require_distinct(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
-    draft = _typed(sources, base or load_checkpoint())
+    draft = _typed(sources, base) if base else _first_draft(sources, budget)
     generator = load_generator() if specialise else None
     if sources.noise and not (generator or recorded or sources.sentences):
         warn("the noise is not used, since there is no speech to mix it with")
     # A vocabulary that cannot fit is refused before any sound is read. With recorded words only the
     # RAM is checked here, because fine-tuning can prune the network to fit the ROM.
-    spare = 0
     if recorded:
         next(candidates(draft, budget))
     elif generator or sources.sentences or sources.held_others:
-        spare = spare_units(assemble(draft, budget)) * (budget.rom_bytes > RSC164.rom_bytes)
+        assemble(draft, budget)
 
     random = np.random.default_rng(seed)
     reader = Reader(random, progress, warn)
@@ -93,14 +98,14 @@ def train(
     of_sentences = generator if adapted_grammars(sources) or shared else None
     if sources.sentences or of_sentences:
         adapted, shared_trials = adapt_shared(
-            draft.base,
+            draft,
+            budget,
             sources,
             shared,
             of_sentences,
             reader,
             others,
             batches,
-            spare,
             random,
             progress,
             warn,
@@ -146,6 +151,15 @@ def train(
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt, heard)
 
 
+def _first_draft(sources: Sources, budget: Budget) -> Draft:
+    """Draft a grammar with the large network if the budget has room, and all else with the base."""
+    if sources.grammars and budget.rom_bytes > RSC164.rom_bytes:
+        large = _typed(sources, load_checkpoint(LARGE))
+        if fits_with_ease(large, budget):
+            return large
+    return _typed(sources, load_checkpoint())
+
+
 def _has_plenty(sources: Sources, others: Others) -> bool:
     clips = Counter(clip.word for clip in sources.clips)
     return (
@@ -164,7 +178,7 @@ def _typed(sources: Sources, base: Checkpoint) -> Draft:
     words = [
         typed.rule(word, pronounced[word], vocabulary.rate(word), base.thresholds)
         if word in pronounced
-        else typed.sentence_rule(word, sources.grammars.get(word), base)
+        else typed.sentence_rule(word, sources.grammars.get(word), base.thresholds)
         for word in vocabulary.words
     ]
     word_paths = [

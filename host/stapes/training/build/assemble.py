@@ -23,6 +23,7 @@ from stapes.rom.model import (
     Budget,
     Model,
     Word,
+    WordSet,
 )
 from stapes.rom.shrink import shrunk
 from stapes.toolchain.source import abi, layout
@@ -38,6 +39,7 @@ SPARE_BYTES = 512
 _FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, 160, 96
 _SPARE_LINKS = 2  # extra backtrace links, for the words that competing paths disagree on
 _MOST_PRUNED_BYTES = 6000
+_AMPLE_RAM_BYTES, _AMPLE_UNITS = 640, 100
 _FEWEST_TAUGHT, _MOST_TAUGHT = 4, 8
 _TAUGHT_BYTES = 3 * 4 * (1 + abi.TEMPLATE_FRAMES) + 32  # three takes and a name
 
@@ -75,20 +77,38 @@ def assemble(draft: Draft, budget: Budget) -> Model:
     Spare ROM goes first to a few taught words, then to context-dependent output units, and then to
     more taught words. A grammar that is a little too large gets room from the network.
     """
+    return _fitted(draft, budget)[0]
+
+
+def grammar_chains(draft: Draft, budget: Budget) -> Callable[[Pronunciation], Chain]:
+    """Return the chains of a grammar's words, with only the contexts that there is room for."""
+    scored = _scored(draft.base, _sets(draft)[0], _fitted(draft, budget)[1])
+    return lambda way: _mapped(typed.grammar_chain(way), scored)
+
+
+def _fitted(draft: Draft, budget: Budget) -> tuple[Model, int]:
+    """Return the model, and how many of its HMM states have a context-dependent unit."""
     needs = []
     for make in candidates(draft, budget):
         needs.append(rom_needed(model := make(0)))
-        for contexts in range(spare_units(model), -1, -1):
+        for contexts in range(_spare_units(model), -1, -1):
             if (spare := budget.rom_bytes - rom_needed(model := make(contexts))) < 0:
                 continue
             if not model.teaching:
-                return model
+                return model, contexts
             words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
             teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
-            return replace(model, teaching=teaching)
+            return replace(model, teaching=teaching), contexts
         if draft.grammars and (excess := needs[-1] - budget.rom_bytes) <= _MOST_PRUNED_BYTES:
-            return shrunk(make(0), excess)
+            return shrunk(make(0), excess), 0
     raise too_large(draft, budget, min(needs))
+
+
+def fits_with_ease(draft: Draft, budget: Budget) -> bool:
+    """Whether the budget leaves a wide beam, and room for the units that words may need."""
+    if budget.ram_bytes < _AMPLE_RAM_BYTES:
+        return False
+    return _spare_units(next(candidates(draft, budget))(0)) >= _AMPLE_UNITS
 
 
 def too_large(draft: Draft, budget: Budget, needed: int) -> StapesError:
@@ -107,7 +127,7 @@ def rom_needed(model: Model) -> int:
     return len(link(model).image) + model.table_bytes + SPARE_BYTES
 
 
-def spare_units(model: Model) -> int:
+def _spare_units(model: Model) -> int:
     """Count the further output units that the model's budget has room for."""
     spare = model.budget.rom_bytes - rom_needed(model)
     return spare // unit_type(model.unit_weights.shape[1]).itemsize
@@ -152,16 +172,8 @@ def _model(
 ) -> Model:
     """Make a model in which the `contexts` states that gain most have context-dependent units."""
     vocabulary, base = draft.vocabulary, draft.base
-
-    def chains(way: Pronunciation) -> Chain:
-        return base.with_own_units(way, typed.quick_chain(way))
-
-    graphs, symbols = graphs_of(vocabulary, draft.grammars, chains, base.thresholds.word_cost)
-    sets = vocabulary.numbered(draft.word_paths, draft.pause_steps, graphs)
-    arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
-    states = sorted({state & ~layout.STATE_SKIPPABLE for arc in arcs for state in arc.chain})
-    in_context = sorted((s for s in states if s >> NEIGHBOUR_SHIFT), key=base.worth, reverse=True)
-    scored = {s: s for s in states} | {s: s & layout.STATE_UNIT for s in in_context[contexts:]}
+    sets, symbols = _sets(draft)
+    scored = _scored(base, sets, contexts)
     units = [
         0,
         *(range(EMBEDDING.start, EMBEDDING.stop) if teaches else ()),
@@ -169,9 +181,6 @@ def _model(
     ]
     places = {unit: number for number, unit in enumerate(units)}
     numbers = {state: places[unit] for state, unit in scored.items()}
-
-    def numbered(state: int) -> int:
-        return numbers[state & ~layout.STATE_SKIPPABLE] | state & layout.STATE_SKIPPABLE
 
     with_wildcard = [name for name, grammar in draft.grammars.items() if grammar.has_wildcard]
     teaching = base.model.teaching if teaches else None
@@ -183,7 +192,7 @@ def _model(
         sets=tuple(
             replace(
                 own,
-                graph=_with_states(own.graph, numbered),
+                graph=_with_states(own.graph, numbers),
                 stray_cost=_stray_cost(draft, group),
                 wildcard_unit=places[FILLER] if own.name in with_wildcard else 0,
             )
@@ -199,6 +208,21 @@ def _model(
     )
 
 
+def _sets(draft: Draft) -> tuple[tuple[WordSet, ...], str]:
+    """Return the sets, whose states have the checkpoint's numbers, and the symbol table."""
+    vocabulary, word_cost = draft.vocabulary, draft.base.thresholds.word_cost
+    graphs, symbols = graphs_of(vocabulary, draft.grammars, typed.grammar_chain, word_cost)
+    return vocabulary.numbered(draft.word_paths, draft.pause_steps, graphs), symbols
+
+
+def _scored(base: Checkpoint, sets: Sequence[WordSet], contexts: int) -> dict[int, int]:
+    """Map each state to the one that scores it. Only `contexts` of them keep their contexts."""
+    arcs = [arc for word_set in sets for node in word_set.graph for arc in node.arcs]
+    states = sorted({state & ~layout.STATE_SKIPPABLE for arc in arcs for state in arc.chain})
+    in_context = sorted((s for s in states if s >> NEIGHBOUR_SHIFT), key=base.worth, reverse=True)
+    return {s: s for s in states} | {s: s & layout.STATE_UNIT for s in in_context[contexts:]}
+
+
 def _stray_cost(draft: Draft, group: Set) -> int:
     """Choose the cost of a step of speech that a path leaves out, which a set's words share."""
     if group.grammar:
@@ -208,8 +232,12 @@ def _stray_cost(draft: Draft, group: Set) -> int:
     return round(float(np.mean(costs or [usual])))
 
 
-def _with_states(graph: Graph, state: Callable[[int], int]) -> Graph:
+def _with_states(graph: Graph, states: Mapping[int, int]) -> Graph:
     return tuple(
-        replace(node, arcs=tuple(replace(a, chain=tuple(map(state, a.chain))) for a in node.arcs))
+        replace(node, arcs=tuple(replace(a, chain=_mapped(a.chain, states)) for a in node.arcs))
         for node in graph
     )
+
+
+def _mapped(chain: Chain, states: Mapping[int, int]) -> Chain:
+    return tuple(states[s & ~layout.STATE_SKIPPABLE] | s & layout.STATE_SKIPPABLE for s in chain)

@@ -10,6 +10,7 @@ from itertools import chain, cycle, islice
 import numpy as np
 
 from stapes.acoustic.checkpoint import Checkpoint
+from stapes.acoustic.endings import PAIRS
 from stapes.acoustic.units import SILENCE, UNKNOWN
 from stapes.errors import StapesError
 from stapes.generator import scripts
@@ -17,58 +18,58 @@ from stapes.generator.other_speech import other_speech
 from stapes.generator.speech import Generator, Speech
 from stapes.grammar import Grammar
 from stapes.progress import Progress
+from stapes.rom.model import Budget
+from stapes.sound.synthetic import number_bank
 from stapes.training.align.forced import Sentence
+from stapes.training.build.assemble import Draft, grammar_chains
 from stapes.training.build.generated_words import HELD_REMARKS, without_words
+from stapes.training.build.word_graph import GrammarWords
 from stapes.training.data.generated import GeneratedSpeech, segments_of
 from stapes.training.data.reader import Others, Reader
 from stapes.training.data.segments import SPEEDS, Segment
 from stapes.training.data.trials import Trials, trials_of
 from stapes.training.finetune.adapt import Labelled, adapt, aligned, batches_for
-from stapes.training.finetune.word_states import WordStates
 from stapes.training.sources import Sources
 from stapes.vocabulary.lexicon import pronunciations
+from stapes.vocabulary.numbers import cardinal
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Reading, pronounce
 
 _SENTENCES = 1200  # the most different ones that are drawn from a grammar
 _UTTERANCES, _HELD_UTTERANCES = 2400, 240  # in all
 _OTHER_SENTENCES, _OTHER_REMARKS, _NOISES = 800, 1500, 400
-_DONORS = 500
+_WRONG_WORDS = 500  # the words that near misses draw on
+_NUMBERS_COPIES = 2
 # Other sound is trained to score lower by this much, for vocabularies of these many words. A large
 # one has most of the sounds of English in it, so it would lose its own words too.
 _OUTSIDE_NATS = (12, 30), (-3, 0)
 
 
 def adapt_shared(
-    base: Checkpoint,
+    draft: Draft,
+    budget: Budget,
     sources: Sources,
     words: Mapping[str, Pronounced],
     generator: Generator | None,
     reader: Reader,
     recorded_others: Others,
     batches: int | None,
-    spare_units: int,
     random: np.random.Generator,
     progress: Progress,
     warn: Callable[[str], object],
 ) -> tuple[Checkpoint, Trials | None]:
     """Adapt to the recorded sentences and, with a `generator`, to the grammars and to `words`.
 
-    The trials are generated speech that the adapted network has not heard. A grammar's words get
-    units of their own if `spare_units` is enough for them all.
+    The trials are generated speech that the adapted network has not heard.
     """
-    recorded = list(_aligned(base, sources, reader, warn))
+    base, known = draft.base, GrammarWords(adapted_grammars(sources).values())
+    recorded = list(_recorded(base, sources, known, reader, warn))
     if sources.sentences and not recorded:
         raise StapesError("none of the recordings with transcripts can be used")
     noises, generated, trials = reader.noises(sources.noise), [], None
-    ways = [
-        way for g in adapted_grammars(sources).values() for own in g.words.values() for way in own
-    ]
-    # Recorded sentences have only their phonemes' labels, so they would count as other speech.
-    own = WordStates(ways) if generator and ways and spare_units and not recorded else None
-    own = own if own and len(own) <= spare_units else None
     if generator:
-        generated, others, held = _generated(generator, sources, words, own, random, progress)
+        generated, others, held = _generated(generator, sources, words, known, random, progress)
+        generated += [*_numbers(base, known, reader, batches)] * _NUMBERS_COPIES
         trials = trials_of(held, noises, random)
         # Far more real speech outside the vocabulary than in it would teach that real is wrong.
         real = _some(recorded_others.words, len(recorded), random)
@@ -79,9 +80,10 @@ def adapt_shared(
     size = len({*words, *(word for own in sources.grammars.values() for word in own.words)})
     outside = float(np.interp(size, *_OUTSIDE_NATS)) * bool(generator)
     count = batches or batches_for(recorded, generated)
+    graph = known.graph(grammar_chains(draft, budget), base.thresholds.word_cost)
     with progress("adapting", count) as advance:
         tuned = adapt(
-            base, recorded, generated, others, noises, count, random, advance, outside, own
+            base, recorded, generated, others, noises, count, random, advance, outside, graph
         )
     return tuned, trials
 
@@ -117,7 +119,7 @@ def _generated(
     generator: Generator,
     sources: Sources,
     words: Mapping[str, Pronounced],
-    word_states: WordStates | None,
+    known: GrammarWords,
     random: np.random.Generator,
     progress: Progress,
 ) -> tuple[list[Labelled], list[Labelled], GeneratedSpeech]:
@@ -131,14 +133,18 @@ def _generated(
     kinds = [kind for kind in kinds if kind]
     wanted = [one for kind in kinds for one in islice(cycle(kind), _UTTERANCES // len(kinds))]
     labels, readings = zip(*(wanted[at] for at in random.permutation(len(wanted))), strict=True)
-    donors = scripts.donors(generator, _DONORS, random)
-    spoken = [scripts.sentence(own, random) for own in readings]
+    donors = scripts.donors(generator, _WRONG_WORDS, random)
+    meant = [scripts.sentence(own, random) for own in readings]
+    spoken = [
+        scripts.as_people_say(own, random) if sources.grammars and at >= _HELD_UTTERANCES else own
+        for at, own in enumerate(meant)
+    ]
     spoken += [scripts.wrong_word(own, donors, random) for own in readings[:_HELD_UTTERANCES]]
     with progress("generating the sentences", len(spoken)) as advance:
         said = generator.say(spoken, random, advance)
     said, near_misses = said[: len(readings)], said[len(readings) :]
-    known = {way for g in sources.grammars.values() for ways in g.words.values() for way in ways}
-    unknown = (own for own in other.remarks if known.isdisjoint(_sounds(own.text)))
+    ways = {way for g in sources.grammars.values() for own in g.words.values() for way in own}
+    unknown = (own for own in other.remarks if ways.isdisjoint(_sounds(own.text)))
     remarks = without_words(unknown, words)
 
     def varied(spoken: Sequence[Speech], count: int = len(SPEEDS)) -> list[Labelled]:
@@ -155,12 +161,12 @@ def _generated(
         once(without_words(other.held_talk, words)[:_OTHER_SENTENCES]),
     )
     talk = [own.speech for own in other.talk[:_OTHER_SENTENCES]]
-    trained = varied(said[_HELD_UTTERANCES:])
-    if word_states:
-        trained = [
-            Labelled(variants, word_states.labelled(states, [*chain(*script.groups)]))
-            for (variants, states), script in zip(trained, spoken[_HELD_UTTERANCES:], strict=False)
-        ]
+    trained = [
+        Labelled(variants, known.of_generated(states, [*chain(*script.groups)]))
+        for (variants, states), script in zip(
+            varied(said[_HELD_UTTERANCES:]), meant[_HELD_UTTERANCES:], strict=True
+        )
+    ]
     return trained, varied(talk + remarks[HELD_REMARKS:][:_OTHER_REMARKS]), held
 
 
@@ -168,16 +174,36 @@ def _sounds(text: str) -> list[Pronunciation]:
     return [way for word in text.split() for way in pronunciations(word)]
 
 
-def _aligned(
-    base: Checkpoint, sources: Sources, reader: Reader, warn: Callable[[str], object]
+def _recorded(
+    base: Checkpoint,
+    sources: Sources,
+    known: GrammarWords,
+    reader: Reader,
+    warn: Callable[[str], object],
 ) -> Iterator[Labelled]:
     """Align each recorded sentence with its transcript."""
     for path, segments in reader.sentences(list(sources.sentences)):
         words = _words(sources.sentences[path], sources.vocabulary.said)
         if alignment := aligned(base, segments[0], Sentence(words)):
-            yield Labelled(segments, alignment.states)
+            yield Labelled(segments, known.of_aligned(alignment, words))
         else:
             warn(f"{path} is too short for its transcript. It is left out.")
+
+
+def _numbers(
+    base: Checkpoint, known: GrammarWords, reader: Reader, most: int | None
+) -> Iterator[Labelled]:
+    """Align the bank's phrases for each -teen and -ty that the grammars must tell apart.
+
+    The generator knows nothing of stress, so it says the two more alike than people do.
+    """
+    pairs = ([*map(cardinal, pair)] for pair in PAIRS)
+    wanted = {w for pair in pairs if all(pronunciations(w)[0] in known for w in pair) for w in pair}
+    bank = [own for own in number_bank() if wanted & {*own[0].split()}][:most] if wanted else []
+    for (text, _), segments in zip(bank, reader.numbers([own for _, own in bank]), strict=True):
+        words = [*map(pronunciations, text.split())]
+        if alignment := aligned(base, segments[0], Sentence(words)):
+            yield Labelled(segments, known.of_aligned(alignment, words))
 
 
 def _spoken_words(word: str, own: Own) -> list[Sequence[Pronunciation]]:

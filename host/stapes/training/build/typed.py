@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from stapes.acoustic.checkpoint import Checkpoint
+from stapes.acoustic.endings import with_ending
 from stapes.acoustic.thresholds import Thresholds
 from stapes.acoustic.units import FILLER, in_context
 from stapes.grammar import Grammar
@@ -18,7 +18,6 @@ PAUSE_STEPS, PHRASE_PAUSE_STEPS = 5, 8
 
 _SHORT_PHONEMES = 4
 _LOOP_DIP = 0.4
-_WORD_UNITS_DIP = 8  # words' own units score more sharply, so a right path has deeper dips
 _SLOWEST_STEPS = 12, 3.5  # the longest that a word may last: a constant, and more for each phoneme
 
 
@@ -28,6 +27,10 @@ def quick_chain(way: Pronunciation) -> Chain:
     A wildcard has a pronunciation with no phonemes, which gives the filler's one state.
     """
     return tuple(unit | layout.STATE_SKIPPABLE for unit in in_context(way)) or (FILLER,)
+
+
+def grammar_chain(way: Pronunciation) -> Chain:
+    return with_ending(way, quick_chain(way))
 
 
 def _is_quick(reading: Reading) -> bool:
@@ -96,17 +99,15 @@ def longest_steps(sounds: float) -> int:
     return min(round(_SLOWEST_STEPS[0] + _SLOWEST_STEPS[1] * sounds), 255)
 
 
-def sentence_rule(name: str, grammar: Grammar | None, base: Checkpoint) -> Word:
+def sentence_rule(name: str, grammar: Grammar | None, fitted: Thresholds) -> Word:
     """Return the thresholds of a grammar, which counts as one word.
 
     A wildcard may stand for words that fit some other path far better, so no part of a sentence
     with one can be too bad. Its words may be found anywhere in talk, so it needs a high margin.
     """
-    fitted = base.thresholds
     if grammar and grammar.has_wildcard:
         return Word(name, fitted.template, fitted.template, 255)
     threshold = fitted.of_grammar(grammar.fewest_phonemes if grammar else 0)
-    sharper = _WORD_UNITS_DIP * bool(base.word_units)
     # A path falls by the insertion penalty at each word, and that is higher on a loop.
     dip = round(_LOOP_DIP * fitted.word_cost) if grammar and not grammar.longest else 0
-    return Word(name, threshold, threshold, 255, fitted.sentence_part + dip + sharper)
+    return Word(name, threshold, threshold, 255, fitted.sentence_part + dip)

@@ -106,6 +106,11 @@ class Reader:
             "making other words", sounds, lambda word, r: voice_segments(word, True, r)
         )
 
+    def numbers(self, sounds: Sequence[Samples]) -> list[list[Segment]]:
+        """Return phrases from the synthetic bank of numbers, each at several speeds."""
+        padded = [np.pad(sound, RATE // 10) for sound in sounds]
+        return self._all("making numbers", padded, lambda own, r: voice_segments(own, False, r))
+
     def noises(self, paths: Sequence[Path]) -> list[list[Segment]]:
         """Return synthetic noise, and then the user's noise in parts of a few seconds."""
 

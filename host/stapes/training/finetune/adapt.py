@@ -21,11 +21,13 @@ from stapes.training.finetune.frame_loss import (
     voice_activity_gradients,
 )
 from stapes.training.finetune.loop import Loss, Schedule, finetune, typical_inputs
-from stapes.training.finetune.word_states import WordStates
+from stapes.training.finetune.sequence_loss import SequenceLoss, WordGraph, hmm_labels
 
 _EXAMPLES, _OWN_EXAMPLES = 64, 40
 _RATE = 0.005
-_ANCHOR, _WORD_STATES_WEIGHT = 0.1, 0.05
+_ANCHOR = 0.1
+# The weight of the frame-level loss, by itself and beside the sequence loss.
+_FRAME_WEIGHTS = 0.1, 0.05
 _STRETCH_FRAMES = 40
 _FEWEST_BATCHES, _MOST_BATCHES = 150, 3000
 _GENERATED_BATCHES, _CONTEXT_BATCHES = 1500, 400
@@ -38,7 +40,7 @@ class Labelled(NamedTuple):
     """An utterance's variants, and the HMM state of each frame of the first."""
 
     variants: list[Segment]
-    states: NDArray[np.integer]  # or a label of `WordStates`
+    states: NDArray[np.integer]  # in a grammar's words, as `sequence_loss` labels them
 
 
 def aligned(base: Checkpoint, segment: Segment, sentence: Sentence) -> Alignment | None:
@@ -67,10 +69,10 @@ class _Sampler:
         recorded: int,
         generated: int,
         outside: float,
-        words: WordStates | None,
+        sequences: SequenceLoss | None,
     ) -> None:
         self._teacher, self._spoken, self._wavers = base.network, spoken, bool(generated)
-        self._outside, self._words = outside, words
+        self._outside, self._sequences = outside, sequences
         weights = spoken.lengths[: recorded + generated].astype(float)
         if recorded and generated:
             heard = weights[:recorded].sum()
@@ -97,8 +99,8 @@ class _Sampler:
     def draw(
         self, random: np.random.Generator
     ) -> tuple[NDArray[np.uint8], Callable[[Floats], Loss]]:
-        labelled, mine = self.batch(random), _OWN_EXAMPLES
-        batch = self._words.phonemes(labelled) if self._words else labelled
+        batch, mine, sequences = self.batch(random), _OWN_EXAMPLES, self._sequences
+        labels = batch.states[:, :mine]
         before = self._teacher.run(batch.inputs).scores
         before[:, mine:, STATE_UNITS][..., SILENCE + 1 :] += self._outside
 
@@ -106,13 +108,10 @@ class _Sampler:
             gradients = anchor_gradients(scores, before, batch.speech, _ANCHOR)
             gradients[..., 0] = voice_activity_gradients(scores[..., 0], batch.speech)
             gradients[:, :mine, STATE_UNITS] *= 0.2
-            gradients[:, :mine, STATE_UNITS] += (
-                0.1 * state_gradients(scores[:, :mine, STATE_UNITS], batch.states[:, :mine])[0]
-            )
-            if self._words:
-                added = slice(STATE_UNITS.stop, None)
-                own = self._words.gradients(scores[..., added], labelled.states)
-                gradients[..., added] = _WORD_STATES_WEIGHT * own
+            of_frames = state_gradients(scores[:, :mine, STATE_UNITS], hmm_labels(labels))[0]
+            gradients[:, :mine, STATE_UNITS] += _FRAME_WEIGHTS[bool(sequences)] * of_frames
+            if sequences:
+                gradients[:, :mine] += sequences.gradients(scores[:, :mine], labels)
             return Loss(gradients * batch.counted[..., None] / _EXAMPLES, lambda: None)
 
         return batch.inputs, loss_of
@@ -128,7 +127,7 @@ def adapt(
     random: np.random.Generator,
     advance: Callable[[], object],
     outside: float = 0,
-    words: WordStates | None = None,
+    graph: WordGraph | None = None,
 ) -> Checkpoint:
     """Fine-tune a checkpoint on a vocabulary's recorded and generated sentences.
 
@@ -136,17 +135,18 @@ def adapt(
     With an `outside` below 0, it learns to score all phonemes that many nats lower there, so the
     filler becomes a rival that knows other words and noises.
     Generated sentences cover the whole vocabulary, so the context tables are fitted to them too.
-    So are the units of `words`, if the generated sentences have its labels.
+    With a grammar's `graph`, the sentences are also trained against their rivals in it.
     """
     variants, states = zip(*recorded, *generated, *others, strict=True)
     talk = range(len(recorded) + len(generated), len(states))
     spoken = LabelledSpeech(variants, states, noise, talk)
-    sampler = _Sampler(base, spoken, len(recorded), len(generated), outside, words)
-    start = words.widened(base.network) if words else base.network
+    sequences = graph and SequenceLoss(base, graph)
+    sampler = _Sampler(base, spoken, len(recorded), len(generated), outside, sequences)
+    start = sequences.widened() if sequences else base.network
     network = finetune(start, sampler, Schedule(batches, _RATE), random, advance)
-    drawn = [sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES) * bool(generated))]
-    if drawn:
-        contexts = fit_contexts(network, map(words.phonemes, drawn) if words else drawn)
-        base = replace(base, contexts=contexts)
+    if generated:
+        drawn = (sampler.batch(random) for _ in range(min(batches, _CONTEXT_BATCHES)))
+        plain = (replace(batch, states=hmm_labels(batch.states)) for batch in drawn)
+        base = replace(base, contexts=fit_contexts(network, plain))
     tuned = base.tuned(network, typical_inputs(sampler, random))
-    return words.folded(tuned, np.stack([batch.states for batch in drawn])) if words else tuned
+    return sequences.folded(tuned) if sequences else tuned
