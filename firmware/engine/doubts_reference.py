@@ -11,15 +11,19 @@ def weigh_rival(arena: int, rom: int, kept: int) -> int:
     """Follow up a meeting of the candidate path with the token whose link and score are `kept`."""
     byte = ptr8(arena)
     links = ptr16(arena + ptr32(rom)[R_HISTORY] - LINKS_BYTES)
-    for side, link in enumerate((kept & LINK_MASK, byte[A_LINK] & LINK_MASK)):
+    for side in range(2):
+        link = (byte[A_LINK] if side else kept) & LINK_MASK
         ptr16(arena + A_PAIR)[side] = links[link] if link else 0
     behind = max(kept >> 8, byte[A_OFFERED], byte[A_LEADER]) - min(kept >> 8, byte[A_OFFERED])
     return S_MARK_DOUBT + (behind << STAGE_BITS)
 
 
 @micropython.viper
-def sums_back(arena: int, rom: int, entry: int, wanted: int) -> tuple[int, int]:
-    """Count a path's arcs that have sums, and find the sums of the `wanted` one from its end."""
+def sums_back(arena: int, rom: int, entry: int, wanted: int) -> int:
+    """Count a path's arcs that have sums, and find the sums of the `wanted` one from its end.
+
+    The result has the place of those sums, or 0 if there are none, above a byte for the count.
+    """
     links = ptr16(arena + ptr32(rom)[R_HISTORY] - LINKS_BYTES)
     count = found = 0
     while entry:
@@ -28,7 +32,7 @@ def sums_back(arena: int, rom: int, entry: int, wanted: int) -> tuple[int, int]:
             count += 1
             found = at if count == wanted else found
         entry = links[entry & LINK_MASK] if entry & LINK_MASK else 0
-    return count, found
+    return found << 8 | count
 
 
 @micropython.viper
@@ -39,10 +43,10 @@ def mark_doubt(arena: int, rom: int, behind: int) -> int:
     """
     grade, pair = WORST_DOUBT - (behind >> DOUBT_SHIFT), ptr16(arena + A_PAIR)
     if grade > 0:
-        one, other = sums_back(arena, rom, pair[0], 0)[0], sums_back(arena, rom, pair[1], 0)[0]
+        one, other = sums_back(arena, rom, pair[0], 0), sums_back(arena, rom, pair[1], 0)
         for position in range(max(one, other)):
-            own = sums_back(arena, rom, pair[0], one - position)[1]
-            if own != sums_back(arena, rom, pair[1], other - position)[1]:
+            own = sums_back(arena, rom, pair[0], one - position) >> 8
+            if own != sums_back(arena, rom, pair[1], other - position) >> 8:
                 doubts = ptr32(arena + ptr32(rom)[R_HISTORY] - LINKS_BYTES)
                 shift = DOUBT_BITS * min(position, LAST_DOUBT)
                 rise = max(grade - (doubts[K_DOUBTS] >> shift & WORST_DOUBT), 0)

@@ -17,12 +17,26 @@ def dispatch(stage: int, arena: int, rom: int, value: int) -> int:
 
 
 @micropython.viper
-def add_sample(arena: int, sample: int) -> int:
-    """Add a sample to the chunk, and return the first stage to run."""
+def gather(arena: int, samples: int, used: int, count: int) -> int:
+    """Add samples to the chunk, from number `used` on, and return how many have then been used."""
+    fill = ptr8(arena)[A_FILL]
+    chunk, source = ptr32(arena + A_CHUNK + 4 * fill), ptr16(samples + 2 * used)
+    taken = min(count - used, CHUNK_SAMPLES - fill)
+    if taken == CHUNK_SAMPLES:  # this is the usual case, and a fixed length makes it quicker
+        for i in range(CHUNK_SAMPLES):
+            chunk[i] = signed(source[i])
+    else:
+        for i in range(taken):
+            chunk[i] = signed(source[i])
+        ptr8(arena)[A_FILL] = (fill + taken) & (CHUNK_SAMPLES - 1)
+    return used + taken
+
+
+@micropython.viper
+def first_stage(arena: int) -> int:
+    """Return the first stage to run after `gather`, which is none if the chunk is not full."""
     byte = ptr8(arena)
-    ptr32(arena + A_CHUNK)[byte[A_FILL]] = signed(sample)
-    byte[A_FILL] = (byte[A_FILL] + 1) & (CHUNK_SAMPLES - 1)
-    return S_DONE if byte[A_FILL] else S_START + byte[A_FRAMES] // STARTED
+    return S_DONE if byte[A_FILL] else S_PRE_EMPHASISE if byte[A_FRAMES] & STARTED else S_START
 
 
 @micropython.viper
@@ -43,17 +57,14 @@ def entry(arena: int, rom: int, samples: int, count: int) -> int:
     """Process samples as the ROM's entry point does, and return how many were used."""
     event = ptr8(arena)[A_EVENT]
     ptr8(arena)[A_EVENT] = EVENT_NONE
-    if event != EVENT_NONE:
-        run_until(S_DONE, S_NEXT_FRAME + (event << STAGE_BITS), arena, rom)
-        if ptr8(arena)[A_EVENT] != EVENT_NONE:
-            return 0
-    for i in range(count):
-        step = add_sample(arena, ptr16(samples)[i])
-        if step != S_DONE:
-            run_until(S_DONE, step, arena, rom)
-            if ptr8(arena)[A_EVENT] != EVENT_NONE:
-                return i + 1
-    return count
+    step = S_NEXT_FRAME + (event << STAGE_BITS) if event != EVENT_NONE else S_DONE
+    used = 0
+    while True:
+        run_until(S_DONE, step, arena, rom)
+        if used == count or ptr8(arena)[A_EVENT] != EVENT_NONE:
+            return used
+        used = gather(arena, samples, used, count)
+        step = first_stage(arena)
 
 
 @micropython.viper
@@ -67,9 +78,10 @@ def copy(source: int, target: int, count: int) -> int:
 @micropython.viper
 def tap_energies(arena: int, rom: int, samples: int, count: int, energies: int) -> int:
     """Run the filterbank on samples, and copy out each frame's log filterbank energies."""
-    for i in range(count):
-        step = add_sample(arena, ptr16(samples)[i])
-        if step != S_DONE and run_until(S_FOLLOW_LEVEL, step, arena, rom) == S_FOLLOW_LEVEL:
+    used = 0
+    while used < count:
+        used = gather(arena, samples, used, count)
+        if run_until(S_FOLLOW_LEVEL, first_stage(arena), arena, rom) == S_FOLLOW_LEVEL:
             energies = copy(arena + A_NEW, energies, BANDS)
             run_until(S_DONE, S_NEXT_FRAME, arena, rom)
     return energies

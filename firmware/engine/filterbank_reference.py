@@ -8,7 +8,7 @@ from .layout import *
 
 @micropython.viper
 def signed(u16: int) -> int:
-    return (u16 ^ 0x8000) - 0x8000
+    return (u16 & 0xFFFF ^ 0x8000) - 0x8000
 
 
 @micropython.viper

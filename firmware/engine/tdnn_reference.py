@@ -7,6 +7,21 @@ from .layout import *
 
 
 @micropython.viper
+def frame_at(rom: int, block: int, age: int) -> int:
+    """Return the offset in the arena of a block's input frame from `age` steps ago."""
+    return ptr32(rom + block)[B_HISTORY] + KERNEL_WIDTH * (age - 1) if age else A_NEW
+
+
+@micropython.viper
+def add_to_lanes(arena: int, row: int, weights: int, activation: int) -> int:
+    """Add a hidden unit's activation to eight of the bottleneck's sums, each by its own weight."""
+    lanes = ptr32(arena + A_LANES + 16 * row)
+    for k in range(4):
+        lanes[k] = lanes[k] + (activation & 0xFFFFFFFF) * (weights >> 4 * k & 0xF000F)
+    return 0
+
+
+@micropython.viper
 def tdnn_hidden(arena: int, rom: int, value: int) -> int:
     """Compute a block's hidden ReLU layer, and accumulate it into the bottleneck layer's sums.
 
@@ -14,40 +29,46 @@ def tdnn_hidden(arena: int, rom: int, value: int) -> int:
     stored, so the width of the layer costs no RAM.
     """
     block = ptr32(rom + value)
-    new = ptr8(arena + A_NEW)
-    history = ptr8(arena + block[B_HISTORY])
     lanes = ptr32(arena + A_LANES)
-    inputs = KERNEL_WIDTH * (1 + block[B_CONTEXT])
     row_words = block[B_OUTPUTS] >> 3
     for i in range(4 * row_words):
         lanes[i] = 0
+    # Weights are stored WEIGHT_ZERO too high, so every sum is too high by this much.
+    excess = 0
+    for age in range(1 + block[B_CONTEXT]):
+        frame = ptr8(arena + frame_at(rom, value, age))
+        for i in range(KERNEL_WIDTH):
+            excess += frame[i]
+    excess = (excess & 0xFFFFFFFF) * (WEIGHT_ZERO * 0x10001)
     allowance = MAX_ACTIVATION
-    for group in range(block[B_GROUPS]):
-        weights = ptr32(rom + block[B_WEIGHTS] + 4 * group * (4 + inputs + 8 * row_words))
-        # Each of these holds the 16-bit sums of two units.
-        pair0, pair1, pair2, pair3 = weights[0], weights[1], weights[2], weights[3]
-        for i in range(inputs):
-            x = new[i] if i < KERNEL_WIDTH else history[i - KERNEL_WIDTH]
-            nibbles = weights[4 + i]
-            pair0 += x * ((nibbles & 0xF000F) - WEIGHT_ZERO * 0x10001)
-            pair1 += x * ((nibbles >> 4 & 0xF000F) - WEIGHT_ZERO * 0x10001)
-            pair2 += x * ((nibbles >> 8 & 0xF000F) - WEIGHT_ZERO * 0x10001)
-            pair3 += x * ((nibbles >> 12 & 0xF000F) - WEIGHT_ZERO * 0x10001)
-        for unit in range(8):
-            total = (pair0 >> 16 * (unit & 1) & 0xFFFF) - 0x8000
-            if unit & 1:
-                pair0, pair1, pair2 = pair1, pair2, pair3
-            activation = total * block[B_GAIN] >> 16
-            if activation > allowance:
-                activation = allowance
-            if activation > 0:
-                allowance -= activation
-                for i in range(row_words):
-                    nibbles = weights[4 + inputs + unit * row_words + i]
-                    for k in range(4):
-                        lanes[4 * i + k] = lanes[4 * i + k] + activation * (
-                            nibbles >> 4 * k & 0xF000F
-                        )
+    at = rom + block[B_WEIGHTS]
+    for _ in range(block[B_GROUPS]):
+        biases = ptr32(at)
+        at += 16
+        # Each of these holds the 16-bit sums of two units, so one multiply makes two products.
+        pair0 = pair1 = pair2 = pair3 = 0
+        for age in range(1 + block[B_CONTEXT]):
+            frame, weights = ptr8(arena + frame_at(rom, value, age)), ptr32(at)
+            at += 4 * KERNEL_WIDTH
+            for i in range(KERNEL_WIDTH):
+                x, nibbles = frame[i] & 0xFFFFFFFF, weights[i] & 0xFFFFFFFF
+                pair0 += x * nibbles  # unmasked: the other three pairs are taken out below
+                pair1 += x * (nibbles >> 4 & 0xF000F)
+                pair2 += x * (nibbles >> 8 & 0xF000F)
+                pair3 += x * (nibbles >> 12 & 0xF000F)
+        pair0 -= (pair1 << 4) + (pair2 << 8) + (pair3 << 12)
+        for pair in range(4):
+            sums = pair0 + biases[pair] - excess
+            pair0, pair1, pair2 = pair1, pair2, pair3
+            for _half in range(2):
+                if sums & 0x8000:  # a sum is stored plus 0x8000, so this is the ReLU's test
+                    activation = min((sums & 0x7FFF) * block[B_GAIN] >> 16, allowance)
+                    if activation:
+                        allowance -= activation
+                        for row in range(row_words):
+                            add_to_lanes(arena, row, ptr32(at)[row], activation)
+                sums >>= 16
+                at += 4 * row_words
     return S_TDNN_BOTTLENECK + (
         (value + ((MAX_ACTIVATION - allowance) << BLOCK_OFFSET_BITS)) << STAGE_BITS
     )
