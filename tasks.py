@@ -99,6 +99,12 @@ def relink(_: Context) -> None:
 
 
 @task
+def libraries(_: Context) -> None:
+    """Translate the engine to C again, and compile that to WebAssembly. Needs clang and lld."""
+    _python("recipes.libraries.build")
+
+
+@task
 def speech(_: Context) -> None:
     """Synthesise the shipped speech and simulate the rooms again. Needs what `roms` does."""
     _python("recipes.speech", _corpus())

@@ -8,10 +8,11 @@ import platformdirs
 PACKAGE = Path(__file__).parent
 DATA = PACKAGE / "data"
 
-# A wheel has the firmware and board files inside the package. A checkout has them at its top.
+# A wheel has these folders inside the package. A checkout has them at its top.
 _TOP = PACKAGE if (PACKAGE / "firmware").is_dir() else PACKAGE.parent.parent
 FIRMWARE = _TOP / "firmware"
 BOARDS = _TOP / "boards"
+LIBRARIES = _TOP / "libraries"
 
 
 def cache_folder() -> Path:

@@ -47,9 +47,10 @@ class GuardedCore:
         self._fence("the arena", _ARENA_AT, arena_bytes, writable)
         self._stack_at = _STACK_TOP - abi.STACK_LIMIT_BYTES
         self._fence("the stack", self._stack_at, abi.STACK_LIMIT_BYTES, writable)
-        self._fence("the templates", ROM_AT + TEMPLATES_AT, len(table), uc.UC_PROT_READ)
         cpu.mem_write(ROM_AT, image)
-        cpu.mem_write(ROM_AT + TEMPLATES_AT, table)
+        if table:  # an exported image has its templates inside it
+            self._fence("the templates", ROM_AT + TEMPLATES_AT, len(table), uc.UC_PROT_READ)
+            cpu.mem_write(ROM_AT + TEMPLATES_AT, table)
         cpu.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_invalid)
         cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
         self.stack_bytes = 0  # the most stack that any call has used

@@ -47,7 +47,7 @@ def _cycles(code: bytes, jumped: bool) -> int:
         if op >= 0xE800:  # bl, the only 32-bit instruction in use
             next(halfwords)
             total += 3
-        elif op >= 0xE000 or op & 0xFF00 == 0x4700:  # b, bx, blx
+        elif op >= 0xE000 or op & 0xFF00 == 0x4700 or op & 0xFD87 == 0x4487:  # b, bx, blx
             total += 2
         elif op >= 0xD000:  # a conditional branch, which ends the block
             total += 1 + jumped

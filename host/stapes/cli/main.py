@@ -23,6 +23,8 @@ COMMANDS = {
     "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
     "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),
     "flash": ("flash", "put a ROM and the firmware on a Pico"),
+    "export": ("export", "write a ROM as a library for C, for Arduino or for a web page"),
+    "try": ("try_page", "speak to a ROM in your browser, with no board"),
     "doctor": ("doctor", "name what is wrong with a board's microphone"),
     "record": ("record", "record takes of your words, for training"),
     "emulate": ("emulate", "run an emulated Pico, with a sound file for its microphone"),

@@ -1,0 +1,1 @@
+"""Exports a ROM as a library for C, for Arduino or for a web page."""

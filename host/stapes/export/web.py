@@ -1,0 +1,41 @@
+"""Exports a ROM for a web page: the WebAssembly, its JavaScript, the ROM and a page to try it."""
+
+import json
+import struct
+from pathlib import Path
+
+from stapes.export.folder import Files, Written, library, write_folder
+from stapes.export.image import layout_id, self_contained, silence_samples
+from stapes.rom import Rom
+from stapes.toolchain.source import abi
+
+PAGE = "try.html"
+
+
+def export_web(rom: Rom, folder: Path) -> Written:
+    return write_folder(folder, web_files(rom))
+
+
+def web_files(rom: Rom) -> Files:
+    image = self_contained(rom)
+    sets = [
+        {
+            "name": name,
+            "words": [word for word in rom.words if word in members],
+            "isGrammar": name in rom.grammars,
+        }
+        for name, members in zip(rom.sets, rom.members, strict=True)
+    ]
+    about = {
+        "name": Path(rom.name).name,
+        "crc": struct.unpack_from("<I", image, abi.H_CRC)[0],
+        "layout": layout_id(),
+        "mode": rom.mode,
+        "closingSamples": silence_samples(rom),
+        "words": rom.words,
+        "passwords": rom.passwords,
+        "sets": sets,
+        "symbols": rom.symbols or None,
+    }
+    described = json.dumps(about, indent=1).encode() + b"\n"
+    return library("web") | {"stapes-rom.bin": image, "stapes-rom.json": described}

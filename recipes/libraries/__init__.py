@@ -1,0 +1,1 @@
+"""Generates the parts of libraries/ that come from the firmware's source."""
