@@ -1,16 +1,11 @@
 // Prints the processor's seconds for hearing a file of raw samples, and for resampling as much.
 // The arguments are the folder of an export and that file.
 
-import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+import { load, moduleOf, samplesOf } from "./web_export.mjs";
 
 const [folder, file] = process.argv.slice(2);
-const { Recogniser } = await import(pathToFileURL(`${folder}/stapes.js`));
-const { Resampler } = await import(pathToFileURL(`${folder}/stapes-resampler.js`));
-const read = (name) => readFileSync(`${folder}/${name}`);
-const rom = JSON.parse(read("stapes-rom.json"));
-const recogniser = await Recogniser.from({ wasm: read("stapes.wasm"), image: read("stapes-rom.bin"), rom });
-const samples = new Int16Array(new Uint8Array(readFileSync(file)).buffer);
+const { Resampler } = await moduleOf(folder, "stapes-resampler.js");
+const [recogniser, samples] = [await load(folder), samplesOf(file)];
 
 function seconds(whole, block, take) {
   const before = process.cpuUsage();

@@ -1,0 +1,133 @@
+"""The page of `stapes try` in headless Chromium, with a file for its microphone."""
+
+import shutil
+import threading
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from exported import AWKWARD_NAMES, TUNES, awkward_rom, needs, spoken
+from playwright.sync_api import expect, sync_playwright
+
+from stapes.chip.pc import PcChip
+from stapes.export.server import PageServer
+from stapes.export.web import PAGE, web_files
+from stapes.rom import load
+from stapes.sound.files import RATE, wav_bytes
+from sung import sung_rom
+from taught_roms import take
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
+FAKE_DEVICE = "--use-fake-device-for-media-stream"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    needs("chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium
+
+
+@pytest.fixture
+def visit(chromium, tmp_path):
+    """Open a ROM's page. Afterwards, check that it had no error and contacted nobody else."""
+    errors, requests, homes = [], [], []
+
+    def open_page(files, sound=None, flags=(FAKE_DEVICE, "--use-fake-ui-for-media-stream")):
+        if sound is not None:
+            (tmp_path / "sound.wav").write_bytes(wav_bytes(np.pad(sound, (RATE // 2, RATE))))
+            flags = (*flags, f"--use-file-for-fake-audio-capture={tmp_path / 'sound.wav'}")
+        server = stack.enter_context(PageServer(files, PAGE))
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        stack.callback(server.shutdown)
+        browser = chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, *flags])
+        stack.callback(browser.close)
+        page = browser.new_page()
+        page.on("pageerror", errors.append)
+        page.on("request", lambda own: requests.append((own.method, own.url)))
+        homes.append(server.url)
+        page.goto(server.url)
+        return page
+
+    with ExitStack() as stack:
+        yield open_page
+    assert errors == []
+    assert all(method == "GET" and url.startswith(tuple(homes)) for method, url in requests)
+
+
+def heard(page, text):
+    """Wait for a word. The sound repeats, so a PC that is too busy once gets another chance."""
+    row = page.locator("#events .word", has=page.get_by_text(text, exact=True)).last
+    expect(row).to_be_visible()
+    return row
+
+
+def test_the_page_shows_the_bands_the_words_and_their_confidences(visit):
+    rom, sound = load("commands"), spoken("stop", "left")
+    page = visit(web_files(rom), sound)
+    expect(page.locator("#sets li")).to_have_text(list(rom.words))
+    page.get_by_role("button", name="Start listening").click()
+    words = [event.word for event in PcChip(rom).listen([sound]) if event.word]
+    assert words
+    for word in words:
+        assert 50 <= int(heard(page, word).locator(".percent").inner_text().rstrip("%")) <= 100
+    colours = "(c) => new Set(new Uint32Array(c.getContext('2d').getImageData(0, 0, c.width, c.height).data.buffer)).size"
+    assert page.locator("#bands").evaluate(colours) > 20
+    page.get_by_role("button", name="Stop listening").click()
+    expect(page.locator("#status")).to_have_text("The microphone is off.")
+
+
+def test_names_stay_text_and_the_page_fits_a_phone(visit):
+    page = visit(web_files(awkward_rom()), take(TUNES[5]))
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(page.locator("h1")).to_have_text("Speak to <i>awkward.rom")
+    expect(page.locator("#sets .active li")).to_have_text(AWKWARD_NAMES)
+    page.click("#start")
+    heard(page, AWKWARD_NAMES[5])
+    page.get_by_role("button", name=AWKWARD_NAMES[1]).click()
+    expect(page.locator("#sets .active li")).to_have_text(AWKWARD_NAMES[:1])
+    assert page.locator("b, i").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_sentence_shows_its_slots_and_a_lost_microphone_is_reported(visit):
+    rom, sing = sung_rom({"a": "public <a> = go <1-3> {speed};"})
+    page = visit(web_files(rom), sing("go two"))
+    page.evaluate("""() => {
+        const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        navigator.mediaDevices.getUserMedia = async (wanted) => (window.stream = await ask(wanted));
+    }""")
+    page.click("#start")
+    expect(heard(page, "go two").locator(".slot")).to_contain_text("speed: 2 (")
+    page.evaluate("stream.getTracks()[0].dispatchEvent(new Event('ended'))")
+    expect(page.get_by_role("alert")).to_contain_text("unplugged")
+    assert page.evaluate("stream.active") is False
+    page.get_by_role("button", name="Start listening").click()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((FAKE_DEVICE, "--deny-permission-prompts"), "not allowed to use the microphone"),
+        (("--use-fake-ui-for-media-stream",), "No microphone"),
+    ],
+)
+def test_a_refused_or_missing_microphone_gets_a_plain_message(visit, flags, message):
+    page = visit(web_files(load("commands")), flags=flags)
+    kinds = page.evaluate("navigator.mediaDevices.enumerateDevices().then(d => d.map(m => m.kind))")
+    if FAKE_DEVICE not in flags and "audioinput" in kinds:
+        pytest.skip("needs a PC that has no microphone")
+    page.click("#start")
+    expect(page.get_by_role("alert")).to_contain_text(message)
+    expect(page.get_by_role("button", name="Start listening")).to_be_enabled()
+
+
+def test_a_damaged_rom_gets_a_plain_message(visit):
+    files = web_files(load("commands"))
+    page = visit(files | {"stapes-rom.bin": files["stapes-rom.bin"][:-4] + b"oops"})
+    expect(page.get_by_role("alert")).to_contain_text("The ROM is damaged")
+    expect(page.locator("#start")).to_be_disabled()
