@@ -44,7 +44,7 @@ def lint(_: Context) -> None:
 
 @task(lint)
 def test(_: Context) -> None:
-    """Lint, and run the tests. Those that lack the corpus or a MicroPython image skip."""
+    """Lint, and run the tests. Those that lack the corpus, an image or a tool skip."""
     _python("pytest", "-n", 2, "--dist", "loadgroup")
 
 

@@ -74,6 +74,7 @@ def check(stapes, folder):
     )
     assert json.loads(cancel)["slots"] == {"action": "cancel"}
     assert "4 of 60 taught words" in run("teach", training, "-o", "mine.rom")
+    assert "384 bytes" in run("export", "mine.rom", "--arduino", "Stapes.zip")
     if is_downloaded(MODELS["pico"]):
         rule = "yes=15:set"
         run("flash", "typed.rom", "--board", "pico-inmp441", "--pin", rule, "--port", "emulator")

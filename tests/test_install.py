@@ -55,9 +55,11 @@ def files(folder):
 
 @pytest.mark.parametrize(
     ("source", "packaged"),
-    [("firmware", "firmware"), ("boards", "boards"), ("host/stapes/data", "data")],
+    [*((own, own) for own in ("firmware", "boards", "libraries")), ("host/stapes/data", "data")],
 )
-def test_the_wheel_holds_the_firmware_the_boards_and_the_roms(installed, source, packaged):
+def test_the_wheel_holds_the_firmware_the_boards_the_libraries_and_the_roms(
+    installed, source, packaged
+):
     assert files(installed / "stapes" / packaged) == files(CHECKOUT / source) != set()
 
 
