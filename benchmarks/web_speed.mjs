@@ -15,6 +15,12 @@ function seconds(whole, block, take) {
 }
 
 const resampler = new Resampler(48000);
-const at48k = Float32Array.from({ length: 3 * samples.length }, (_, at) => samples[(at / 3) | 0] / 32768);
+const at48k = Float32Array.from(
+  { length: 3 * samples.length },
+  (_, at) => samples[(at / 3) | 0] / 32768,
+);
 const hearing = seconds(samples, 320, (block) => recogniser.feed(block));
-console.log(hearing, seconds(at48k, 128, (block) => resampler.convert(block)));
+console.log(
+  hearing,
+  seconds(at48k, 128, (block) => resampler.convert(block)),
+);

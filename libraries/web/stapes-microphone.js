@@ -4,7 +4,8 @@ const MISSING = "No microphone was found. Plug one in, and try again.";
 const REFUSED =
   "This page is not allowed to use the microphone. Allow it in the browser's settings for this " +
   "site, and in the computer's privacy settings, and try again.";
-const UNUSABLE = "The microphone could not be started. Close any program that uses it, and try again.";
+const UNUSABLE =
+  "The microphone could not be started. Close any program that uses it, and try again.";
 const INSECURE = "A browser gives its microphone only to pages on https:// or on localhost.";
 const LOST = "The microphone was unplugged or turned off. Connect it, and start again.";
 const REASONS = { NotAllowedError: REFUSED, SecurityError: REFUSED, NotFoundError: MISSING };

@@ -38,7 +38,9 @@ function slotsOf(symbols, words, records) {
     } else {
       continue; // none of the slots inside this one was said
     }
-    const [, dots, name, isList] = /^(\.*)(.*?)(\+?)$/.exec(places[(record >>> abi.SLOT_SHIFT) - 1]);
+    const [, dots, name, isList] = /^(\.*)(.*?)(\+?)$/.exec(
+      places[(record >>> abi.SLOT_SHIFT) - 1],
+    );
     const holder = (byDepth[dots.length] ??= new Map());
     const joined = field(record, abi.JOINED_BIT, 1);
     const doubt = field(record, abi.NUMBER_BITS, abi.DOUBT_BITS);
@@ -52,7 +54,10 @@ function slotsOf(symbols, words, records) {
     if (joined) value = `${values.pop()}${kind === abi.KIND_CHARACTER ? "" : " "}${value}`;
     holder.set(name, isList ? [...values, value] : value);
   }
-  return { slots: Object.fromEntries(byDepth[0] ?? []), confidences: Object.fromEntries(confidences) };
+  return {
+    slots: Object.fromEntries(byDepth[0] ?? []),
+    confidences: Object.fromEntries(confidences),
+  };
 }
 
 function valueOf(symbols, words, kind, number) {

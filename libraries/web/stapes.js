@@ -56,7 +56,11 @@ export class Recogniser {
     this.#engine = engine;
     this.#rom = rom;
     this.#samples = new Int16Array(memory, engine.samplesAt(), engine.samplesRoom());
-    this.#arena = new Uint8Array(memory, engine.arenaAt(), header.getUint16(abi.H_ARENA_BYTES, true));
+    this.#arena = new Uint8Array(
+      memory,
+      engine.arenaAt(),
+      header.getUint16(abi.H_ARENA_BYTES, true),
+    );
     this.#tuning = { mode: rom.mode, sensitivity: 0, strictness: "strict" };
   }
 
@@ -134,7 +138,7 @@ export class Recogniser {
   feed(samples) {
     if (!(samples instanceof Int16Array)) throw new TypeError("The samples must be an Int16Array.");
     const events = [];
-    for (let at = 0; at < samples.length; ) {
+    for (let at = 0; at < samples.length;) {
       const block = samples.subarray(at, at + this.#samples.length);
       this.#samples.set(block);
       const used = this.#engine.feed(block.length);
@@ -162,6 +166,11 @@ export class Recogniser {
     const payload = this.#arena.subarray(abi.A_PAYLOAD);
     const { text, ...slots } = sentenceOf(this.#rom.symbols, matched, index, payload) ?? {};
     const best = text ?? this.#names[index] ?? "";
-    return { word: matched ? best : null, best, confidence: this.#engine.eventScore() / 255, ...slots };
+    return {
+      word: matched ? best : null,
+      best,
+      confidence: this.#engine.eventScore() / 255,
+      ...slots,
+    };
   }
 }

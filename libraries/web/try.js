@@ -47,7 +47,9 @@ function showSets(recogniser) {
     }
     if (isGrammar) {
       const known = new Set(symbols.words.split(/\s/).filter((word) => word !== WILDCARD));
-      box.append(element("p", {}, "A sentence of your grammar. The ROM's sentences use these words:"));
+      box.append(
+        element("p", {}, "A sentence of your grammar. The ROM's sentences use these words:"),
+      );
       box.append(list([...known].sort()));
     } else {
       box.append(words.length ? list(words) : element("p", {}, "No words have been taught yet."));
@@ -64,7 +66,11 @@ function showEvent(event) {
     timeout: `time-out (now in the set ${event.set})`,
   }[event.kind];
   if (said === undefined) return;
-  const row = element("li", { className: event.kind }, element("span", { className: "said" }, said));
+  const row = element(
+    "li",
+    { className: event.kind },
+    element("span", { className: "said" }, said),
+  );
   if (event.best) {
     row.append(element("meter", { value: event.confidence, ariaLabel: "confidence" }));
     row.append(element("span", { className: "percent" }, percent(event.confidence)));
@@ -106,7 +112,9 @@ function connect(recogniser) {
   function onFrame(samples) {
     drawBands(recogniser.bands);
     silentFrames = samples.some(Boolean) ? 0 : silentFrames + 1;
-    say(silentFrames > SILENT_FRAMES ? "The microphone gives no sound. Is it muted?" : "Listening.");
+    say(
+      silentFrames > SILENT_FRAMES ? "The microphone gives no sound. Is it muted?" : "Listening.",
+    );
   }
 
   function onEvent(event) {

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 
 from recipes.libraries import lines
 from recipes.libraries.constants import NOTICE, defines, source_of
@@ -40,8 +41,8 @@ def engine_c() -> str:
         for node in tree.body
         if isinstance(node, ast.FunctionDef)
     }
-    viper = {"micropython": type("", (), {"viper": staticmethod(lambda function: function)})}
-    names = execute(joined("abi", "layout", *modules), **viper)
+    micropython = SimpleNamespace(viper=lambda function: function)
+    names = execute(joined("abi", "layout", *modules), micropython=micropython)
     constants = {name: value for name, value in names.items() if type(value) is int}
     if len(set(map(c_name, constants))) < len(constants):
         raise ValueError("two of the engine's constants differ only by a leading underscore")

@@ -214,7 +214,7 @@ class Expressions:
             case ast.Subscript(pointer) if (bits := self.value(pointer).type.bits) < 32:
                 return bits
             case ast.BinOp(_, ast.BitAnd(), ast.Constant(0xFF | 0xFFFF as mask)):
-                return mask.bit_length()
+                return 8 if mask == 0xFF else 16
         return 0
 
     def _binary(self, node: ast.BinOp) -> Code:

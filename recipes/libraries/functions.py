@@ -123,6 +123,8 @@ class Function:
                 yield f"return {translate.number(value).text};"
             case ast.Expr(ast.Call() as call):
                 yield f"{translate.number(call).text};"
+            case ast.Pass():
+                pass
             case ast.Break() | ast.Continue():
                 yield f"{ast.unparse(statement)};"
             case _:

@@ -8,7 +8,13 @@ const given = {
   ...tools,
   folder,
   recogniser: await tools.load(folder),
-  refusal: (attempt) => Promise.resolve().then(attempt).then(() => null, (error) => error.message),
+  refusal: (attempt) =>
+    Promise.resolve()
+      .then(attempt)
+      .then(
+        () => null,
+        (error) => error.message,
+      ),
 };
 const AsyncFunction = (async () => {}).constructor;
 const body = new AsyncFunction(...Object.keys(given), process.argv[3]);

@@ -28,7 +28,8 @@ static void print_slots(const stapes_value_t *group) {
         printf(": [");
         for (int index = 0; group ? stapes_part(&recogniser, group, slot, index, &value)
                                   : stapes_slot(&recogniser, slot, index, &value); index++) {
-            long number = value.type == STAPES_TYPE_TIME ? 60 * value.hour + value.minute : value.number;
+            long minutes = 60 * value.hour + value.minute;
+            long number = value.type == STAPES_TYPE_TIME ? minutes : value.number;
             printf("%s[%d, %d, %ld, ", index ? ", " : "", value.type, value.confidence, number);
             if (stapes_value_text(&recogniser, &value, text, sizeof text) != strlen(text)) abort();
             value.type == STAPES_TYPE_GROUP ? print_slots(&value) : print_text(text);

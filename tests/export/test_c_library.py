@@ -1,4 +1,4 @@
-"""The exported C as its users meet it: its example, its build files, its refusals and its limits."""
+"""The exported C as users meet it: its example, build files, refusals and limits."""
 
 import ctypes
 import subprocess

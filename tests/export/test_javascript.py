@@ -86,7 +86,8 @@ def test_the_resampler_keeps_speech_and_removes_what_would_alias(probe, rate):
             const [resampler, made] = [new Resampler({rate}), []];
             const wave = (at) => Math.sin(2 * Math.PI * pitch * at / {rate}) / 2;
             for (let at = 0; at < {rate}; at += 100) {{
-                made.push(...resampler.convert(Float32Array.from({{length: 100}}, (_, n) => wave(at + n))));
+                const block = Float32Array.from({{length: 100}}, (_, n) => wave(at + n));
+                made.push(...resampler.convert(block));
             }}
             return made;
         }})"""

@@ -48,7 +48,7 @@ def _cycles(code: bytes, jumped: bool) -> int:
             next(halfwords)
             total += 3
         elif op >= 0xE000 or op & 0xFF00 == 0x4700 or op & 0xFD87 == 0x4487:  # b, bx, blx
-            total += 2
+            total += 2  # the last test is for an add or a move to pc, as in a compiled `switch`
         elif op >= 0xD000:  # a conditional branch, which ends the block
             total += 1 + jumped
         elif op >= 0xC000:  # ldm, stm

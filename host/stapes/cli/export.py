@@ -40,13 +40,13 @@ def run(args: argparse.Namespace) -> int:
             "File > Examples > Stapes."
         )
     elif args.c:
-        kept = export_c(rom, args.c).kept
+        kept = export_c(rom, args.c)
         advice = (
             "Compile the .c files at its top with your program, and include stapes_rom.h. "
             f"{args.c / 'examples' / 'stdin.c'} shows how."
         )
     else:
-        kept = export_web(rom, args.web).kept
+        kept = export_web(rom, args.web)
         advice = f"Put the folder on a web server, and import stapes.js. {PAGE} is a whole example."
         if rom.passwords:
             warn("this ROM holds passwords, and anyone who can open the page can copy them")

@@ -18,7 +18,7 @@ from stapes.rom import load
 def configure(parser: argparse.ArgumentParser) -> None:
     add_rom_argument(parser)
     parser.add_argument(
-        "--tcp", metavar="PORT", type=int, default=0, help="serve on this port, and not on any"
+        "--tcp", metavar="PORT", type=int, default=0, help="the port to use (default: any free one)"
     )
     parser.add_argument(
         "--no-browser", action="store_true", help="only print the address of the page"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from stapes.export.c_text import identifiers, literal, remark
-from stapes.export.folder import Files, Written, library, write_folder
+from stapes.export.folder import Files, library, write_folder
 from stapes.export.image import layout_id, self_contained, silence_samples
 from stapes.rom import Rom
 from stapes.rom.symbols import JOINER, WILDCARD
@@ -19,8 +19,8 @@ _U32S_A_LINE = 8
 _NUMBER_BYTES = len(f"{1 << abi.NUMBER_BITS}.")
 
 
-def export_c(rom: Rom, folder: Path) -> Written:
-    """Write the library into a folder. A password's template is readable by its owner alone."""
+def export_c(rom: Rom, folder: Path) -> list[str]:
+    """Write the library as `write_folder` does. Only the owner may read a password's template."""
     return write_folder(folder, c_files(rom), private=[ROM_SOURCE] * bool(rom.passwords))
 
 

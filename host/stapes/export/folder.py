@@ -8,7 +8,6 @@ import json
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from stapes.errors import StapesError
 from stapes.paths import LIBRARIES
@@ -19,11 +18,6 @@ Files = dict[str, bytes]  # by their paths within the export, with `/` between t
 RECORD = ".stapes-export.json"
 
 
-class Written(NamedTuple):
-    files: list[str]
-    kept: list[str]  # files that the user has edited, and of which the export has nothing newer
-
-
 def library(name: str) -> Files:
     """Return the files of one of the libraries that come with Stapes."""
     top = LIBRARIES / name
@@ -31,8 +25,11 @@ def library(name: str) -> Files:
     return {path.relative_to(top).as_posix(): path.read_bytes() for path in paths}
 
 
-def write_folder(folder: Path, files: Files, private: Collection[str] = ()) -> Written:
-    """Write all of the files, or none. No file is replaced unless an export left it as it is."""
+def write_folder(folder: Path, files: Files, private: Collection[str] = ()) -> list[str]:
+    """Write all of the files, or none. No file is replaced unless an export left it as it is.
+
+    Returns the files that were kept because the user has edited them, and there is nothing newer.
+    """
     with locked(folder / RECORD):
         before = {name: _read(folder, name) for name in (*files, RECORD)}
         record = _parsed(before[RECORD])
@@ -51,7 +48,7 @@ def write_folder(folder: Path, files: Files, private: Collection[str] = ()) -> W
         wanted = {name: content for name, content in files.items() if name not in edited}
         wanted[RECORD] = json.dumps(record | digests, indent=1, sort_keys=True).encode() + b"\n"
         _write_all(folder, wanted, before, private)
-    return Written([name for name in files if name not in edited], edited)
+    return edited
 
 
 def _digest(content: bytes) -> str:

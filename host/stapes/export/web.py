@@ -4,7 +4,7 @@ import json
 import struct
 from pathlib import Path
 
-from stapes.export.folder import Files, Written, library, write_folder
+from stapes.export.folder import Files, library, write_folder
 from stapes.export.image import layout_id, self_contained, silence_samples
 from stapes.rom import Rom
 from stapes.toolchain.source import abi
@@ -12,7 +12,8 @@ from stapes.toolchain.source import abi
 PAGE = "try.html"
 
 
-def export_web(rom: Rom, folder: Path) -> Written:
+def export_web(rom: Rom, folder: Path) -> list[str]:
+    """Write the library as `write_folder` does."""
     return write_folder(folder, web_files(rom))
 
 
