@@ -44,7 +44,7 @@ def lint(_: Context) -> None:
 
 @task(lint)
 def test(_: Context) -> None:
-    """Lint, and run the tests. Those that lack the corpus or a MicroPython image skip."""
+    """Lint, and run the tests. Those that lack the corpus, an image or a tool skip."""
     _python("pytest", "-n", 2, "--dist", "loadgroup")
 
 
@@ -96,6 +96,12 @@ def roms(_: Context) -> None:
 def relink(_: Context) -> None:
     """Put today's engine into the shipped ROMs, with no training."""
     _python("recipes.relink")
+
+
+@task
+def libraries(_: Context) -> None:
+    """Translate the engine to C again, and compile that to WebAssembly. Needs clang and lld."""
+    _python("recipes.libraries.build")
 
 
 @task
