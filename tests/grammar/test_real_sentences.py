@@ -10,12 +10,13 @@ import pytest
 
 from benchmarks import grammars, orders
 from benchmarks.templates import FLIGHTS
+from stapes.acoustic.checkpoint import load_checkpoint
 from stapes.chip.pc import PcChip
 from stapes.cli.main import main
 from stapes.report.budget import measure
 from stapes.report.word_errors import word_errors
 from stapes.rom import Rom, load
-from stapes.rom.model import PICO, RSC164
+from stapes.rom.model import PICO, RSC164, Budget
 from stapes.sound.files import read
 from stapes.training.build.assemble import rom_needed
 
@@ -28,21 +29,29 @@ def test_forty_minutes_is_not_fourteen():
     assert event.slots == {"minutes": 40}
 
 
-def test_the_pico_budget_widens_the_beam_and_still_keeps_up(tmp_path, capsys):
+def test_the_pico_budget_has_a_larger_network_and_beam_and_still_keeps_up(tmp_path, capsys):
     options = ["--grammar", str(FLIGHTS), "-o", str(path := tmp_path / "flights.rom")]
     assert main(["train", *options]) != 0
     assert "--budget pico" in capsys.readouterr().err
     assert main(["train", *options, "--budget", "pico"]) == 0
     rom = load(path)
     assert rom.model.budget.name == "pico" and rom.model.tokens > 90
+    assert len(rom.model.blocks) > len(load_checkpoint().model.blocks)
     assert measure(rom).worst_frame_load < 1
+
+
+@pytest.mark.parametrize("budget", [Budget(PICO.rom_bytes, 384), Budget(90_000, PICO.ram_bytes)])
+def test_a_budget_with_no_room_for_the_large_network_gets_the_base(budget):
+    assert len(grammars.made(grammars.TIMER, budget=budget).blocks) == 3
 
 
 def test_a_grammar_that_is_a_little_too_large_takes_room_from_the_network(tmp_path):
     (path := tmp_path / "a.jsgf").write_text("public <a> = <amount> by <date>;")
-    small, large = grammars.made(path), grammars.made(path, budget=PICO)
+    small = grammars.made(path)
     assert rom_needed(small) <= RSC164.rom_bytes
-    sizes = [sum(len(block.hidden) for block in own.blocks) for own in (small, large)]
+    sizes = [
+        sum(len(block.hidden) for block in own.blocks) for own in (small, load_checkpoint().model)
+    ]
     assert 0.8 * sizes[1] < sizes[0] < sizes[1]
 
 
@@ -83,11 +92,7 @@ def test_real_orders_are_understood_even_by_a_draft(corpus):
     assert right.rate >= 0.74 and wrong.rate <= 0.14
 
 
-# The first limit is not met. The second keeps the expected failure from hiding its getting worse.
-@pytest.mark.parametrize(
-    "most", [pytest.param(0.18, marks=pytest.mark.xfail(reason="not met yet", strict=True)), 0.21]
-)
-def test_the_digits_of_children_are_understood(corpus, most):
+def test_the_digits_of_children_are_understood(corpus):
     said, hear = grammars.childrens_digits(corpus), grammars.hearing(load("digits").model)
     errors = word_errors([*said.values()], [hear(read(path)) for path in said])
-    assert errors.word_error.value <= most
+    assert errors.word_error.value <= 0.18

@@ -35,7 +35,7 @@ from stapes.vocabulary.numbers import cardinal
 from stapes.vocabulary.phonemes import Pronunciation
 from stapes.vocabulary.pronounce import Own, Pronounced, Reading, pronounce
 
-_SENTENCES = 1200  # the most different ones that are drawn from a grammar
+_SENTENCES = 2400  # the most different ones that are drawn from a grammar
 _UTTERANCES, _HELD_UTTERANCES = 2400, 240  # in all
 _OTHER_SENTENCES, _OTHER_REMARKS, _NOISES = 800, 1500, 400
 _WRONG_WORDS = 500  # the words that near misses draw on
