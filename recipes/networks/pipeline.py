@@ -1,6 +1,6 @@
 """The stages of the recipe in order, and what each of them depends on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -101,7 +101,9 @@ def run(
     aligner = trained("3-align-b-network", flat, settings.aligner)
     aligned = stages.run("3-align-c-realign", realign, features=features, trained=aligner)
 
-    def checkpoint(name: str, own: Training, start: Output | None) -> tuple[Output, Path]:
+    def checkpoint(
+        name: str, own: Training, start: Output | None, **given: float
+    ) -> tuple[Output, Path]:
         tdnn = trained(f"4-train-{name}", aligned, own, start)
         exported = stages.run(
             f"5-export-{name}",
@@ -122,7 +124,7 @@ def run(
             aligned=aligned,
             trained=tdnn,
             exported=exported,
-            settings=settings.calibration,
+            settings=replace(settings.calibration, given={**settings.calibration.given, **given}),
             provenance={
                 "recipe": "recipes/networks",
                 "stages": {stage.name: stage.key for stage in earlier if stage},
@@ -134,7 +136,7 @@ def run(
 
     unheard, unheard_file = checkpoint("unheard", settings.unheard, None)
     base, base_file = checkpoint("base", settings.base, unheard)
-    _, large_file = checkpoint("large", settings.large, base)
+    _, large_file = checkpoint("large", settings.large, base, **settings.large_thresholds)
     teach = stages.run(
         "5-export-teach",
         export_teach,

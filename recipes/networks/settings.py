@@ -1,5 +1,6 @@
 """Every setting of the recipe. No stage imports this module: each is handed its own part."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from recipes.networks.calibrate import Calibration
@@ -67,6 +68,7 @@ class Settings:
     speaker_batches: int
     password_trials: int
     calibration: Calibration
+    large_thresholds: Mapping[str, float]  # these replace given ones for the large network
 
 
 FULL = Settings(
@@ -108,4 +110,6 @@ FULL = Settings(
     calibration=Calibration(
         vocabularies=80, vocabulary_words=12, rejected=0.05, keywords=54, given=_GIVEN_THRESHOLDS
     ),
+    # It scores more sharply, so a right path has deeper dips.
+    large_thresholds={"sentence_part": 54},
 )
