@@ -77,31 +77,32 @@ def assemble(draft: Draft, budget: Budget) -> Model:
     Spare ROM goes first to a few taught words, then to context-dependent output units, and then to
     more taught words. A grammar that is a little too large gets room from the network.
     """
-    return _fitted(draft, budget)[0]
+    needs = []
+    for make in candidates(draft, budget):
+        needs.append(rom_needed(make(0)))
+        if (contexts := _most_contexts(make)) is not None:
+            if not (model := make(contexts)).teaching:
+                return model
+            spare = budget.rom_bytes - rom_needed(model)
+            words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
+            teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
+            return replace(model, teaching=teaching)
+        if draft.grammars and (excess := needs[-1] - budget.rom_bytes) <= _MOST_PRUNED_BYTES:
+            return shrunk(make(0), excess)
+    raise too_large(draft, budget, min(needs))
 
 
 def grammar_chains(draft: Draft, budget: Budget) -> Callable[[Pronunciation], Chain]:
     """Return the chains of a grammar's words, with only the contexts that there is room for."""
-    scored = _scored(draft.base, _sets(draft)[0], _fitted(draft, budget)[1])
+    contexts = _most_contexts(next(candidates(draft, budget))) or 0
+    scored = _scored(draft.base, _sets(draft)[0], contexts)
     return lambda way: _mapped(typed.grammar_chain(way), scored)
 
 
-def _fitted(draft: Draft, budget: Budget) -> tuple[Model, int]:
-    """Return the model, and how many of its HMM states have a context-dependent unit."""
-    needs = []
-    for make in candidates(draft, budget):
-        needs.append(rom_needed(model := make(0)))
-        for contexts in range(_spare_units(model), -1, -1):
-            if (spare := budget.rom_bytes - rom_needed(model := make(contexts))) < 0:
-                continue
-            if not model.teaching:
-                return model, contexts
-            words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
-            teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
-            return replace(model, teaching=teaching), contexts
-        if draft.grammars and (excess := needs[-1] - budget.rom_bytes) <= _MOST_PRUNED_BYTES:
-            return shrunk(make(0), excess), 0
-    raise too_large(draft, budget, min(needs))
+def _most_contexts(make: Callable[[int], Model]) -> int | None:
+    """How many states can have a context-dependent unit, or None if the model is too large."""
+    counts = range(_spare_units(plain := make(0)), -1, -1)
+    return next((n for n in counts if rom_needed(make(n)) <= plain.budget.rom_bytes), None)
 
 
 def fits_with_ease(draft: Draft, budget: Budget) -> bool:
