@@ -14,6 +14,8 @@ from stapes.toolchain.engine import (
     GRAMMAR_MODULES,
     REFERENCES,
     STAGES,
+    STORY_MODULES,
+    STORY_STAGES,
     TEACHING_MODULES,
     WILDCARD_MODULES,
 )
@@ -63,7 +65,8 @@ def fields() -> Iterator[Field]:
 
 def whole_arena() -> list[Field]:
     """Return the fields that last from call to call and the larger regions, in order of offset."""
-    found = [f for f in fields() if f.start < layout.A_SCRATCH or f.name in _REGIONS[:-1]]
+    common = (field for field in fields() if "story" not in field.use)
+    found = [f for f in common if f.start < layout.A_SCRATCH or f.name in _REGIONS[:-1]]
     rom, at = load("commands"), layout.A_PATHS
     size = rom.linked.ram_map["paths"]
     meaning = "the tokens, each a u16 state, a u8 link and a u8 score; a grammar's links follow"
@@ -105,10 +108,11 @@ def _stages(modules: tuple[str, ...]) -> str:
         functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
         found |= {function.name: (module, function) for function in functions}
     rows = ["| stage | what it does | stages that it can choose next |", "|---|---|---|"]
-    for name in filter(found.__contains__, STAGES.values()):
+    stages = STAGES | STORY_STAGES if modules == STORY_MODULES else STAGES
+    for name in filter(found.__contains__, stages.values()):
         module, function = found[name]
         named = set(re.findall(r"\bS_([A-Z_]+)", ast.unparse(function)))
-        following = [stage for stage in STAGES.values() if stage.upper() in named]
+        following = [stage for stage in stages.values() if stage.upper() in named]
         does = " ".join((ast.get_docstring(function) or "").split("\n\n")[0].split())
         link = f"[`{name}`](../firmware/engine/{module}.py)"
         rows.append(f"| {link} | {does} | {', '.join(following)} |")
@@ -125,6 +129,7 @@ def page() -> str:
         core=_stages(CORE_MODULES),
         grammar=_stages(GRAMMAR_MODULES + WILDCARD_MODULES),
         teaching=_stages(TEACHING_MODULES),
+        story=_stages(STORY_MODULES),
         arena=_arena(),
     )
 

@@ -40,7 +40,8 @@ H_NAMES = const(20)
 H_ARENA_BYTES = const(24)  # u16: the size of the arena, which is a multiple of 4
 H_WORDS = const(26)  # u16: the number of trained words. Taught words have the next indexes
 H_SETS = const(28)  # u16: the number of sets
-H_MODE = const(30)  # u16: the mode that the ROM listens in while A_MODE is 0
+H_MODE = const(30)  # u8: the mode that the ROM listens in while A_MODE is 0
+H_STORY = const(31)  # u8: a quarter of the offset of the story's fields, or 0 if it has no story
 H_TEMPLATES = const(32)  # u32: the offset of the table of templates, or 0 if the ROM has none
 H_TABLE_BYTES = const(36)  # u16: the size of the largest table that fits the ROM's budget
 H_TAUGHT_WORDS = const(38)  # u8: the most words that can be taught
@@ -86,6 +87,18 @@ A_SENSITIVITY = const(28)
 # u8: while teaching, the index of the word being taught, or NO_WORD if it has none yet.
 A_TAUGHT_WORD = const(28)
 
+# In a ROM that holds a story, a caller may also write the first two of these, and read the third.
+
+# u16: a request to follow the reader from another word, as that word's index plus 1. The engine
+# acts on it within 40 ms, and clears it.
+A_READ_FROM = const(30)
+# u8: the time without progress after which the reader is stuck, in units of PATIENCE_UNIT_MS, or 0
+# for USUAL_PATIENCE.
+A_PATIENCE = const(24)
+A_PLACE = const(212)  # u16: the index of the word that the reader is saying, or is about to say
+
+PATIENCE_UNIT_MS = const(200)
+USUAL_PATIENCE = const(20)
 MAX_SENSITIVITY = const(10)
 
 MODE_WORD = const(1)  # gives one event for each utterance between pauses
@@ -114,6 +127,14 @@ EVENT_NO_MATCH = const(2)  # an utterance ended and was rejected
 EVENT_ENERGIES = const(3)
 EVENT_TAKE = const(4)  # a take has ended, and A_CONFIDENCE holds one of the TAKE_ verdicts
 EVENT_TIMEOUT = const(5)  # the active set timed out, and A_SET is the set that followed it
+# A ROM that holds a story gives only the following events. In each, A_BEST and A_CONFIDENCE are the
+# high and low bytes of a number that has a word's index above VERDICT_BITS for a verdict.
+EVENT_PLACE = const(6)  # the reader is at this word; it is reported every 200 ms
+# The word has this verdict. Words get theirs in order, and a word that the reader corrects gets a
+# second one, which is always VERDICT_READ.
+EVENT_VERDICT = const(7)
+EVENT_FINISHED = const(8)  # every word of the sentence that ends with this word has a verdict
+EVENT_STUCK = const(9)  # the reader has made no progress for A_PATIENCE, and is stuck on this word
 # A later release may add kinds of event, so a caller must ignore any that it does not know.
 
 # These are the verdicts on a take, which is one recording of a taught word or password.
@@ -171,3 +192,22 @@ KIND_CONSTANT = const(4)  # an index in the symbol table's constants
 KIND_CHARACTER = const(5)  # a code point; joined characters have nothing between them
 KIND_WORD = const(6)  # an index in the symbol table's words; joined words have a space between
 KIND_TEXT = const(7)  # the index of a constant that is text, which joins as a word does
+
+# These are the verdicts on a word of a story.
+VERDICT_UNREACHED = const(0)
+VERDICT_SKIPPED = const(1)
+VERDICT_MISREAD = const(2)
+VERDICT_READ = const(3)
+VERDICT_BITS = const(2)
+VERDICT_MASK = const((1 << VERDICT_BITS) - 1)
+
+# These are the indexes of the first of a story's fields, each of which is an i32.
+Y_WORDS = const(0)  # the number of words, counting every occurrence
+# The offset of the text. Each word is UTF-8 and ends with a 0. It has its punctuation and the space
+# or line break after it, so the words joined together are the story.
+Y_TEXT = const(1)
+Y_STARTS = const(2)  # the offset of a u16 for each word and one more, which locates it in the text
+Y_FLAGS = const(3)  # the offset of a u8 for each word, which holds the following flags
+ENDS_SENTENCE = const(1)
+SMALL_WORD = const(2)  # a word such as "the", which a coach lets go
+MAX_STORY_WORDS = const((1 << 16 - VERDICT_BITS) - 1)

@@ -229,6 +229,45 @@ A_CLIPPINGS = const(A_LOUDEST + 2)  # u8: the number of its chunks that ended ne
 UTTERANCE_BYTES = const(A_LOUDEST + 4 - A_PATHS)
 PASSWORD_TOKENS = const((A_SPEAKER - A_PATHS) >> 2)  # the most tokens that fit before A_SPEAKER
 
+# In a ROM that holds a story, these fields last from step to step in place of the decoder's.
+
+A_SINCE_PLACE = const(3)  # u8: the number of steps since the place was last reported
+A_READING = const(19)  # u8: 0 after a reset, and then FOLLOWING or FINISHING
+A_DWELL = const(23)  # u8: the number of steps for which the best path has waited before one word
+A_ANCHOR = const(A_PLACE + 2)  # u16: the best path's word, from which the tokens count theirs
+A_JUDGED = const(A_PLACE + 4)  # u16: the index of the first word that has no verdict
+A_STALLED = const(A_PLACE + 6)  # u16: the number of steps without progress
+# u32: a bit for each of the latest words to be judged, which is set unless it was read.
+A_BLAMED = const(A_PLACE + 8)
+# rest: the tokens, followed by a byte of marks for each.
+A_READERS = const(A_PLACE + 12)
+
+FOLLOWING = const(1)
+FINISHING = const(2)  # the end of a sentence is still to be reported
+
+# While a reader is followed, the scratch area holds these fields. A_RETURN, A_PATH, A_TOKEN,
+# A_THEN, A_CURSOR, A_TO and A_INDEX are used as the decoder uses them.
+
+A_FILLER = const(A_SCRATCH + 44)  # i32: the best score of any phoneme's state at this step
+A_FIT = const(A_SCRATCH + 48)  # u8: the fit of the candidate path
+A_MARKS = const(A_SCRATCH + 49)  # u8: the marks of the candidate path
+A_TOKEN_MARKS = const(A_SCRATCH + 50)  # u8: the marks of the token that is being extended
+A_SOURCE_MARKS = const(A_SCRATCH + 51)  # u8: the marks of A_SOURCE
+A_WAITING_COST = const(A_SCRATCH + 53)  # u8: what a path pays to stay between words at this step
+A_ENTERED = const(A_SCRATCH + 68)  # i32: the stage and value that `enter_word` returns
+A_SOURCE = const(A_SCRATCH + 72)  # u32: the best token between words, from which paths jump
+
+# A story's token has these bytes, and then its score. The first two are its state. Its marks are
+# the verdicts that its path gave to the four words before, with the latest in the low bits.
+TOKEN_PLACE = const(0)  # 1 plus an offset in its word's chains, or 0 while it waits before the word
+TOKEN_WORD = const(1)  # the index of its word, less A_ANCHOR, plus AT_ANCHOR
+# How well its word has matched so far or, while it waits, the number of steps of other speech.
+TOKEN_FIT = const(2)
+AT_ANCHOR = const(128)
+READER_BYTES = const(5)  # the size of a token with its marks
+BEST_READER = const(160)  # the score that the best token has between steps
+MARKED_WORDS = const(4)
+
 # The engine is a set of stages, which never call one another. The driver calls a stage as
 # stage(arena, rom, value). It returns the number of the next stage, plus that stage's value shifted
 # left by STAGE_BITS. Each constant is the name of its function in capitals.
@@ -292,6 +331,20 @@ S_EXTEND_TEMPLATE = const(53)
 S_FRAME_SCORE = const(54)
 S_SPEAKER_SCORE = const(55)
 STAGES = const(56)
+# These stages are linked only into a ROM that holds a story. They share their numbers with stages
+# that such a ROM never has.
+S_START_READING = const(S_START_STEP)
+S_FIND_FILLER = const(40)
+S_PICK_READER = const(41)
+S_EXTEND_READER = const(42)
+S_LEAVE_GAP = const(43)
+S_ENTER_WORD = const(44)
+S_WEIGH_STATE = const(45)
+S_OFFER_READER = const(46)
+S_JUMP = const(47)
+S_FIND_READER = const(48)
+S_JUDGE_WORD = const(49)
+S_WATCH_PROGRESS = const(50)
 
 # The ROM's fields follow the header. Each is an i32, and these are their indexes when the whole ROM
 # is read as an array of i32. Offsets are in bytes from the start of the ROM.
@@ -405,3 +458,31 @@ W_LONGEST = const(2)  # u8: the most steps of speech that the word can last with
 W_WORST_PART = const(3)  # u8: the limit on its worst part, in the units of scores
 WORD_BYTES = const(4)
 THRESHOLD_ZERO = const(64)
+
+# These are the indexes of a story's other fields, which follow those in `abi`.
+#
+# The offset of the chains. A word has one for each pronunciation, which is a u8 output unit for
+# each HMM state and then a 0. A second 0 follows its last chain.
+Y_CHAINS = const(4)
+Y_ENTRIES = const(5)  # the offset of a u16 for each word, which locates its first chain
+# The rest are in the units of scores. `Costs` in the host's rom/story.py says what each means.
+Y_OTHER_SPEECH = const(6)
+Y_WORST_STEP = const(7)
+Y_QUICK_STATE = const(8)
+Y_SKIP = const(9)
+Y_REPLACE = const(10)
+Y_JUMP = const(11)
+Y_BACK = const(12)
+Y_AHEAD = const(13)
+Y_FIRST_FIT = const(14)
+Y_BEST_FIT = const(15)
+Y_ALLOWANCE = const(16)
+Y_LEAST_FIT = const(17)
+Y_SUSPICION = const(18)
+Y_SECOND_TRY = const(19)
+Y_LOST = const(20)
+STORY_BYTES = const(84)
+# In a story, output unit 0 is followed by those of silence and of each phoneme's states, in any
+# context. This many units are needed for that, and the rest depend on a neighbouring phoneme.
+PLAIN_UNITS = const(84)
+MAX_ENTRY_BYTES = const(250)  # the most that one word's chains may take

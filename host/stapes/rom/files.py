@@ -14,6 +14,7 @@ from stapes.rom.link import Linked, link
 from stapes.rom.model import MODES, Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.rom.shrink import shrunk
+from stapes.rom.story import Story
 from stapes.rom.symbols import Sentence, parse_text
 from stapes.storage import FileKind, locked, require_replaceable, write_whole
 from stapes.toolchain.source import abi, portable
@@ -89,6 +90,21 @@ class Rom:
         graphs = {own.name: own.graph for own in self.model.sets if own.sentences}
         found = {name: parse_text(graph, self.symbols, readings) for name, graph in graphs.items()}
         return {name: sentence for name, sentence in found.items() if sentence}
+
+    @property
+    def story(self) -> Story:
+        """The story that the ROM follows. It is an error to ask if it has none."""
+        if not self.model.story:
+            raise StapesError(
+                f"{self.name} holds no story: name a text, or a ROM from `stapes train --story`"
+            )
+        return self.model.story
+
+    def for_words(self) -> "Rom":
+        """Return the ROM, unless it holds a story and so reports no words."""
+        if self.model.story:
+            raise StapesError(f"{self.name} holds a story: follow a reader with `stapes coach`")
+        return self
 
     @property
     def mode(self) -> str:

@@ -2,10 +2,12 @@
 
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stapes.errors import StapesError
 from stapes.frontend import filterbank
@@ -13,11 +15,15 @@ from stapes.frontend.identity import identity
 from stapes.rom import weights
 from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching
 from stapes.rom.model import MODES, Block, Model, Teaching, Word
+from stapes.rom.story import COST_FIELDS, Story
 from stapes.toolchain import thumb
 from stapes.toolchain.engine import (
+    ACOUSTIC_MODULES,
     CORE_MODULES,
     GRAMMAR_MODULES,
     STAGES,
+    STORY_MODULES,
+    STORY_STAGES,
     TEACHING_MODULES,
     WILDCARD_MODULES,
 )
@@ -48,9 +54,14 @@ def unit_type(features: int) -> np.dtype:
     return np.dtype([("bias", "<i4"), ("weights", "i1", features)])
 
 
-def ram_map(context_frames: int, tokens: int, links: int, teaches: bool) -> dict[str, int]:
+def ram_map(
+    context_frames: int, tokens: int, links: int, teaches: bool, has_story: bool = False
+) -> dict[str, int]:
     """Return the size in bytes of each part of the arena. The total is a multiple of 4."""
     paths = 4 * tokens + layout.LINK_FIELDS_BYTES * bool(links)
+    if has_story:
+        paths = layout.A_READERS - layout.A_PATHS + layout.READER_BYTES * tokens
+        paths += -paths % 4
     return {
         "event, levels and counters": layout.A_SCRATCH,
         "scratch": layout.A_POLES - layout.A_SCRATCH,
@@ -83,20 +94,23 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
 
     `replaced` gives other machine code for some of the stages, by name.
     """
-    teaching = model.teaching
+    teaching, story = model.teaching, model.story
     fields_bytes = layout.BLOCK_BYTES * (len(model.blocks) + bool(teaching))
     image = _Image(bytes(layout.T_FILTERS) + filterbank.tables() + bytes(fields_bytes))
+    story_at = image.add("header and tables", bytes(layout.STORY_BYTES)) if story else 0
     context_frames = sum(block.context_frames for block in model.blocks)
-    arena = ram_map(context_frames, model.tokens, model.links, bool(teaching))
+    arena = ram_map(context_frames, model.tokens, model.links, bool(teaching), bool(story))
 
     modules = CORE_MODULES + GRAMMAR_MODULES * bool(model.links) + TEACHING_MODULES * bool(teaching)
     modules += WILDCARD_MODULES * any(own.wildcard_unit for own in model.sets)
+    modules = ACOUSTIC_MODULES + STORY_MODULES if story else modules
     code = {}
     for name, machine_code in (thumb.engine_code(modules) | dict(replaced or {})).items():
         code[name] = range(image.add("code", machine_code), len(image))
     # A stage that is not linked points at `next_frame`, so that requesting a mode which the ROM
     # lacks cannot make the driver jump into the header.
-    stages = {number: code.get(name, code["next_frame"]) for number, name in STAGES.items()}
+    named = STAGES | STORY_STAGES if story else STAGES
+    stages = {number: code.get(name, code["next_frame"]) for number, name in named.items()}
     image.put(layout.T_STAGES, {number: place.start | 1 for number, place in stages.items()}, "<H")
     _add_sets(image, model)
 
@@ -111,6 +125,8 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
         at += layout.BLOCK_BYTES
     if teaching:
         _add_teaching(image, teaching, at)
+    if story:
+        _add_story(image, story, story_at)
 
     count, features = model.unit_weights.shape
     units = np.zeros(count, unit_type(features))
@@ -147,7 +163,8 @@ def link(model: Model, replaced: Mapping[str, bytes] | None = None) -> Linked:
         ("<H", abi.H_ARENA_BYTES, sum(arena.values())),
         ("<H", abi.H_WORDS, len(model.words)),
         ("<H", abi.H_SETS, len(model.sets)),
-        ("<H", abi.H_MODE, MODES[model.mode]),
+        ("B", abi.H_MODE, MODES[model.mode]),
+        ("B", abi.H_STORY, story_at // 4),
         ("<I", abi.H_SYMBOLS, symbols_at),
         ("<I", abi.H_FRONT_END, identity().front_end),
         ("<I", abi.H_FILTERBANK, identity().filterbank),
@@ -192,6 +209,30 @@ def _add_teaching(image: _Image, teaching: Teaching, at: int) -> None:
         layout.L_VERIFIED: teaching.verified,
     }
     image.put(0, single_bytes, "B")
+
+
+def _add_story(image: _Image, story: Story, at: int) -> None:
+    """Add a story's text and chains to the image. Words that sound the same share their chains."""
+
+    def add(part: str, content: bytes) -> int:
+        return image.add(f"the story's {part}", content)
+
+    def offsets(lengths: Iterable[int]) -> NDArray:
+        return np.array([0, *accumulate(lengths)]).astype("<u2")
+
+    texts = [word.written.encode() + b"\0" for word in story.words]
+    entries = dict.fromkeys(word.entry for word in story.words)
+    places = dict(zip(entries, offsets(map(len, entries)), strict=False))
+    flags = (abi.ENDS_SENTENCE * w.ends_sentence | abi.SMALL_WORD * w.small for w in story.words)
+    fields = {
+        abi.Y_WORDS: len(story.words),
+        abi.Y_TEXT: add("text", b"".join(texts)),
+        abi.Y_STARTS: add("text", offsets(map(len, texts)).tobytes()),
+        abi.Y_FLAGS: add("text", bytes(flags)),
+        layout.Y_CHAINS: add("sounds", b"".join(entries)),
+        layout.Y_ENTRIES: add("sounds", b"".join(places[w.entry].tobytes() for w in story.words)),
+    }
+    image.put(at, fields | {n: getattr(story.costs, name) for name, n in COST_FIELDS.items()})
 
 
 def _add_sets(image: _Image, model: Model) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stapes.rom.graph import Graph
+from stapes.rom.story import Story
 from stapes.toolchain.source import abi, layout
 
 Integers = NDArray[np.int64]
@@ -193,6 +194,7 @@ class Model:
     links: int = 0  # under a grammar, the most back-pointers; each two in use displace a token
     symbols: str = ""  # the symbol table, as JSON that names a grammar's words and slots
     teaching: Teaching | None = None
+    story: Story | None = None  # with a story there are no words, and the one set is empty
 
     @property
     def table_bytes(self) -> int:

@@ -7,6 +7,7 @@ is refused here.
 import struct
 import zlib
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ from stapes.rom.model import (
     Word,
     WordSet,
 )
+from stapes.rom.story import COST_FIELDS, MAX_STORY_BLOCKS, Costs, Story, StoryWord
 from stapes.toolchain.source import abi, layout
 
 _MAX_BLOCKS = 16
@@ -88,10 +90,12 @@ def parse(image: bytes) -> Model:
     sets = _sets(image, fields, names[word_count:])
     _require({w for own in sets for w in own.leads} == set(range(word_count)), "words")
     teaching = _teaching(image, fields) if fields[abi.H_TEMPLATES // 4] else None
-    _require(teaching or all(own.leads for own in sets), "sets")
+    story = _story(image, fields) if image[abi.H_STORY] else None
+    _require(not (story and (words or teaching or fields[layout.R_LINKS])), "story")
+    _require(teaching or story or all(own.leads for own in sets), "sets")
     _require(not (teaching and fields[layout.R_LINKS]), "number of links")
     _require(fields[layout.R_LINKS] or not any(own.sentences for own in sets), "sets")
-    modes = [name for name, number in MODES.items() if number == _u16(image, abi.H_MODE)]
+    modes = [name for name, number in MODES.items() if number == image[abi.H_MODE]]
     _require(modes, "mode")
     return Model(
         blocks=blocks,
@@ -107,6 +111,7 @@ def parse(image: bytes) -> Model:
         links=fields[layout.R_LINKS],
         symbols=_symbols(image, fields[abi.H_SYMBOLS // 4]),
         teaching=teaching,
+        story=story,
     )
 
 
@@ -222,6 +227,32 @@ def _teaching(image: bytes, fields: list[int]) -> Teaching:
     return Teaching(
         matcher, threshold, spotting, longest, *limits, table_bytes, words, passwords, worst_part
     )
+
+
+def _story(image: bytes, fields: list[int]) -> Story:
+    own = _array(image, 4 * image[abi.H_STORY], "<i4", layout.STORY_BYTES // 4).tolist()
+    count, units = own[abi.Y_WORDS], fields[layout.R_UNIT_COUNT]
+    _require(count <= abi.MAX_STORY_WORDS and units >= layout.PLAIN_UNITS, "story")
+    _require(fields[layout.R_BLOCK_COUNT] <= MAX_STORY_BLOCKS, "number of blocks")
+    costs = {name: own[index] for name, index in COST_FIELDS.items()}
+    _require(all(0 <= cost <= 255 for cost in costs.values()), "story")
+    _require(max(costs["other_speech"], costs["worst_step"]) < layout.BEST_READER, "story")
+    starts = _array(image, own[abi.Y_STARTS], "<u2", count + 1).tolist()
+    flags = _array(image, own[abi.Y_FLAGS], "u1", count).tolist()
+    entries = _array(image, own[layout.Y_ENTRIES], "<u2", count).tolist()
+    words = []
+    for (start, end), flag, entry in zip(pairwise(starts), flags, entries, strict=True):
+        written = _text(image, own[abi.Y_TEXT] + start, end - start - 1)
+        stored = image[max(own[layout.Y_CHAINS] + entry, 0) :][: layout.MAX_ENTRY_BYTES]
+        joined, ended, _ = stored.partition(b"\0\0")
+        chains = tuple(map(tuple, joined.split(b"\0")))
+        _require(ended and all(chains) and max(joined) < units, "story")
+        _require(written.removesuffix("\n").isprintable(), "story")
+        ends, small = bool(flag & abi.ENDS_SENTENCE), bool(flag & abi.SMALL_WORD)
+        words.append(StoryWord(written, chains, ends, small))
+    story = Story(tuple(words), Costs(**costs))
+    _require(words[-1].ends_sentence and story.largest_table_bytes <= MAX_TABLE_BYTES, "story")
+    return story
 
 
 def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, ...]:

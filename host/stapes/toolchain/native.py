@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import llvmlite.binding as llvm
 
 from stapes.storage import cached
-from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, fingerprint, joined
+from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, STORY_STAGES, fingerprint, joined
 
 # These are the engine's functions that the host calls, each with its number of arguments.
 _EXPORTS = {
@@ -68,6 +68,8 @@ def _translated() -> llvm.ModuleRef:
     modules = [REFERENCES.get(module, module) for module in MODULES]
     viper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # pyright: ignore[reportCallIssue]
     stages = {number: f"{name}(arena, rom, value)" for number, name in STAGES.items()}
+    for number, name in STORY_STAGES.items():
+        stages[number] = f"{name}(arena, rom, value) if ptr8(rom)[H_STORY] else {stages[number]}"
     arguments = [f"argument{n}" for n in range(_MOST_ARGUMENTS)]
     exports = [f"{name}({', '.join(arguments[-count:])})" for name, count in _EXPORTS.items()]
     switches = _switch("dispatch", ["arena", "rom", "value"], stages)
