@@ -93,6 +93,12 @@ def roms(_: Context) -> None:
 
 
 @task
+def reading(_: Context) -> None:
+    """Train the reading coach's network again, from the base network. Needs the corpus."""
+    _python("recipes.reading", _corpus())
+
+
+@task
 def relink(_: Context) -> None:
     """Put today's engine into the shipped ROMs, with no training."""
     _python("recipes.relink")
