@@ -25,10 +25,12 @@ from stapes.protocol import (
     OFF,
     ON,
     OTHER,
+    PATIENCE,
     PAUSE,
     PING,
     PROTOCOL_VERSION,
     RAW,
+    READ_FROM,
     RENAME,
     SENSITIVITY,
     SET,
@@ -71,6 +73,8 @@ class Commands:
             TAUGHT: (self._taught, ""),
             RENAME: (self._rename, "NAME = NEW NAME"),
             FORGET: (self._forget, "NAME"),
+            READ_FROM: (self._read_from, "[INDEX]"),
+            PATIENCE: (self._patience, "[SECONDS]"),
             PAUSE: (self._pause, ""),
             LISTEN: (self._listen, ""),
             LEVEL: (self._level, "on|off"),
@@ -155,6 +159,16 @@ class Commands:
             self._guard(link)
         self._listener.tune(strictness=level.lower() or None)
         return [self._listener.strictness]
+
+    def _read_from(self, link: Link, index: str = "") -> list:
+        if index:
+            self._listener.read_from(int(index))
+        return [self._listener.recogniser.place]
+
+    def _patience(self, link: Link, seconds: str = "") -> list:
+        if seconds:
+            self._listener.set_patience(float(seconds))
+        return [f"{self._listener.recogniser.patience:.1f}"]
 
     def _teach(self, link: Link, *parts: str) -> list:
         name = _name(parts)

@@ -23,14 +23,15 @@ class Feed:
     def hear(self, start: int, repeats: int, enter: int, samples: bytes) -> list:
         """Process the samples, which begin at sample `start` of a recording, `repeats` times.
 
-        Unless `enter` is -1, that set is entered first. The reply has the position reached and the
-        active set, and then each event as SAMPLE,KIND,INDEX,CONFIDENCE, followed by its payload if
-        the ROM has a grammar. A block that is sent again, because its reply was lost, gets the same
-        reply.
+        Unless `enter` is -1, that set is entered first, or a story is followed from that word. The
+        reply has the position reached and the active set, and then each event as
+        SAMPLE,KIND,INDEX,CONFIDENCE, followed by its payload if the ROM has a grammar. A block that
+        is sent again, because its reply was lost, gets the same reply.
         """
         if not samples or len(samples) % 2 or not 0 < repeats <= MAX_REPEATS:
             raise ValueError
-        if not -1 <= enter < len(self.recogniser.sets):
+        story = self.recogniser.story
+        if not -1 <= enter < (len(story) + 1 if story else len(self.recogniser.sets)):
             raise ValueError
         if start == 0:
             self.recogniser.reset()
@@ -38,7 +39,9 @@ class Feed:
         if start == self._position:
             self._start = start
             self._events = []
-            if enter >= 0:
+            if enter >= 0 and story:
+                self.recogniser.read_from(enter)
+            elif enter >= 0:
                 self.recogniser.enter(self.recogniser.sets[enter])
             for _ in range(repeats):
                 self._hear_once(samples)

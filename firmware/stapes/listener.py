@@ -14,6 +14,8 @@ from engine.abi import (
     A_PAYLOAD,
     A_SET,
     EVENT_NO_MATCH,
+    EVENT_PLACE,
+    EVENT_STUCK,
     EVENT_TIMEOUT,
     EVENT_WORD,
     FRAME_SAMPLES,
@@ -46,6 +48,9 @@ class Event:
     a person whose password was said. After a time-out, `set` and `index` give the set it led to.
     """
 
+    verdict: str | None = None  # these two are for a `StoryEvent`
+    text = ""
+
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
         matched = packed >> 16 == EVENT_WORD
         self.index = index = packed >> 8 & 255
@@ -74,6 +79,28 @@ class Event:
         return text + (")" if self.slots is None else f", slots={self.slots})")
 
 
+class StoryEvent(Event):
+    """News of someone who reads a story. Its `kind` is "place", "verdict", "finished" or "stuck".
+
+    `index` is the word that it is about, and `text` is that word with its punctuation. `verdict` is
+    "read", "misread" or "skipped", or None for the other kinds.
+    """
+
+    word = slots = confidences = set = None
+    best, password, confidence = "", False, 0.0
+
+    def __init__(self, source: Recogniser, packed: int, sample: int, _: bytearray) -> None:
+        from stapes.story import news_of
+
+        self.kind, self.index, self.verdict = news_of(packed >> 16, packed >> 8 & 255, packed & 255)
+        self.text = source.story[self.index] if self.index < len(source.story) else ""
+        self.sample = sample
+
+    def __repr__(self) -> str:
+        text = f"StoryEvent(kind={self.kind!r}, index={self.index}, text={self.text!r}"
+        return text + (f", verdict={self.verdict!r})" if self.verdict else ")")
+
+
 class Listener:
     """Listens to the microphone from the moment it is made, while the application runs on.
 
@@ -97,7 +124,7 @@ class Listener:
         self.recogniser = Recogniser()
         self.recogniser.verifies = stored["verifies"]
         self.recogniser.tune(stored["mode"], stored["sensitivity"], stored["strictness"])
-        self.sets = self.recogniser.sets
+        self.sets, self.story = self.recogniser.sets, self.recogniser.story
         self.microphone = _microphone(stored["microphone"], buffer_ms)
         self._warn = warn or (lambda text: print("stapes:", text))
         if self.recogniser.header.table_bytes:
@@ -108,6 +135,7 @@ class Listener:
         self.missed_events = 0
         # This mask has a bit for each kind of event that is queued. Any other kind is ignored.
         self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
+        self._kinds |= (2 << EVENT_STUCK) - (1 << EVENT_PLACE)
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._payload_bytes = SENTENCE_BYTES if self.recogniser.symbols else 0
         self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
@@ -158,6 +186,15 @@ class Listener:
     ) -> None:
         """Change the settings that are given, until they are changed again or the board resets."""
         self.recogniser.tune(mode, sensitivity, strictness)
+
+    def read_from(self, index: int) -> None:
+        """Follow the reader of the story from this word. Events that are waiting are dropped."""
+        self.recogniser.read_from(index)
+        self._taken = self._queued
+
+    def set_patience(self, seconds: float) -> None:
+        """Set how long a reader may make no progress before being reported as stuck."""
+        self.recogniser.set_patience(seconds)
 
     def teach(
         self, name: str, set: str | None = None, ready: Callable[[], object] | None = None
@@ -237,7 +274,8 @@ class Listener:
                 self.on_missed()
             else:
                 self._taken += 1
-                return Event(self.recogniser, packed, sample, payload)
+                kind = StoryEvent if self.story else Event
+                return kind(self.recogniser, packed, sample, payload)
         return None
 
     def level(self) -> int:
@@ -262,7 +300,7 @@ class Listener:
         self.microphone.stop()
 
     def resume(self) -> None:
-        """Start the microphone again after `pause`, in the same set."""
+        """Start the microphone again after `pause`, in the same set or at the same word."""
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
         if not self.listening:

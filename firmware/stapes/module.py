@@ -11,7 +11,7 @@ from stapes import settings
 from stapes.commands import Commands, printable
 from stapes.errors import StapesError
 from stapes.link import Link
-from stapes.listener import Event, Listener
+from stapes.listener import Event, Listener, StoryEvent
 from stapes.outputs import Outputs
 from stapes.protocol import (
     CHANGED,
@@ -19,6 +19,7 @@ from stapes.protocol import (
     ENTRY,
     ERROR,
     EVENT,
+    FINISHED,
     LEASE_MS,
     LINE_BYTES,
     NAME,
@@ -26,12 +27,15 @@ from stapes.protocol import (
     OK,
     OVERRUN,
     PEAK,
+    PLACE,
     PROTOCOL_VERSION,
     READY,
     SAMPLES,
     SENTENCE,
     SPEAK,
+    STUCK,
     TIMEOUT,
+    VERDICT,
     WARNING,
     WORD,
     looks_sealed,
@@ -46,7 +50,7 @@ _COMPLAINT_MS = const(250)
 _SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
 # The board ignores its own kinds of line, so that an echo cannot make it answer itself for ever.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
-_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE, TIMEOUT)
+_OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE, TIMEOUT, PLACE, VERDICT, FINISHED, STUCK)
 
 
 def run() -> None:
@@ -194,6 +198,10 @@ class Module:
 
 
 def _report(link: Link, event: Event) -> None:
+    if isinstance(event, StoryEvent):
+        about = [own for own in (event.verdict, event.text) if own]
+        link.send(event.kind, event.index, event.sample, *about)
+        return
     matched, percent = event.word is not None, round(100 * event.confidence)
     sentence = []
     if event.confidences is not None:

@@ -3,12 +3,16 @@
 import binascii
 import json
 import struct
+from typing import Any
 
 import micropython
 import uctypes
 from engine.abi import (
     A_ENTER,
     A_MODE,
+    A_PATIENCE,
+    A_PLACE,
+    A_READ_FROM,
     A_SENSITIVITY,
     A_SET,
     ABI_VERSION,
@@ -16,11 +20,14 @@ from engine.abi import (
     H_ARENA_BYTES,
     H_CRC,
     H_SIZE,
+    H_STORY,
     H_SYMBOLS,
     HEADER_BYTES,
     MAGIC,
     MAX_SLOTS,
     P_SLOTS,
+    PATIENCE_UNIT_MS,
+    USUAL_PATIENCE,
 )
 from machine import mem32
 from micropython import const
@@ -62,6 +69,12 @@ class Recogniser:
         if at := mem32[self.address + H_SYMBOLS]:
             length = struct.unpack_from("<H", rom, at)[0]
             self.symbols = json.loads(bytes(rom[at + 2 : at + 2 + length]))  # pyright: ignore[reportArgumentType]
+        self.story: Any = None
+        if rom[H_STORY]:
+            from stapes.story import Story  # imported only if there is a story, to save RAM
+
+            self.story = Story(rom)
+        self._patience = USUAL_PATIENCE
         self.names: list[str] = []
         self.chosen_mode: str | None = None
         self.verifies = False  # whether it listens for its passwords even if it knows words
@@ -94,6 +107,34 @@ class Recogniser:
             raise StapesError("the ROM has no such set: choose from " + ", ".join(self.sets))
         self.arena[A_ENTER] = self.sets.index(name) + 1
 
+    @property
+    def place(self) -> int:
+        """The index of the word of the story that the reader is at, or is about to start from."""
+        self._need_story()
+        wanted = struct.unpack_from("<H", self.arena, A_READ_FROM)[0]
+        return wanted - 1 if wanted else struct.unpack_from("<H", self.arena, A_PLACE)[0]
+
+    def read_from(self, index: int) -> None:
+        self._need_story()
+        from stapes.story import request_for
+
+        self.arena[A_READ_FROM : A_READ_FROM + 2] = request_for(index, len(self.story))
+
+    @property
+    def patience(self) -> float:
+        self._need_story()
+        return self._patience * PATIENCE_UNIT_MS / 1000
+
+    def set_patience(self, seconds: float) -> None:
+        self._need_story()
+        from stapes.story import patience_units
+
+        self.arena[A_PATIENCE] = self._patience = patience_units(seconds)
+
+    def _need_story(self) -> None:
+        if not self.story:
+            raise StapesError("this ROM holds no story: use one made by stapes train --story")
+
     def tune(
         self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
     ) -> None:
@@ -105,9 +146,16 @@ class Recogniser:
         self.arena[A_MODE], self.arena[A_SENSITIVITY] = tuned
 
     def reset(self, active: str | None = None) -> None:
-        """Clear the arena and enter the set `active`, or else the first. The tuning is kept."""
+        """Clear the arena and enter the set `active`, or else the first. The tuning is kept.
+
+        If a set is given, so is the reader's place in a story.
+        """
+        place = self.place if active and self.story else 0
         self.arena[:] = bytes(len(self.arena))
         self.tune()
+        if self.story:
+            self.arena[A_PATIENCE] = self._patience
+            self.read_from(place)
         if active and active != self.active_set:
             self.enter(active)
 

@@ -52,6 +52,29 @@ class Event:
         return protocol.NO_MATCH if self.word is None else protocol.WORD
 
 
+@dataclass(frozen=True, kw_only=True)
+class StoryEvent(Event):
+    """News of someone who reads a story, about the word whose number is `index`.
+
+    `verdict` is "read", "misread" or "skipped", or None unless the event is a verdict.
+    """
+
+    news: str
+    index: int
+    verdict: str | None
+
+    @property
+    def kind(self) -> str:
+        """The kind of event, which is "place", "verdict", "finished" or "stuck"."""
+        return self.news
+
+
+def story_event(sample: int, kind: str, index: int, verdict: str | None) -> StoryEvent:
+    return StoryEvent(
+        sample / abi.SAMPLE_RATE, None, "", 0.0, news=kind, index=index, verdict=verdict
+    )
+
+
 def check_tuning(
     mode: str | None, sensitivity: int | None, strictness: str | None = None, rom: Rom | None = None
 ) -> None:
@@ -128,6 +151,12 @@ class Chip(ABC):
             )
         self._poke(abi.A_ENTER, self.rom.sets.index(name) + 1)
 
+    def read_from(self, index: int) -> None:
+        """Follow the reader of the ROM's story from this word, starting at the next 40 ms step."""
+        request = portable("story").request_for(index, len(self.rom.story.words))
+        for offset, value in enumerate(request, abi.A_READ_FROM):
+            self._poke(offset, value)
+
     def tune(
         self, mode: str | None = None, sensitivity: int | None = None, strictness: str | None = None
     ) -> None:
@@ -157,6 +186,8 @@ class Chip(ABC):
         kind, index, confidence = answer
         if kind == abi.EVENT_TIMEOUT and self.timeouts:
             return [timeout_event(sample, self.rom.sets[index])]
+        if abi.EVENT_PLACE <= kind <= abi.EVENT_STUCK:
+            return [story_event(sample, *portable("story").news_of(*answer))]
         if kind not in (abi.EVENT_WORD, abi.EVENT_NO_MATCH):
             return []
         matched, symbols = kind == abi.EVENT_WORD, self.rom.symbols
@@ -191,7 +222,8 @@ class Chip(ABC):
         closing = PASSWORD_CLOSING_SAMPLES if verifying else closing_samples(self.rom)
         # Repeating the last sample gives silence without the click that a DC offset would cause.
         for event in self.feed(np.full(closing, last, np.int16)):
-            if event.kind != protocol.TIMEOUT:  # The recording ended before any such time-out.
+            # The recording ended before any such time limit.
+            if event.kind not in (protocol.TIMEOUT, protocol.STUCK):
                 yield replace(event, time=count / abi.SAMPLE_RATE)
 
     def close(self) -> None:  # noqa: B027 (only a chip behind a port has anything to release)

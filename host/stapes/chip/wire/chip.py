@@ -49,6 +49,10 @@ class BoardChip(Chip):
             samples = samples[len(block) * repeats :]
         return events
 
+    def read_from(self, index: int) -> None:
+        super().read_from(index)
+        self._entering = index
+
     def close(self) -> None:
         self._module.close()
 

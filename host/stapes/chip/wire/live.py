@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stapes.chip.base import Event, Samples, named_event, timeout_event
+from stapes.chip.base import Event, Samples, named_event, story_event, timeout_event
 from stapes.chip.wire.module import DAMAGED, VoiceModule
 from stapes.chip.wire.port import now
 from stapes.errors import StapesError
-from stapes.toolchain.source import constants, protocol
+from stapes.toolchain.source import constants, portable, protocol
 
 _COUNT_MASK = constants("microphone").COUNT_MASK
 _TICKS_MASK = 2**30 - 1  # MicroPython's ticks_ms wraps at this value.
@@ -90,6 +90,10 @@ def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Leve
             case [protocol.TIMEOUT, _, sample, *name] if timeouts:
                 heard += (int(sample) - heard) & _COUNT_MASK
                 yield timeout_event(heard, " ".join(name))
+            case [kind, index, sample, *rest] if kind in portable("story").KINDS:
+                heard += (int(sample) - heard) & _COUNT_MASK
+                verdict = rest[0] if kind == protocol.VERDICT else None
+                yield story_event(heard, kind, int(index), verdict)
             case [protocol.WARNING, *text]:
                 yield Notice(" ".join(text))
             case [protocol.SPEAK]:
