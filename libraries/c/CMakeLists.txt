@@ -1,6 +1,9 @@
 # This folder is both a CMake project with the target `stapes`, and a component for ESP-IDF.
 
 set(STAPES_SOURCES stapes.c stapes_engine.c stapes_rom.c stapes_sentence.c)
+if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/stapes_story.c)
+    list(APPEND STAPES_SOURCES stapes_story.c)
+endif()
 
 if(ESP_PLATFORM)
     idf_component_register(SRCS ${STAPES_SOURCES} INCLUDE_DIRS .)

@@ -86,8 +86,8 @@ typedef enum {
 } stapes_status_t;
 
 typedef struct {
-    // STAPES_EVENT_WORD, STAPES_EVENT_NO_MATCH, STAPES_EVENT_TIMEOUT or STAPES_EVENT_NONE. Ignore
-    // any other kind, because a later release may add more.
+    // STAPES_EVENT_WORD, STAPES_EVENT_NO_MATCH, STAPES_EVENT_TIMEOUT or STAPES_EVENT_NONE, or a
+    // kind that stapes_story.h explains. Ignore any other, because a later release may add more.
     stapes_event_kind_t kind;
     uint8_t word;        // the accepted word, grammar or person, or else STAPES_NO_WORD
     uint8_t best;        // the nearest one, accepted or not, or STAPES_NO_WORD if there is none

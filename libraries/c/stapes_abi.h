@@ -20,6 +20,10 @@ typedef enum {
     STAPES_EVENT_ENERGIES = 3,
     STAPES_EVENT_TAKE = 4,
     STAPES_EVENT_TIMEOUT = 5,
+    STAPES_EVENT_PLACE = 6,
+    STAPES_EVENT_VERDICT = 7,
+    STAPES_EVENT_FINISHED = 8,
+    STAPES_EVENT_STUCK = 9,
 } stapes_event_kind_t;
 
 typedef enum {
@@ -34,5 +38,12 @@ typedef enum {
     STAPES_STRICT = 0,
     STAPES_STRICTEST = -3,
 } stapes_strictness_t;
+
+typedef enum {
+    STAPES_UNREACHED = 0,
+    STAPES_SKIPPED = 1,
+    STAPES_MISREAD = 2,
+    STAPES_READ = 3,
+} stapes_verdict_t;
 
 #endif

@@ -2137,6 +2137,531 @@ STAGE int32_t judge_utterance(uint8_t *restrict arena, const uint8_t *restrict r
     return S_CLEAR_TOKENS;
 }
 
+// ---- reader.py ----
+//
+// Follows someone who reads a story aloud, by a Viterbi beam search over a window of its text.
+//
+// No graph is stored, because every word offers the same moves. A path may read the word, wait in
+// the gap before it through silence or other speech, or pass over it. The best path between words
+// may also jump back, as a reader does to repeat something, or ahead.
+//
+// Tokens are extended from the highest state to the lowest, as the decoder's are, and the jumps
+// come last. Each carries its verdicts on the last few words, so a long sentence needs no more RAM
+// than a short one. `verdicts` turns the best path into events.
+
+#define SILENCE_UNIT 1
+#define UTTERANCE_PAUSE_STEPS 10  // after this much silence, the search stops
+#define MOST_GAIN 8  // the most that a state can score above the filler
+// This is added to every path at each step. A token that has been extended can then be compared
+// fairly with one that has not.
+#define USUAL_LOSS 4
+#define ATTEMPT_STEPS 3  // a word that is passed over after this much other speech was misread
+#define RECENT_BLAME 85  // only the marks for skipped and misread have two bits that differ
+#define FURTHEST_JUMP 60  // in words
+// These are the moves of `jump`. Those before the first go back by one word, by two and so on.
+#define RESTART 3
+#define CORRECT 4
+#define RESUME 5
+#define NEXT_SENTENCE 6
+#define LAST_JUMP 8  // the last moves pass over two words, and three
+
+// Start from the first word or a requested one if that is due, and score voice activity.
+//
+// `gated` is 1 if the energy gate skipped the network, so that there is nothing to score.
+STAGE int32_t start_reading(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t gated) {
+    uint8_t *byte = arena;
+    any16_t *u16 = PTR16(arena);
+    int32_t word = u16[A_READ_FROM >> 1];
+    u16[A_READ_FROM >> 1] = 0;
+    if (word > CONST32(rom)[rom[H_STORY] + Y_WORDS] + 1) {
+        word = 0;
+    }
+    if (word || !byte[A_READING]) {
+        for (int32_t at = A_PLACE, at_end = CONST32(rom)[R_HISTORY]; at < at_end; at++) {
+            byte[at] = 0;
+        }
+        UNROLL
+        for (int32_t at = A_PLACE >> 1; at < (A_STALLED >> 1); at++) {
+            u16[at] = word ? word - 1 : 0;
+        }
+        byte[A_READERS + TOKEN_WORD] = AT_ANCHOR;
+        byte[A_READERS + TOKEN_SCORE] = BEST_READER;
+        byte[A_READERS + 4 * CONST32(rom)[R_TOKENS]] = VERDICT_READ;
+        byte[A_READING] = FOLLOWING;
+    }
+    if (gated) {
+        return S_FIND_READER;
+    }
+    u16[A_INDEX >> 1] = 0;
+    byte[A_THEN] = S_FIND_FILLER;
+    return S_SCORE_UNIT;
+}
+
+// Count speech and silence, and then score every phoneme's states in turn to find the best.
+//
+// That is the filler, against which the text is measured. An unfamiliar voice lowers both alike.
+STAGE int32_t find_filler(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t score) {
+    uint8_t *byte = arena;
+    any32_t *i32 = PTR32(arena);
+    int32_t unit = byte[A_INDEX];
+    if (!unit) {
+        if (score > 0) {
+            byte[A_SPEECH] = 1;
+            byte[A_SILENCE] = 0;
+        } else if (byte[A_SILENCE] < 255) {
+            byte[A_SILENCE] += 1;
+        }
+        if (byte[A_SILENCE] >= UTTERANCE_PAUSE_STEPS) {
+            byte[A_SPEECH] = 0;
+        }
+        byte[A_WAITED] = byte[A_SPEECH] ? 0 : byte[A_WAITED] + 1;
+        if (!byte[A_SPEECH]) {  // the paths stand still, so that noise cannot move them on
+            return S_FIND_READER;
+        }
+    } else if (unit == SILENCE_UNIT) {
+        i32[A_PATH >> 2] = score;
+        i32[A_FILLER >> 2] = score;
+    } else if (score > i32[A_FILLER >> 2]) {
+        i32[A_FILLER >> 2] = score;
+    }
+    if (unit < PLAIN_UNITS - 1) {
+        byte[A_INDEX] = unit + 1;
+        return THEN(S_SCORE_UNIT, unit + 1);
+    }
+    score = i32[A_FILLER >> 2] - i32[A_PATH >> 2];
+    unit = CONST32(rom)[rom[H_STORY] + Y_OTHER_SPEECH];
+    byte[A_WAITING_COST] = score < unit ? score : unit;
+    byte[A_THEN] = S_WEIGH_STATE;
+    PTR16(arena)[A_CURSOR >> 1] = 0xFFFF;
+    i32[A_SOURCE >> 2] = 0;
+    return S_PICK_READER;
+}
+
+// Take out the token in the highest state that has not yet been extended at this step.
+STAGE int32_t pick_reader(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t found) {
+    any16_t *u16 = PTR16(arena);
+    int32_t highest = 0;
+    int32_t cursor = u16[A_CURSOR >> 1];
+    for (int32_t at = A_READERS >> 1, at_end = (A_READERS >> 1) + 2 * CONST32(rom)[R_TOKENS];
+            at < at_end; at += 2) {
+        int32_t state = u16[at];
+        if (state < cursor && state > highest) {
+            highest = state;
+            found = at >> 1;
+        }
+    }
+    if (!found) {
+        return S_JUMP;
+    }
+    u16[A_CURSOR >> 1] = highest;
+    PTR32(arena)[A_TOKEN >> 2] = PTR32(arena)[found];
+    PTR32(arena)[found] = 0;
+    uint8_t *marks = arena + (A_READERS + 4 * CONST32(rom)[R_TOKENS]);
+    arena[A_TOKEN_MARKS] = marks[found - (A_READERS >> 2)];
+    return (highest & 255) ? S_EXTEND_READER : S_LEAVE_GAP;
+}
+
+// Pass a token along its word by `move` states, or out of the word with a verdict on it.
+STAGE int32_t extend_reader(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t move) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    if (move > 2) {
+        return S_PICK_READER;
+    }
+    int32_t word = PTR16(arena)[A_ANCHOR >> 1] + byte[A_TOKEN + TOKEN_WORD] - AT_ANCHOR;
+    int32_t at = story[Y_CHAINS] + CONST16(rom + story[Y_ENTRIES])[word]
+            + byte[A_TOKEN + TOKEN_PLACE];
+    int32_t unit = rom[at + move - 1];
+    int32_t cost = move == 2 ? story[Y_QUICK_STATE] : 0;
+    int32_t score = byte[A_TOKEN + TOKEN_SCORE] - cost;
+    int32_t fit = byte[A_TOKEN + TOKEN_FIT] - cost;
+    int32_t marks = byte[A_TOKEN_MARKS];
+    if (unit) {
+        PTR16(arena)[A_TO >> 1] = PTR16(arena)[A_TOKEN >> 1] + move;
+        PTR32(arena)[A_PATH >> 2] = score;
+        byte[A_FIT] = fit > 0 ? fit : 0;
+        byte[A_MARKS] = marks;
+        PTR32(arena)[A_RETURN >> 2] = THEN(S_EXTEND_READER, move + 1);
+        return THEN(S_SCORE_UNIT, unit);
+    }
+    int32_t eased = SENSITIVITY_STEP * (int8_t)byte[A_SENSITIVITY];
+    // In speech that is not the text, some words fit by chance. So the bar is higher soon after a
+    // word that was not read, and higher again for a word that has been tried before.
+    if ((marks ^ (marks >> 1)) & RECENT_BLAME) {
+        eased -= story[Y_SUSPICION];
+    }
+    if (word < PTR16(arena)[A_JUDGED >> 1] || !(marks & VERDICT_MASK)) {
+        eased -= story[Y_SECOND_TRY];
+    }
+    int32_t verdict = (fit > 0 && fit + eased >= story[Y_LEAST_FIT])
+            ? VERDICT_READ : VERDICT_MISREAD;
+    if (verdict != VERDICT_READ && ((marks ^ (marks >> 1)) & RECENT_BLAME)) {
+        score -= story[Y_LOST];
+    }
+    int32_t following = byte[A_TOKEN + TOKEN_WORD] + 1;
+    // A path that jumped here pays the rest of the cost now. Paying it all at once would have put
+    // the path out of the beam before the word could be heard.
+    if (!(marks & VERDICT_MASK)) {
+        score -= word > PTR16(arena)[A_JUDGED >> 1] ? story[Y_AHEAD] : story[Y_BACK];
+        // If the word was not read after all, it was other speech, and the reader has not moved on.
+        if (verdict != VERDICT_READ) {
+            marks = 0;
+            score -= story[Y_BACK];
+            at = PTR16(arena)[A_JUDGED >> 1] - PTR16(arena)[A_ANCHOR >> 1];
+            if (at < FURTHEST_JUMP && at + FURTHEST_JUMP > 0) {
+                following = AT_ANCHOR + at;
+            }
+        }
+    }
+    if (score <= 0) {
+        return S_PICK_READER;
+    }
+    PTR32(arena)[A_TOKEN >> 2] = SHL(following, 8);
+    byte[A_TOKEN + TOKEN_SCORE] = score;
+    byte[A_TOKEN_MARKS] = SHL(marks, VERDICT_BITS) | verdict;
+    return S_LEAVE_GAP;
+}
+
+// Let a token wait before its word or begin it, and then do the same for the word after.
+STAGE int32_t leave_gap(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t move) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    int32_t score = byte[A_TOKEN + TOKEN_SCORE];
+    int32_t other = byte[A_TOKEN + TOKEN_FIT];
+    if (move == 0 && score > byte[A_SOURCE + TOKEN_SCORE]) {
+        PTR32(arena)[A_SOURCE >> 2] = PTR32(arena)[A_TOKEN >> 2];
+        byte[A_SOURCE_MARKS] = byte[A_TOKEN_MARKS];
+    }
+    int32_t word = byte[A_TOKEN + TOKEN_WORD];
+    int32_t marks = byte[A_TOKEN_MARKS];
+    if (move >= 2) {
+        word += 1;
+        if ((marks ^ (marks >> 1)) & RECENT_BLAME) {
+            score -= story[Y_LOST];
+        }
+        if (other >= ATTEMPT_STEPS) {
+            score -= story[Y_REPLACE];
+            marks = SHL(marks, VERDICT_BITS) | VERDICT_MISREAD;
+        } else {
+            score -= story[Y_SKIP];
+            marks = SHL(marks, VERDICT_BITS) | VERDICT_SKIPPED;
+            move |= 1;  // a path does not skip a word only to wait
+        }
+        other = 0;
+    }
+    int32_t left = story[Y_WORDS] - (PTR16(arena)[A_ANCHOR >> 1] + word - AT_ANCHOR);
+    if (move > 3 || (move && left <= 0)) {
+        return S_PICK_READER;
+    }
+    PTR16(arena)[A_TO >> 1] = SHL(word, 8);
+    PTR32(arena)[A_PATH >> 2] = score;
+    byte[A_MARKS] = marks;
+    if (move & 1) {
+        PTR32(arena)[A_ENTERED >> 2] = THEN(S_LEAVE_GAP, move + 1);
+        return S_ENTER_WORD;
+    }
+    if (byte[A_WAITING_COST] == story[Y_OTHER_SPEECH] && other < 255) {
+        other += 1;
+    }
+    byte[A_FIT] = other;
+    PTR32(arena)[A_RETURN >> 2] = THEN(S_LEAVE_GAP, move + 1);
+    return THEN(S_OFFER_READER, score - byte[A_WAITING_COST]);
+}
+
+// Pass the candidate path to the first state of each pronunciation of its word in turn.
+STAGE int32_t enter_word(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t at) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    int32_t word = PTR16(arena)[A_ANCHOR >> 1] + byte[A_TO + TOKEN_WORD] - AT_ANCHOR;
+    const uint8_t *chains = rom + (story[Y_CHAINS] + CONST16(rom + story[Y_ENTRIES])[word]);
+    int32_t unit = chains[at];
+    if (!unit) {
+        return PTR32(arena)[A_ENTERED >> 2];
+    }
+    byte[A_TO + TOKEN_PLACE] = at + 1;
+    byte[A_FIT] = story[Y_FIRST_FIT];
+    while (chains[at]) {
+        at += 1;
+    }
+    PTR32(arena)[A_RETURN >> 2] = THEN(S_ENTER_WORD, at + 1);
+    return THEN(S_SCORE_UNIT, unit);
+}
+
+// Measure a state's score against the filler, and add that to the path's score and its fit.
+//
+// The score decides where the reader is, and is lenient so that it follows a near miss. The fit
+// decides whether the word was read. Once it has fallen to 0, the rest cannot make up for that.
+STAGE int32_t weigh_state(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t score) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    score -= PTR32(arena)[A_FILLER >> 2];
+    if (score > MOST_GAIN) {
+        score = MOST_GAIN;
+    }
+    if (score + story[Y_WORST_STEP] < 0) {
+        score = 0 - story[Y_WORST_STEP];
+    }
+    if (byte[A_FIT]) {
+        int32_t fit = byte[A_FIT] + score + story[Y_ALLOWANCE];
+        if (fit > story[Y_BEST_FIT]) {
+            fit = story[Y_BEST_FIT];
+        }
+        byte[A_FIT] = fit > 0 ? fit : 0;
+    }
+    return THEN(S_OFFER_READER, PTR32(arena)[A_PATH >> 2] + score);
+}
+
+// Keep a candidate path if it beats the token in its state or, failing one, the worst token.
+//
+// Paths that still owe for a jump look better than they are, so they get only half of the beam.
+STAGE int32_t offer_reader(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t score) {
+    any16_t *u16 = PTR16(arena);
+    int32_t state = u16[A_TO >> 1];
+    int32_t worst = A_READERS >> 1;
+    if (!(arena[A_MARKS] & VERDICT_MASK)) {
+        worst += CONST32(rom)[R_TOKENS] & ~1;
+    }
+    for (int32_t at = A_READERS >> 1, at_end = (A_READERS >> 1) + 2 * CONST32(rom)[R_TOKENS];
+            at < at_end; at += 2) {
+        if (u16[at] == state) {
+            worst = at;
+            break;
+        }
+        if (u16[at + 1] < u16[worst + 1] && at > worst) {
+            worst = at;
+        }
+    }
+    score += USUAL_LOSS;
+    if (score > (u16[worst + 1] >> 8)) {
+        u16[worst] = state;
+        u16[worst + 1] = SHL(score, 8) | arena[A_FIT];
+        uint8_t *marks = arena + (A_READERS + 4 * CONST32(rom)[R_TOKENS]);
+        marks[(worst >> 1) - (A_READERS >> 2)] = arena[A_MARKS];
+    }
+    return PTR32(arena)[A_RETURN >> 2];
+}
+
+// Pass the best token between words to each word that a reader may go back or ahead to.
+//
+// The new path has no verdict on the word before, which marks it as having jumped.
+STAGE int32_t jump(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t move) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    if (move > LAST_JUMP || !byte[A_SOURCE + TOKEN_SCORE]) {
+        return S_FIND_READER;
+    }
+    const uint8_t *flags = rom + story[Y_FLAGS];
+    int32_t source = PTR16(arena)[A_ANCHOR >> 1] + byte[A_SOURCE + TOKEN_WORD] - AT_ANCHOR;
+    int32_t word = source - move - 1;
+    if (move == RESTART) {
+        word = source - 1;
+        while (word > 0 && source - word <= FURTHEST_JUMP && !(flags[word - 1] & ENDS_SENTENCE)) {
+            word -= 1;
+        }
+    } else if (move == CORRECT) {
+        // This finds the first word of the latest run of blame, which three read words would end.
+        word = PTR16(arena)[A_JUDGED >> 1];
+        int32_t blamed = PTR32(arena)[A_BLAMED >> 2];
+        while (blamed && !(blamed & 7)) {
+            word -= 1;
+            blamed >>= 1;
+        }
+        while (blamed & 7) {
+            word -= 1;
+            blamed >>= 1;
+        }
+    } else if (move == RESUME) {
+        word = PTR16(arena)[A_JUDGED >> 1];
+    } else if (move == NEXT_SENTENCE) {
+        word = source + 1;
+        while (word < story[Y_WORDS] && word - source <= FURTHEST_JUMP) {
+            if (flags[word - 1] & ENDS_SENTENCE) {
+                break;
+            }
+            word += 1;
+        }
+    } else if (move > NEXT_SENTENCE) {
+        word = source + move - NEXT_SENTENCE + 1;
+    }
+    int32_t following = THEN(S_JUMP, move + 1);
+    int32_t ahead = word - source;
+    if (word < 0 || word >= story[Y_WORDS] || ahead == 0 || ahead == 1) {
+        return following;
+    }
+    if (ahead > FURTHEST_JUMP || ahead + FURTHEST_JUMP < 0) {
+        return following;
+    }
+    byte[A_TO + TOKEN_WORD] = byte[A_SOURCE + TOKEN_WORD] + ahead;
+    byte[A_MARKS] = 0;
+    if (ahead > 0 && ahead < MARKED_WORDS) {
+        byte[A_MARKS] = SHL(byte[A_SOURCE_MARKS], VERDICT_BITS * ahead);
+    }
+    PTR32(arena)[A_PATH >> 2] = byte[A_SOURCE + TOKEN_SCORE] - story[Y_JUMP];
+    PTR32(arena)[A_ENTERED >> 2] = following;
+    return S_ENTER_WORD;
+}
+
+// ---- verdicts.py ----
+//
+// Turns the best path through a story into events: the reader's place, verdicts and stalls.
+//
+// A step gives at most one event. A verdict waits until the best path has moved on or paused, and
+// blame waits longer than credit, because the reader may be about to correct the word.
+
+#define WINDOW_WORDS 62  // a token this far from the best one is dropped, so its word fits a byte
+#define EVENT_BITS 4
+#define EVENT_MASK 15
+#define REPORT_STEPS 5
+#define PATIENCE_UNIT_STEPS 5
+// A verdict is given when the best path is this many words on, or has waited for this many steps.
+#define CREDIT_WORDS 2
+#define CREDIT_STEPS 5
+#define BLAME_WORDS 3
+#define BLAME_STEPS 16
+// This much other speech in place of a sentence's last word, and then a pause, is a misreading.
+#define LAST_ATTEMPT_STEPS 5
+#define REMEMBERED_WORDS 30  // a reader can correct any of this many words
+
+// Find the best token, measure the others' words and scores from it, and report the place.
+STAGE int32_t find_reader(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t best) {
+    uint8_t *byte = arena;
+    any16_t *u16 = PTR16(arena);
+    int32_t end = A_READERS + 4 * CONST32(rom)[R_TOKENS];
+    best = A_READERS;
+    for (int32_t at = A_READERS; at < end; at += 4) {
+        if (byte[at + TOKEN_SCORE] > byte[best + TOKEN_SCORE]) {
+            best = at;
+        }
+    }
+    int32_t moved = byte[best + TOKEN_WORD] - AT_ANCHOR;
+    int32_t risen = byte[best + TOKEN_SCORE] - BEST_READER;
+    int32_t word = 0;
+    for (int32_t at = A_READERS; at < end; at += 4) {
+        word = byte[at + TOKEN_WORD] - moved;
+        int32_t score = byte[at + TOKEN_SCORE] - risen;
+        int32_t near = word > AT_ANCHOR - WINDOW_WORDS && word < AT_ANCHOR + WINDOW_WORDS;
+        if (byte[at + TOKEN_SCORE] && score > 0 && near) {
+            byte[at + TOKEN_WORD] = word;
+            byte[at + TOKEN_SCORE] = score;
+        } else {
+            PTR32(arena + at)[0] = 0;
+        }
+    }
+    u16[A_ANCHOR >> 1] += moved;
+    int32_t marks = byte[end + ((best - A_READERS) >> 2)];
+    if (byte[best + TOKEN_PLACE] && byte[A_SPEECH]) {
+        byte[A_DWELL] = 0;
+    } else {
+        u16[A_STALLED >> 1] += 1;
+        if (moved || byte[A_DWELL] < 255) {
+            byte[A_DWELL] = moved ? 0 : byte[A_DWELL] + 1;
+        }
+    }
+    // A path that has only just jumped is not yet believed.
+    if (marks & VERDICT_MASK) {
+        u16[A_PLACE >> 1] = u16[A_ANCHOR >> 1];
+    }
+    byte[A_SINCE_PLACE] += 1;
+    if (byte[A_SINCE_PLACE] >= REPORT_STEPS) {
+        byte[A_SINCE_PLACE] = 0;
+        word = u16[A_PLACE >> 1];
+        return THEN(S_WATCH_PROGRESS, SHL(word, VERDICT_BITS + EVENT_BITS) | EVENT_PLACE);
+    }
+    if (byte[A_READING] == FINISHING) {
+        byte[A_READING] = FOLLOWING;
+        word = u16[A_JUDGED >> 1] - 1;
+        return THEN(S_WATCH_PROGRESS, SHL(word, VERDICT_BITS + EVENT_BITS) | EVENT_FINISHED);
+    }
+    if (!(marks & VERDICT_MASK)) {
+        return S_WATCH_PROGRESS;
+    }
+    if (!byte[best + TOKEN_PLACE]) {
+        marks |= SHL(byte[best + TOKEN_FIT], 8);
+    }
+    return THEN(S_JUDGE_WORD, marks);
+}
+
+// Give credit for a word that has been corrected, or else give the next word its verdict.
+//
+// `marks` are those of the best token, with the steps of other speech that it has waited through
+// above them.
+STAGE int32_t judge_word(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t marks) {
+    uint8_t *byte = arena;
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    const uint8_t *flags = rom + story[Y_FLAGS];
+    int32_t place = PTR16(arena)[A_ANCHOR >> 1];
+    int32_t word = PTR16(arena)[A_JUDGED >> 1];
+    int32_t blamed = PTR32(arena)[A_BLAMED >> 2];
+    int32_t settled = byte[A_DWELL] >= CREDIT_STEPS ? 1 : CREDIT_WORDS;
+    int32_t age = 0;
+    for (int32_t back = settled; back < MARKED_WORDS + 1; back++) {
+        age = word - 1 - (place - back);
+        int32_t is_read = ((marks >> (VERDICT_BITS * (back - 1))) & VERDICT_MASK) == VERDICT_READ;
+        if (is_read && age >= 0 && age < REMEMBERED_WORDS && ((blamed >> age) & 1)) {
+            PTR32(arena)[A_BLAMED >> 2] = blamed ^ SHL(1, age);
+            word = SHL(place - back, VERDICT_BITS) | VERDICT_READ;
+            return THEN(S_WATCH_PROGRESS, SHL(word, EVENT_BITS) | EVENT_VERDICT);
+        }
+    }
+    age = place - word;
+    int32_t verdict = VERDICT_SKIPPED;
+    if (age < 0 || word >= story[Y_WORDS]) {
+        return S_WATCH_PROGRESS;
+    }
+    if (age == 0) {
+        if (!(flags[word] & ENDS_SENTENCE) || (marks >> 8) < LAST_ATTEMPT_STEPS) {
+            return S_WATCH_PROGRESS;
+        }
+        if (byte[A_SILENCE] < BLAME_STEPS) {
+            return S_WATCH_PROGRESS;
+        }
+        verdict = VERDICT_MISREAD;
+    } else if (age <= MARKED_WORDS && ((marks >> (VERDICT_BITS * (age - 1))) & VERDICT_MASK)) {
+        verdict = (marks >> (VERDICT_BITS * (age - 1))) & VERDICT_MASK;
+    }
+    blamed = SHL(blamed, 1) & ((1 << REMEMBERED_WORDS) - 1);
+    if (verdict != VERDICT_READ) {
+        settled = byte[A_DWELL] >= BLAME_STEPS ? 0 : BLAME_WORDS;
+        blamed |= 1;
+    }
+    if (age < settled) {
+        return S_WATCH_PROGRESS;
+    }
+    PTR32(arena)[A_BLAMED >> 2] = blamed;
+    PTR16(arena)[A_JUDGED >> 1] = word + 1;
+    if (flags[word] & ENDS_SENTENCE) {
+        byte[A_READING] = FINISHING;
+    }
+    word = SHL(word, VERDICT_BITS) | verdict;
+    return THEN(S_WATCH_PROGRESS, SHL(word, EVENT_BITS) | EVENT_VERDICT);
+}
+
+// Report this step's event or, if it has none and time has run out, that the reader is stuck.
+//
+// `news` has the event's number above _EVENT_BITS for its kind.
+STAGE int32_t watch_progress(uint8_t *restrict arena, const uint8_t *restrict rom, int32_t news) {
+    uint8_t *byte = arena;
+    any16_t *u16 = PTR16(arena);
+    const any32_t *story = CONST32(rom + 4 * rom[H_STORY]);
+    int32_t patience = byte[A_PATIENCE] ? byte[A_PATIENCE] : USUAL_PATIENCE;
+    if ((news & EVENT_MASK) == EVENT_VERDICT) {
+        u16[A_STALLED >> 1] = 0;
+    } else if (!news && u16[A_STALLED >> 1] >= PATIENCE_UNIT_STEPS * patience) {
+        u16[A_STALLED >> 1] = 0;
+        // A reader who went back and stopped is stuck on the first word that is still to be read.
+        int32_t word = u16[A_JUDGED >> 1];
+        if (word < story[Y_WORDS]) {
+            news = SHL(word, VERDICT_BITS + EVENT_BITS) | EVENT_STUCK;
+        }
+    }
+    if (news) {
+        byte[A_EVENT] = news & EVENT_MASK;
+        byte[A_BEST] = news >> (EVENT_BITS + 8);
+        byte[A_CONFIDENCE] = news >> EVENT_BITS;
+    }
+    return S_NEXT_FRAME;
+}
+
 // ---- driver_reference.py ----
 //
 // The reference implementation of `driver`, which a PC runs in its place.
@@ -2159,7 +2684,9 @@ HELPER int32_t dispatch(int32_t stage, uint8_t *restrict arena, const uint8_t *r
     case S_TDNN_HIDDEN: return tdnn_hidden(arena, rom, value);
     case S_TDNN_BOTTLENECK: return tdnn_bottleneck(arena, rom, value);
     case S_SCORE_UNIT: return score_unit(arena, rom, value);
-    case S_START_STEP: return start_step(arena, rom, value);
+    case S_START_STEP:
+        if (STAPES_STORIES && rom[H_STORY]) return start_reading(arena, rom, value);
+        return start_step(arena, rom, value);
     case S_MARK_PARTS: return mark_parts(arena, rom, value);
     case S_WEIGH_LEVEL: return weigh_level(arena, rom, value);
     case S_START_AFRESH: return start_afresh(arena, rom, value);
@@ -2187,17 +2714,39 @@ HELPER int32_t dispatch(int32_t stage, uint8_t *restrict arena, const uint8_t *r
     case S_JUDGE_SLOTS: return judge_slots(arena, rom, value);
     case S_BACKTRACE: return backtrace(arena, rom, value);
     case S_RESOLVE_SLOTS: return resolve_slots(arena, rom, value);
-    case S_REPORT_ENERGIES: return report_energies(arena, rom, value);
-    case S_ROUTE_TEMPLATES: return route_templates(arena, rom, value);
-    case S_EMBED: return embed(arena, rom, value);
-    case S_APPEND_FRAME: return append_frame(arena, rom, value);
-    case S_FRAME_DISTANCES: return frame_distances(arena, rom, value);
-    case S_NEXT_TEMPLATE: return next_template(arena, rom, value);
-    case S_START_ROWS: return start_rows(arena, rom, value);
-    case S_DTW_ROW: return dtw_row(arena, rom, value);
-    case S_DRIFT_ROW: return drift_row(arena, rom, value);
-    case S_MATCHER_INPUTS: return matcher_inputs(arena, rom, value);
-    case S_RANK_WORD: return rank_word(arena, rom, value);
+    case S_REPORT_ENERGIES:
+        if (STAPES_STORIES && rom[H_STORY]) return find_filler(arena, rom, value);
+        return report_energies(arena, rom, value);
+    case S_ROUTE_TEMPLATES:
+        if (STAPES_STORIES && rom[H_STORY]) return pick_reader(arena, rom, value);
+        return route_templates(arena, rom, value);
+    case S_EMBED:
+        if (STAPES_STORIES && rom[H_STORY]) return extend_reader(arena, rom, value);
+        return embed(arena, rom, value);
+    case S_APPEND_FRAME:
+        if (STAPES_STORIES && rom[H_STORY]) return leave_gap(arena, rom, value);
+        return append_frame(arena, rom, value);
+    case S_FRAME_DISTANCES:
+        if (STAPES_STORIES && rom[H_STORY]) return enter_word(arena, rom, value);
+        return frame_distances(arena, rom, value);
+    case S_NEXT_TEMPLATE:
+        if (STAPES_STORIES && rom[H_STORY]) return weigh_state(arena, rom, value);
+        return next_template(arena, rom, value);
+    case S_START_ROWS:
+        if (STAPES_STORIES && rom[H_STORY]) return offer_reader(arena, rom, value);
+        return start_rows(arena, rom, value);
+    case S_DTW_ROW:
+        if (STAPES_STORIES && rom[H_STORY]) return jump(arena, rom, value);
+        return dtw_row(arena, rom, value);
+    case S_DRIFT_ROW:
+        if (STAPES_STORIES && rom[H_STORY]) return find_reader(arena, rom, value);
+        return drift_row(arena, rom, value);
+    case S_MATCHER_INPUTS:
+        if (STAPES_STORIES && rom[H_STORY]) return judge_word(arena, rom, value);
+        return matcher_inputs(arena, rom, value);
+    case S_RANK_WORD:
+        if (STAPES_STORIES && rom[H_STORY]) return watch_progress(arena, rom, value);
+        return rank_word(arena, rom, value);
     case S_JUDGE_UTTERANCE: return judge_utterance(arena, rom, value);
     case S_START_TEMPLATES: return start_templates(arena, rom, value);
     case S_EXTEND_TEMPLATE: return extend_template(arena, rom, value);

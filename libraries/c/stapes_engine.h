@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "stapes_layout.h"
+#include "stapes_options.h"
 
 // A Cortex-M runs the Thumb code that is in the ROM, and every other processor runs the portable C.
 // Define STAPES_PORTABLE as 1 if your Cortex-M keeps constants where it cannot execute them, as a

@@ -22,7 +22,8 @@
 #define H_ARENA_BYTES 24  // u16: the size of the arena, which is a multiple of 4
 #define H_WORDS 26  // u16: the number of trained words. Taught words have the next indexes
 #define H_SETS 28  // u16: the number of sets
-#define H_MODE 30  // u16: the mode that the ROM listens in while A_MODE is 0
+#define H_MODE 30  // u8: the mode that the ROM listens in while A_MODE is 0
+#define H_STORY 31  // u8: a quarter of the offset of the story's fields, or 0 if it has no story
 #define H_TEMPLATES 32  // u32: the offset of the table of templates, or 0 if the ROM has none
 #define H_TABLE_BYTES 36  // u16: the size of the largest table that fits the ROM's budget
 #define H_TAUGHT_WORDS 38  // u8: the most words that can be taught
@@ -62,6 +63,16 @@
 // u8: while teaching, the index of the word being taught, or NO_WORD if it has none yet.
 #define A_TAUGHT_WORD 28
 
+// u16: a request to follow the reader from another word, as that word's index plus 1. The engine
+// acts on it within 40 ms, and clears it.
+#define A_READ_FROM 30
+// u8: the time without progress after which the reader is stuck, in units of PATIENCE_UNIT_MS, or 0
+// for USUAL_PATIENCE.
+#define A_PATIENCE 24
+#define A_PLACE 212  // u16: the index of the word that the reader is saying, or is about to say
+
+#define PATIENCE_UNIT_MS 200
+#define USUAL_PATIENCE 20
 #define MAX_SENSITIVITY 10
 
 #define MODE_WORD 1  // gives one event for each utterance between pauses
@@ -87,6 +98,14 @@
 #define EVENT_ENERGIES 3
 #define EVENT_TAKE 4  // a take has ended, and A_CONFIDENCE holds one of the TAKE_ verdicts
 #define EVENT_TIMEOUT 5  // the active set timed out, and A_SET is the set that followed it
+// A ROM that holds a story gives only the following events. In each, A_BEST and A_CONFIDENCE are
+// the high and low bytes of a number that has a word's index above VERDICT_BITS for a verdict.
+#define EVENT_PLACE 6  // the reader is at this word; it is reported every 200 ms
+// The word has this verdict. Words get theirs in order, and a word that the reader corrects gets a
+// second one, which is always VERDICT_READ.
+#define EVENT_VERDICT 7
+#define EVENT_FINISHED 8  // every word of the sentence that ends with this word has a verdict
+#define EVENT_STUCK 9  // the reader has made no progress for A_PATIENCE, and is stuck on this word
 
 // These are the verdicts on a take, which is one recording of a taught word or password.
 #define TAKE_GOOD 0
@@ -141,6 +160,25 @@
 #define KIND_CHARACTER 5  // a code point; joined characters have nothing between them
 #define KIND_WORD 6  // an index in the symbol table's words; joined words have a space between
 #define KIND_TEXT 7  // the index of a constant that is text, which joins as a word does
+
+// These are the verdicts on a word of a story.
+#define VERDICT_UNREACHED 0
+#define VERDICT_SKIPPED 1
+#define VERDICT_MISREAD 2
+#define VERDICT_READ 3
+#define VERDICT_BITS 2
+#define VERDICT_MASK 3
+
+// These are the indexes of the first of a story's fields, each of which is an i32.
+#define Y_WORDS 0  // the number of words, counting every occurrence
+// The offset of the text. Each word is UTF-8 and ends with a 0. It has its punctuation and the
+// space or line break after it, so the words joined together are the story.
+#define Y_TEXT 1
+#define Y_STARTS 2  // the offset of a u16 for each word and one more, which locates it in the text
+#define Y_FLAGS 3  // the offset of a u8 for each word, which holds the following flags
+#define ENDS_SENTENCE 1
+#define SMALL_WORD 2  // a word such as "the", which a coach lets go
+#define MAX_STORY_WORDS 16383
 
 #define FORMAT_VERSION 2
 
@@ -345,6 +383,40 @@
 #define UTTERANCE_BYTES 108
 #define PASSWORD_TOKENS 22  // the most tokens that fit before A_SPEAKER
 
+#define A_SINCE_PLACE 3  // u8: the number of steps since the place was last reported
+#define A_READING 19  // u8: 0 after a reset, and then FOLLOWING or FINISHING
+#define A_DWELL 23  // u8: the number of steps for which the best path has waited before one word
+#define A_ANCHOR 214  // u16: the best path's word, from which the tokens count theirs
+#define A_JUDGED 216  // u16: the index of the first word that has no verdict
+#define A_STALLED 218  // u16: the number of steps without progress
+// u32: a bit for each of the latest words to be judged, which is set unless it was read.
+#define A_BLAMED 220
+// rest: the tokens, followed by a byte of marks for each.
+#define A_READERS 224
+
+#define FOLLOWING 1
+#define FINISHING 2  // the end of a sentence is still to be reported
+
+#define A_FILLER 76  // i32: the best score of any phoneme's state at this step
+#define A_FIT 80  // u8: the fit of the candidate path
+#define A_MARKS 81  // u8: the marks of the candidate path
+#define A_TOKEN_MARKS 82  // u8: the marks of the token that is being extended
+#define A_SOURCE_MARKS 83  // u8: the marks of A_SOURCE
+#define A_WAITING_COST 85  // u8: what a path pays to stay between words at this step
+#define A_ENTERED 100  // i32: the stage and value that `enter_word` returns
+#define A_SOURCE 104  // u32: the best token between words, from which paths jump
+
+// A story's token has these bytes, and then its score. The first two are its state. Its marks are
+// the verdicts that its path gave to the four words before, with the latest in the low bits.
+#define TOKEN_PLACE 0  // 1 plus an offset in its word's chains, or 0 while it waits before the word
+#define TOKEN_WORD 1  // the index of its word, less A_ANCHOR, plus AT_ANCHOR
+// How well its word has matched so far or, while it waits, the number of steps of other speech.
+#define TOKEN_FIT 2
+#define AT_ANCHOR 128
+#define READER_BYTES 5  // the size of a token with its marks
+#define BEST_READER 160  // the score that the best token has between steps
+#define MARKED_WORDS 4
+
 // The engine is a set of stages, which never call one another. The driver calls a stage as
 // stage(arena, rom, value). It returns the number of the next stage, plus that stage's value
 // shifted left by STAGE_BITS. Each constant is the name of its function in capitals.
@@ -408,6 +480,20 @@
 #define S_FRAME_SCORE 54
 #define S_SPEAKER_SCORE 55
 #define STAGES 56
+// These stages are linked only into a ROM that holds a story. They share their numbers with stages
+// that such a ROM never has.
+#define S_START_READING 12
+#define S_FIND_FILLER 40
+#define S_PICK_READER 41
+#define S_EXTEND_READER 42
+#define S_LEAVE_GAP 43
+#define S_ENTER_WORD 44
+#define S_WEIGH_STATE 45
+#define S_OFFER_READER 46
+#define S_JUMP 47
+#define S_FIND_READER 48
+#define S_JUDGE_WORD 49
+#define S_WATCH_PROGRESS 50
 
 // The ROM's fields follow the header. Each is an i32, and these are their indexes when the whole
 // ROM is read as an array of i32. Offsets are in bytes from the start of the ROM.
@@ -521,8 +607,35 @@
 #define WORD_BYTES 4
 #define THRESHOLD_ZERO 64
 
+// These are the indexes of a story's other fields, which follow those in `abi`. The offset of the
+// chains. A word has one for each pronunciation, which is a u8 output unit for each HMM state and
+// then a 0. A second 0 follows its last chain.
+#define Y_CHAINS 4
+#define Y_ENTRIES 5  // the offset of a u16 for each word, which locates its first chain
+// The rest are in the units of scores. `Costs` in the host's rom/story.py says what each means.
+#define Y_OTHER_SPEECH 6
+#define Y_WORST_STEP 7
+#define Y_QUICK_STATE 8
+#define Y_SKIP 9
+#define Y_REPLACE 10
+#define Y_JUMP 11
+#define Y_BACK 12
+#define Y_AHEAD 13
+#define Y_FIRST_FIT 14
+#define Y_BEST_FIT 15
+#define Y_ALLOWANCE 16
+#define Y_LEAST_FIT 17
+#define Y_SUSPICION 18
+#define Y_SECOND_TRY 19
+#define Y_LOST 20
+#define STORY_BYTES 84
+// In a story, output unit 0 is followed by those of silence and of each phoneme's states, in any
+// context. This many units are needed for that, and the rest depend on a neighbouring phoneme.
+#define PLAIN_UNITS 84
+#define MAX_ENTRY_BYTES 250  // the most that one word's chains may take
+
 #define MAGIC 0x50415453u  // the first u32 of a ROM
-#define LAYOUT_ID 0x4ef11f70u  // a checksum of all of the constants above
+#define LAYOUT_ID 0x1f2de224u  // a checksum of all of the constants above
 #define MEAN_SHIFT 7  // for a DC offset
 // For each doubt, the percentage of such values that are right.
 #define DOUBT_PERCENTAGES 98, 94, 92, 89, 86, 80, 72, 60

@@ -26,6 +26,7 @@ export class Recogniser {
   #arena;
   #heard = 0;
   #tuning;
+  #patience = abi.USUAL_PATIENCE;
 
   /** Load the files that `stapes export --web` wrote, from beside this one or from `folder`. */
   static async load(folder = new URL(".", import.meta.url)) {
@@ -64,7 +65,7 @@ export class Recogniser {
     this.#tuning = { mode: rom.mode, sensitivity: 0, strictness: "strict" };
   }
 
-  /** What stapes-rom.json says of the ROM: its `name`, `words`, `passwords` and `sets`. */
+  /** What stapes-rom.json says of the ROM: its `name`, `words`, `passwords`, `sets` and `story`. */
   get rom() {
     return this.#rom;
   }
@@ -128,10 +129,36 @@ export class Recogniser {
     }
   }
 
+  /** Follow the reader of the ROM's story from the word with this index, within the next 40 ms. */
+  readFrom(index) {
+    const words = this.#story().length;
+    if (!(Number.isInteger(index) && index >= 0 && index <= words)) {
+      throw new RangeError(`The story's words are numbered from 0 to ${words - 1}.`);
+    }
+    this.#arena.set([(index + 1) & 255, (index + 1) >> 8], abi.A_READ_FROM);
+  }
+
+  /** Set how many seconds a reader may make no progress before being reported as stuck. */
+  setPatience(seconds) {
+    const most = (255 * abi.PATIENCE_UNIT_MS) / 1000;
+    this.#story();
+    if (!(seconds >= 1 && seconds <= most)) {
+      throw new RangeError(`The patience is from 1 to ${most} seconds.`);
+    }
+    this.#patience = Math.round((1000 * seconds) / abi.PATIENCE_UNIT_MS);
+    this.#arena[abi.A_PATIENCE] = this.#patience;
+  }
+
+  #story() {
+    if (!this.#rom.story) throw new RangeError("This ROM holds no story.");
+    return this.#rom.story;
+  }
+
   /** Forget all sound, restart the clock and return to the first set. The tuning is kept. */
   reset() {
     this.#engine.reset();
     this.#heard = 0;
+    if (this.#rom.story) this.#arena[abi.A_PATIENCE] = this.#patience;
   }
 
   /** Hear an Int16Array of any length, mono at 16 kHz, and return the events that it causes. */
@@ -156,11 +183,17 @@ export class Recogniser {
   /** Add enough silence to end the last word of a recording, and return the events. */
   finish(lastSample = 0) {
     const silence = new Int16Array(this.#rom.closingSamples).fill(lastSample);
-    return this.feed(silence).filter((event) => event.kind !== abi.KINDS[abi.EVENT_TIMEOUT]);
+    const timed = [abi.KINDS[abi.EVENT_TIMEOUT], abi.KINDS[abi.EVENT_STUCK]];
+    return this.feed(silence).filter((event) => !timed.includes(event.kind));
   }
 
   #details(kind) {
     if (kind === abi.EVENT_TIMEOUT) return { word: null, set: this.activeSet };
+    if (this.#rom.story) {
+      const number = (this.#arena[abi.A_BEST] << 8) | this.#arena[abi.A_CONFIDENCE];
+      const verdict = kind === abi.EVENT_VERDICT ? abi.VERDICTS[number & abi.VERDICT_MASK] : null;
+      return { word: null, index: number >> abi.VERDICT_BITS, verdict };
+    }
     const matched = kind === abi.EVENT_WORD;
     const index = this.#engine.eventBest();
     const payload = this.#arena.subarray(abi.A_PAYLOAD);

@@ -13,6 +13,7 @@ from stapes.toolchain.source import abi, constants, layout, portable, protocol
 NOTICE = "// Generated from the firmware's source by `invoke libraries`. Do not edit it."
 
 _tuning, _sentence = portable("tuning"), portable("sentence")
+_story, _coach = portable("story"), portable("coach")
 
 
 def source_of(module: str) -> str:
@@ -64,6 +65,7 @@ def public_h() -> str:
     body += ["", *_enum("event_kind", "EVENT_", _events())]
     body += ["", *_enum("mode", "MODE_", _modes())]
     body += ["", *_enum("strictness", "", _strictness())]
+    body += ["", *_enum("verdict", "", {name: n for n, name in enumerate(_story.VERDICTS)})]
     return _header("STAPES_ABI_H", "The constants that stapes.h explains.", body)
 
 
@@ -91,8 +93,10 @@ def abi_js() -> str:
         "KINDS": {
             number: getattr(protocol, name)
             for name, number in _events().items()
-            if name in ("WORD", "NO_MATCH", "TIMEOUT")
+            if name in ("WORD", "NO_MATCH", "TIMEOUT", *map(str.upper, _story.KINDS))
         },
+        "VERDICTS": _story.VERDICTS,
+        **{name: own for name, own in vars(_coach).items() if name.startswith("MOST_")},
         "WILDCARD": _sentence.WILDCARD,
         "JOINER": _sentence.JOINER,
         "DOUBT_PERCENTAGES": _sentence._CONFIDENCES,

@@ -9,10 +9,11 @@ from recipes.libraries.constants import NOTICE, defines, source_of
 from recipes.libraries.expressions import UntranslatableError, c_name
 from recipes.libraries.functions import Function, prototype
 from recipes.libraries.variables import names_in
-from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, joined
+from stapes.toolchain.engine import MODULES, REFERENCES, STAGES, STORY_STAGES, joined
 from stapes.toolchain.source import execute
 
 _ENTRY, _DISPATCH = "entry", "dispatch"
+_STAGE_NAMES = (*STAGES.values(), *STORY_STAGES.values())
 _OPENING = """
 //
 // This is the recogniser in portable C. Each function is the translation of the one that has its
@@ -65,7 +66,7 @@ def engine_c() -> str:
 
 def _reached(functions: Mapping[str, ast.FunctionDef]) -> set[str]:
     """Return the functions that the entry point needs. The taps for training are not among them."""
-    found, waiting = set(), [_ENTRY, *STAGES.values()]
+    found, waiting = set(), [_ENTRY, *_STAGE_NAMES]
     while waiting:
         found.add(name := waiting.pop())
         calls = (node.func for node in ast.walk(functions[name]) if isinstance(node, ast.Call))
@@ -80,12 +81,17 @@ def _definition(
     comments: lines.Comments,
 ) -> Iterator[str]:
     if function.name != _DISPATCH:
-        qualifier = "STAGE" if function.name in STAGES.values() else "HELPER"
+        qualifier = "STAGE" if function.name in _STAGE_NAMES else "HELPER"
         yield from Function(function, constants, functions, comments).definition(qualifier)
         return
     yield "// Call a stage by its number."
     yield f"HELPER {prototype(function)} {{"
     yield "    switch (stage) {"
-    for name in STAGES.values():
-        yield f"    case S_{name.upper()}: return {c_name(name)}(arena, rom, value);"
+    for number, name in STAGES.items():
+        start = f"    case S_{name.upper()}:"
+        if other := STORY_STAGES.get(number):
+            yield start
+            yield f"        if (STAPES_STORIES && rom[H_STORY]) return {other}(arena, rom, value);"
+            start = " " * 7
+        yield f"{start} return {c_name(name)}(arena, rom, value);"
     yield from ("    default: return S_DONE;", "    }", "}")

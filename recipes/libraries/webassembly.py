@@ -13,6 +13,7 @@ MODULE = LIBRARIES / "web" / "stapes.wasm"
 _C = LIBRARIES / "c"
 _SOURCES = (Path(__file__).with_suffix(".c"), _C / "stapes.c", _C / "stapes_engine.c")
 _OPTIONS = ("--target=wasm32", "-std=c99", "-O2", "-Wall", "-Wextra", "-Werror", "-ffreestanding")
+_OPTIONS += ("-DSTAPES_STORIES=1",)  # the one module serves every ROM
 _LINKING = ("-nostdlib", "-Wl,--no-entry,--strip-all")
 
 

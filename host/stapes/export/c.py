@@ -15,6 +15,7 @@ from stapes.toolchain.source import abi
 ROM_SOURCE = "stapes_rom.c"
 
 _NOTICE = "// Written by `stapes export`. To change the words, export another ROM."
+_OPTIONS = "stapes_options.h"
 _U32S_A_LINE = 8
 _NUMBER_BYTES = len(f"{1 << abi.NUMBER_BITS}.")
 
@@ -26,7 +27,11 @@ def export_c(rom: Rom, folder: Path) -> list[str]:
 
 def c_files(rom: Rom) -> Files:
     texts = {"stapes_rom.h": _header(rom), ROM_SOURCE: _source(rom)}
-    return library("c") | {name: "\n".join([*text, ""]).encode() for name, text in texts.items()}
+    files = library("c")
+    if rom.model.story:
+        files |= library("story")
+        files[_OPTIONS] = files[_OPTIONS].replace(b"STAPES_STORIES 0", b"STAPES_STORIES 1")
+    return files | {name: "\n".join([*text, ""]).encode() for name, text in texts.items()}
 
 
 def slot_names(rom: Rom) -> list[str]:
@@ -79,7 +84,7 @@ def _header(rom: Rom) -> list[str]:
         "#ifndef STAPES_ROM_H",
         "#define STAPES_ROM_H",
         "",
-        '#include "stapes.h"',
+        f'#include "{"stapes_story.h" if rom.model.story else "stapes.h"}"',
         "",
         f"#define STAPES_ROM_BYTES {rom.rom_bytes}",
         f"#define STAPES_ARENA_BYTES {rom.arena_bytes}  // the RAM that stapes_init needs",
@@ -87,6 +92,8 @@ def _header(rom: Rom) -> list[str]:
         "// This much silence is sure to end the last word or sentence of a recording.",
         f"#define STAPES_CLOSING_SAMPLES {silence_samples(rom)}",
     ]
+    if story := rom.model.story:
+        lines += ["", f"#define STAPES_STORY_WORDS {len(story.words)}"]
     for kind, names in _names(rom).items():
         prefix = f"STAPES_{kind.upper()}"
         members = zip(identifiers(prefix, names), names, strict=True)

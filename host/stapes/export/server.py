@@ -1,7 +1,9 @@
 """Serves a fixed set of files to a browser on this PC, and to nobody else."""
 
+import json
 import os
 import socketserver
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -12,6 +14,7 @@ from stapes.export.folder import Files
 
 _ADDRESS = "127.0.0.1"
 _MOST_PORT = 65535
+_MOST_POSTED_BYTES = 1000
 # The `mimetypes` module is not used, because on Windows it believes the registry, where .js is
 # often text/plain. A browser then refuses to run the module.
 _TYPES = {
@@ -38,10 +41,17 @@ class PageServer(socketserver.ThreadingTCPServer):
     request_queue_size = 32  # a browser asks for all of a page's modules at once
     allow_reuse_address = os.name != "nt"  # on Windows, that lets two servers share a port
 
-    def __init__(self, files: Files, home: str, port: int = 0) -> None:
+    def __init__(
+        self,
+        files: Files,
+        home: str,
+        port: int = 0,
+        answer: Callable[[object], object] | None = None,
+    ) -> None:
+        """If `answer` is given, the page may post JSON to it, and gets its result back as JSON."""
         if not 0 <= port <= _MOST_PORT:
             raise StapesError(f"there is no TCP port {port}: use a number up to {_MOST_PORT}")
-        self.files, self.home = files, home
+        self.files, self.home, self.answer = files, home, answer
         try:
             super().__init__((_ADDRESS, port), _Handler)
         except OSError as error:
@@ -67,15 +77,34 @@ class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self) -> bytes:
         """Send the headers, and return the content that they describe."""
         name = self.path.partition("?")[0].removeprefix("/") or self.server.home
-        # Another site can point its own name at this PC, and would then be able to read the ROM.
-        if self.headers.get("Host", "").partition(":")[0] not in (_ADDRESS, "localhost"):
+        if not self._is_addressed_here():
             self.send_error(HTTPStatus.FORBIDDEN)
             return b""
         if name not in self.server.files:
             self.send_error(HTTPStatus.NOT_FOUND)
             return b""
-        content = self.server.files[name]
-        kind = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+        return self._describe(self.server.files[name], PurePosixPath(name).suffix)
+
+    def do_POST(self) -> None:
+        # A browser says which site is posting, and only the page itself may.
+        is_own = self.headers.get("Origin") == f"http://{self.headers.get('Host')}"
+        if not (self.server.answer and is_own and self._is_addressed_here()):
+            self.send_error(HTTPStatus.FORBIDDEN)
+            return
+        try:
+            length = min(max(int(self.headers.get("Content-Length", 0)), 0), _MOST_POSTED_BYTES)
+            result = self.server.answer(json.loads(self.rfile.read(length)))
+        except (ValueError, StapesError):
+            self.send_error(HTTPStatus.BAD_REQUEST)
+            return
+        self.wfile.write(self._describe(json.dumps(result).encode(), ".json"))
+
+    def _is_addressed_here(self) -> bool:
+        """Another site can point its own name at this PC, and could then read the ROM."""
+        return self.headers.get("Host", "").partition(":")[0] in (_ADDRESS, "localhost")
+
+    def _describe(self, content: bytes, suffix: str) -> bytes:
+        kind = _TYPES.get(suffix, "application/octet-stream")
         self.send_response(HTTPStatus.OK)
         for header in {
             "Content-Type": kind,

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Mapping
 from pathlib import Path
 
 from stapes.export.folder import Files, library, write_folder
@@ -9,7 +10,7 @@ from stapes.export.image import layout_id, self_contained, silence_samples
 from stapes.rom import Rom
 from stapes.toolchain.source import abi
 
-PAGE = "try.html"
+PAGE, COACH_PAGE = "try.html", "coach.html"
 
 
 def export_web(rom: Rom, folder: Path) -> list[str]:
@@ -17,7 +18,13 @@ def export_web(rom: Rom, folder: Path) -> list[str]:
     return write_folder(folder, web_files(rom))
 
 
-def web_files(rom: Rom) -> Files:
+def page_of(rom: Rom) -> str:
+    """Return the name of the page at which someone can speak to a ROM."""
+    return COACH_PAGE if rom.model.story else PAGE
+
+
+def web_files(rom: Rom, settings: Mapping[str, object] | None = None) -> Files:
+    """Return the library's files. `settings` are for the page, and join the facts of the ROM."""
     image = self_contained(rom)
     sets = [
         {
@@ -37,6 +44,15 @@ def web_files(rom: Rom) -> Files:
         "passwords": rom.passwords,
         "sets": sets,
         "symbols": rom.symbols or None,
+        **(settings or {}),
     }
+    files = library("web")
+    if story := rom.model.story:
+        about["story"] = [
+            {"text": w.written, "word": w.bare, "endsSentence": w.ends_sentence, "small": w.small}
+            for w in story.words
+        ]
+        files = {name: own for name, own in files.items() if name.startswith("stapes")}
+        files |= library("coach")
     described = json.dumps(about, indent=1).encode() + b"\n"
-    return library("web") | {"stapes-rom.bin": image, "stapes-rom.json": described}
+    return files | {"stapes-rom.bin": image, "stapes-rom.json": described}

@@ -82,6 +82,13 @@ public:
             out.print("time-out, now in the set ");
             out.println(stapes_rom.sets[event.set]);
         }
+#ifdef STAPES_STORY_WORDS
+        stapes_story_word_t word;
+        if (event.kind == STAPES_EVENT_VERDICT && stapes_story_event(&recogniser, &word)) {
+            out.print(word.verdict == STAPES_READ ? "read: " : "missed: ");
+            out.println(word.text);
+        }
+#endif
     }
 
 private:
