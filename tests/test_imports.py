@@ -12,7 +12,7 @@ ORDER = [
     *("vocabulary", "grammar", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
     *("training.build", "training.train"),
-    *("chip", "board", "teaching", "export", "report", "cli", "testing", "__main__"),
+    *("chip", "board", "teaching", "export", "coaching", "report", "cli", "testing", "__main__"),
 ]
 
 

@@ -23,9 +23,11 @@ from tones import tone_rom
 HERE = Path(__file__).parent
 C = LIBRARIES / "c"
 SANITISERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-SANITISED = (*STRICT, "-O1", *SANITISERS)
+SANITISED = (*STRICT, "-O1", "-DSTAPES_STORIES=1", *SANITISERS)
 # These tests share what they compile, so they run in one process.
 TOGETHER = pytest.mark.xdist_group("export")
+
+FAKE_DEVICE = "--use-fake-device-for-media-stream"
 
 AWKWARD_NAMES = [
     *('say "hi"', "*/ int x; /*", "what??/", "back\\", "%s%n\\x41", "</script><b>&amp;"),

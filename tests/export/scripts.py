@@ -7,6 +7,7 @@ import numpy as np
 from exported import HERE, spoken
 
 from models import random_block, random_model
+from reading_aloud import WRONG, reading, story_rom
 from stapes.frontend.features import log_energies
 from stapes.rom import Rom, load
 from stapes.sound.files import RATE, find_sounds, read
@@ -88,6 +89,12 @@ def changes():
     return load("computer"), script
 
 
+def story():
+    """Misread a word and correct it, stall, and then finish a sentence from another word."""
+    script = [(abi.A_PATIENCE, 5), *blocks(reading(WRONG, 0.7, "rabbit", 1.3))]
+    return story_rom(), [*script, (abi.A_READ_FROM, 8), *blocks(reading("rabbit", 0.8))]
+
+
 SCRIPTS = {
     "words": lambda: (load("commands"), blocks(spoken("stop", "left"))),
     "single samples": lambda: (load("commands"), blocks(spoken("up")[:2500], sizes=[1])),
@@ -117,5 +124,6 @@ SCRIPTS = {
     ),
     "remake a word": lambda: (tunes(), replayed(abi.MODE_REMAKE_WORD, take("abcdabcdab"))),
     "remake a password": lambda: (tunes(), replayed(abi.MODE_REMAKE_PASSWORD, take(PASSWORD))),
+    "story": story,
     **{f"random {seed}": lambda seed=seed: random_network(seed) for seed in range(4)},
 }

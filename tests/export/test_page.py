@@ -1,61 +1,16 @@
 """The page of `stapes try` in headless Chromium, with a file for its microphone."""
 
-import shutil
-import threading
-from contextlib import ExitStack
-
-import numpy as np
 import pytest
-from exported import AWKWARD_NAMES, TUNES, awkward_rom, needs, spoken
-from playwright.sync_api import expect, sync_playwright
+from exported import AWKWARD_NAMES, FAKE_DEVICE, TUNES, awkward_rom, spoken
+from playwright.sync_api import expect
 
 from stapes.chip.pc import PcChip
-from stapes.export.server import PageServer
-from stapes.export.web import PAGE, web_files
+from stapes.export.web import web_files
 from stapes.rom import load
-from stapes.sound.files import RATE, wav_bytes
 from sung import sung_rom
 from taught_roms import take
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
-FAKE_DEVICE = "--use-fake-device-for-media-stream"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    needs("chromium")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium
-
-
-@pytest.fixture
-def visit(chromium, tmp_path):
-    """Open a ROM's page. Afterwards, check that it had no error and contacted nobody else."""
-    errors, requests, homes = [], [], []
-
-    def open_page(files, sound=None, flags=(FAKE_DEVICE, "--use-fake-ui-for-media-stream")):
-        if sound is not None:
-            (tmp_path / "sound.wav").write_bytes(wav_bytes(np.pad(sound, (RATE // 2, RATE))))
-            flags = (*flags, f"--use-file-for-fake-audio-capture={tmp_path / 'sound.wav'}")
-        server = stack.enter_context(PageServer(files, PAGE))
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        stack.callback(server.shutdown)
-        browser = chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, *flags])
-        stack.callback(browser.close)
-        page = browser.new_page()
-        page.on("pageerror", errors.append)
-        page.on("request", lambda own: requests.append((own.method, own.url)))
-        homes.append(server.url)
-        page.goto(server.url)
-        return page
-
-    with ExitStack() as stack:
-        yield open_page
-    assert errors == []
-    assert all(method == "GET" and url.startswith(tuple(homes)) for method, url in requests)
 
 
 def heard(page, text):

@@ -12,7 +12,7 @@ from scripts import SCRIPTS
 from recipes.libraries.webassembly import MODULE
 from stapes.chip.core import ROM_AT, GuardedCore
 from stapes.export.image import layout_id, self_contained
-from stapes.toolchain.engine import STAGES
+from stapes.toolchain.engine import STAGES, STORY_STAGES
 from stapes.toolchain.source import abi
 
 pytestmark = TOGETHER
@@ -50,7 +50,7 @@ def thumb(name):
 @cache
 def not_yet_run():
     """The stages that no script has run yet. Watching only those keeps the emulator quick."""
-    return set(STAGES.values())
+    return {*STAGES.values(), *STORY_STAGES.values()}
 
 
 def calls(printed, trace):

@@ -10,7 +10,7 @@ from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, warn
 from stapes.export.arduino import export_arduino
 from stapes.export.c import export_c
-from stapes.export.web import PAGE, export_web
+from stapes.export.web import export_web, page_of
 from stapes.rom import Rom, load
 
 
@@ -43,11 +43,14 @@ def run(args: argparse.Namespace) -> int:
         kept = export_c(rom, args.c)
         advice = (
             "Compile the .c files at its top with your program, and include stapes_rom.h. "
-            f"{args.c / 'examples' / 'stdin.c'} shows how."
+            f"{args.c / 'examples' / ('story.c' if rom.model.story else 'stdin.c')} shows how."
         )
     else:
         kept = export_web(rom, args.web)
-        advice = f"Put the folder on a web server, and import stapes.js. {PAGE} is a whole example."
+        advice = (
+            "Put the folder on a web server, and import stapes.js. "
+            f"{page_of(rom)} is a whole example."
+        )
         if rom.passwords:
             warn("this ROM holds passwords, and anyone who can open the page can copy them")
     for name in kept:
@@ -61,5 +64,5 @@ def run(args: argparse.Namespace) -> int:
 
 
 def warn_if_empty(rom: Rom) -> None:
-    if not (rom.words or rom.passwords):
+    if not (rom.words or rom.passwords or rom.model.story):
         warn(f"{rom.name} knows no words, so it will hear none: add some with `stapes teach`")

@@ -141,7 +141,10 @@ def _report(payload: Payload, flashed: Flashed) -> None:
         )
     out.print(f"Pin rules: {', '.join(payload.rules) or 'none'}.")
     rom = flashed.taught.rom
-    out.print(f"Words: {', '.join(rom.words) or 'none yet'}.")
+    if story := rom.model.story:
+        out.print(f"Story: {len(story.words):,} words, from: {story.text(story.sentences[0])}")
+    else:
+        out.print(f"Words: {', '.join(rom.words) or 'none yet'}.")
     if rom.passwords:
         out.print(f"Passwords: {', '.join(rom.passwords)}.")
     if own := flashed.taught.own:

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from stapes.board.connect import BOARD, EMULATOR
 from stapes.chip import Chip, Event
-from stapes.chip.base import check_tuning
+from stapes.chip.base import StoryEvent, check_tuning
 from stapes.chip.wire import live
 from stapes.chip.wire.port import now
 from stapes.cli.options import add_chip_arguments, chip_from, place_from
@@ -117,7 +117,7 @@ def _play(chip: Chip, file: Path, args: argparse.Namespace) -> Iterator[Event]:
 def _listen_live(args: argparse.Namespace) -> int:
     if args.port == EMULATOR and not args.sound:
         raise StapesError("an emulated board hears nothing without --sound FILE")
-    rom = load(args.rom) if args.rom else None
+    rom = load(args.rom).for_words() if args.rom else None
     check_tuning(args.mode, args.sensitivity, args.strictness, rom)
     connection = connection_from(args, rom)
     module = connection.module
@@ -137,6 +137,8 @@ def _listen_live(args: argparse.Namespace) -> int:
                 meter.update(level_meter(news.dbfs))
             elif isinstance(news, live.Notice):
                 warn(news.text)
+            elif isinstance(news, StoryEvent):
+                raise StapesError("the board holds a story: follow a reader with `stapes coach`")
             else:
                 with _paused(meter):
                     if args.json:

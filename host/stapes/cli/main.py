@@ -13,7 +13,7 @@ from stapes.errors import StapesError
 # `run(args) -> int`, and its docstring is its help. Only the module that is run is imported.
 COMMANDS = {
     "demo": ("demo", "play synthetic speech to the shipped ROM in the emulator"),
-    "train": ("train", "make a ROM from typed words, a grammar or recordings"),
+    "train": ("train", "make a ROM from typed words, a grammar, a story or recordings"),
     "grammar": ("grammar", "check a grammar, and print sentences that it allows"),
     "teach": ("teach", "add words to a ROM from two takes each, in any language"),
     "enroll": ("enroll", "add a person's spoken password to a ROM"),
@@ -21,6 +21,7 @@ COMMANDS = {
     "taught": ("taught", "list, rename, forget, back up or restore what was taught"),
     "listen": ("listen", "show the words that a ROM hears"),
     "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
+    "coach": ("coach", "follow someone who reads a story aloud, and help them"),
     "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),
     "flash": ("flash", "put a ROM and the firmware on a Pico"),
     "export": ("export", "write a ROM as a library for C, for Arduino or for a web page"),

@@ -90,7 +90,7 @@ def place_from(args: argparse.Namespace) -> str:
 
 def chip_from(args: argparse.Namespace) -> Chip:
     """Open and tune the chip that the arguments of `add_chip_arguments` ask for."""
-    rom = load(args.rom)
+    rom = load(args.rom).for_words()
     place = place_from(args)
     wanted = args.mode, args.sensitivity, args.strictness
     check_tuning(*wanted, rom)

@@ -1,4 +1,4 @@
-"""Make a ROM from typed words, a grammar, recordings, or any of them together."""
+"""Make a ROM from typed words, a grammar, recordings, or any of them together, or from a story."""
 
 import argparse
 import math
@@ -10,6 +10,7 @@ from pathlib import Path
 from stapes.chip import open_chip
 from stapes.cli.evaluate import show
 from stapes.cli.output import err, out, progress, warn
+from stapes.cli.story import add_say_argument, guesses
 from stapes.errors import StapesError
 from stapes.report.advice import expectation, how_heard, warnings
 from stapes.report.evaluation import Evaluation, evaluate
@@ -18,10 +19,13 @@ from stapes.rom.files import save, taught_in
 from stapes.rom.model import BUDGETS, MODES, RSC164, Budget
 from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.build.forecast import forecast
+from stapes.training.build.story_model import story_model
+from stapes.training.build.story_speech import specialised
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
 from stapes.vocabulary.sets import DEFAULT_ALARMS_PER_HOUR, Vocabulary
+from stapes.vocabulary.story import read_story, shipped_stories, story_path
 from stapes.vocabulary.word_lists import split_words
 
 _MOST_BATCHES = 1_000_000
@@ -52,6 +56,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the words or phrases to hear; DIR's other words become sounds to reject",
     )
     which.add_argument("--grammar", metavar="FILE", help="a JSGF file, or the ready one: digits")
+    which.add_argument(
+        "--story",
+        metavar="FILE",
+        help=f"a text for `stapes coach`, or a shipped one: {', '.join(shipped_stories())}",
+    )
+    add_say_argument(parser)
     for option, meaning in [
         ("--other", "speech that should be no match"),
         ("--noise", "sound from where it will be used, with no speech in it"),
@@ -114,6 +124,16 @@ def run(args: argparse.Namespace) -> int:
     taught_in(args.output)  # a file that cannot be replaced is refused before the long run
     if args.batches is not None and not 1 <= args.batches <= _MOST_BATCHES:
         raise StapesError(f"--lessons must be from 1 to {_MOST_BATCHES:,}")
+    named = BUDGETS[args.budget]
+    budget = Budget(
+        named.rom_bytes if args.rom is None else args.rom,
+        named.ram_bytes if args.ram is None else args.ram,
+    )
+    if args.story is not None:
+        _train_story(args, budget)
+        return 0
+    if args.say:
+        raise StapesError("--say is for --story: give other words a `say` in a vocabulary file")
     words = args.vocabulary or args.words
     if args.grammar:
         words = Vocabulary.of_grammar(args.grammar, _GRAMMAR_SET)
@@ -124,13 +144,37 @@ def run(args: argparse.Namespace) -> int:
         alarms_per_hour=args.false_alarms or sources.vocabulary.alarms_per_hour,
     )
     sources = replace(sources, vocabulary=vocabulary)
-    named = BUDGETS[args.budget]
-    budget = Budget(
-        named.rom_bytes if args.rom is None else args.rom,
-        named.ram_bytes if args.ram is None else args.ram,
-    )
     train_and_report(sources, args.output, budget, args.seed, args.batches, not args.quick)
     return 0
+
+
+def _train_story(args: argparse.Namespace, budget: Budget) -> None:
+    if args.folders or args.other or args.noise or args.mode or args.false_alarms:
+        raise StapesError(
+            "a story is trained from its text alone: leave out DIR, --other, --noise, --mode and "
+            "--false-alarms"
+        )
+    if taught_in(args.output):
+        raise StapesError(f"{args.output} has taught words, and a story holds none: name another")
+    text = read_story(story_path(args.story), dict(args.say))
+    model = story_model(text, budget)  # a story that cannot fit is refused before the long run
+    story = Rom(args.story, model).story
+    out.print(f"The story has {len(story.words):,} words, in these sentences:")
+    for number, sentence in enumerate(story.sentences, 1):
+        out.print(f"{number:4}  {story.text(sentence)}")
+    for line in guesses(text):
+        out.print(line)
+    if not args.quick:
+        model = story_model(text, budget, specialised(text, args.seed, args.batches, _phase))
+    out.print(f"\n{_written(save(model, args.output))}")
+
+
+def _written(rom: Rom) -> str:
+    budget = rom.model.budget
+    return (
+        f"Wrote {rom.name}: {rom.rom_bytes:,} of {budget.rom_bytes:,} bytes of ROM, "
+        f"{rom.arena_bytes:,} of {budget.ram_bytes:,} bytes of RAM."
+    )
 
 
 def train_and_report(
@@ -169,8 +213,7 @@ def train_and_report(
         warn(advice)
     teaching = trained.model.teaching
     out.print(
-        f"\nWrote {output}: {rom.rom_bytes:,} of {budget.rom_bytes:,} bytes of ROM, "
-        f"{rom.arena_bytes:,} of {budget.ram_bytes:,} bytes of RAM. "
+        f"\n{_written(rom)} "
         f"It holds {f'up to {teaching.words}' if teaching else 'no'} taught words."
     )
 
