@@ -135,7 +135,8 @@ class Listener:
         self.missed_events = 0
         # This mask has a bit for each kind of event that is queued. Any other kind is ignored.
         self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
-        self._kinds |= (2 << EVENT_STUCK) - (1 << EVENT_PLACE)
+        if self.story:
+            self._kinds |= (2 << EVENT_STUCK) - (1 << EVENT_PLACE)
         self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
         self._payload_bytes = SENTENCE_BYTES if self.recogniser.symbols else 0
         self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)

@@ -186,7 +186,7 @@ class Chip(ABC):
         kind, index, confidence = answer
         if kind == abi.EVENT_TIMEOUT and self.timeouts:
             return [timeout_event(sample, self.rom.sets[index])]
-        if abi.EVENT_PLACE <= kind <= abi.EVENT_STUCK:
+        if self.rom.model.story and abi.EVENT_PLACE <= kind <= abi.EVENT_STUCK:
             return [story_event(sample, *portable("story").news_of(*answer))]
         if kind not in (abi.EVENT_WORD, abi.EVENT_NO_MATCH):
             return []
