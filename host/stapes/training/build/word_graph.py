@@ -46,7 +46,7 @@ class GrammarWords:
                 same[pair] = True
         return WordGraph([*map(chains, self._numbers)], costs / layout.SCORES_PER_NAT, same)
 
-    def of_generated(self, states: NDArray[np.int8], meant: Sequence[Pronunciation]) -> Labels:
+    def of_generated(self, states: NDArray[np.integer], meant: Sequence[Pronunciation]) -> Labels:
         """Label speech as the words that were meant, though an accent changed some phonemes."""
         order = [
             SILENCE,

@@ -97,11 +97,12 @@ class SequenceLoss:
     def _right_words(self, labels: NDArray[np.integer]) -> NDArray[np.bool_]:
         """Whether each of [steps, a pause and the words, examples] is labelled within a step."""
         rows = labels >> WORD_SHIFT
-        exact = self._right[np.where((rows <= 0) & (labels != SILENCE), -1, rows)].any(2)
+        first, second = self._right[np.where((rows <= 0) & (labels != SILENCE), -1, rows).T]
+        exact = (first | second).transpose(1, 2, 0)
         near = exact.copy()
         near[1:] |= exact[:-1]
         near[:-1] |= exact[1:]
-        return near.transpose(0, 2, 1)
+        return near
 
     def folded(self, tuned: Checkpoint) -> Checkpoint:
         """Move the further outputs of a fine-tuned network into its checkpoint's corrections."""
