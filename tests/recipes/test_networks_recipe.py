@@ -18,11 +18,14 @@ from recipes.corpus import Corpus, is_held_out
 from recipes.networks import build, pipeline, settings, train
 from recipes.networks.calibrate import FITTED
 from recipes.networks.features import load_features
+from recipes.networks.growth import grown
 from recipes.networks.sampler import Sampler
 from recipes.networks.synthesise import Synthesis
 from recipes.stages import Output, Stages
 from recipes.voices import say, say_pinyin
 from stapes.acoustic.checkpoint import load_checkpoint
+from stapes.acoustic.tdnn import Pass
+from stapes.frontend import features
 from stapes.frontend.identity import identity
 from stapes.rom import load
 from stapes.rom.link import link
@@ -152,6 +155,15 @@ def test_the_checkpoint_trains_a_rom_that_tells_its_words_apart(results):
     assert heard == words
 
 
+def test_a_grown_network_begins_by_computing_what_the_smaller_one_did():
+    small, random = load_checkpoint().network, np.random.default_rng(0)
+    sound = np.hstack([say(word, "slt", random) for word in WORDS[:4]])
+    inputs = features.inputs(features.log_energies(sound)[None]).transpose(1, 0, 2)
+    large = Pass(FULL.large.shape, grown(small, FULL.large.shape, random), inputs).features
+    before = Pass(small.shape, small.weights, inputs).features[-len(large) :]
+    assert np.corrcoef(large.ravel(), before.ravel())[0, 1] > 0.9
+
+
 def test_the_teach_rom_fits_the_budget_and_takes_passwords(results):
     model = load(results.teach_rom).model
     assert model.teaching.passwords == 8 and model.table_bytes > 8000
@@ -233,8 +245,12 @@ def test_a_changed_input_reruns_only_the_stages_that_depend_on_it(tiny, tmp_path
 
     every = rerun()
     assert sorted({name[0] for name in every}) == list("123456")
-    assert rerun(calibration=FULL.calibration) == ["6-calibrate-base", "6-calibrate-unheard"]
-    assert rerun(base=FULL.base) == ["4-train-base", "5-export-base", "6-calibrate-base"]
+    large = ["4-train-large", "5-export-large", "6-calibrate-large"]
+    assert rerun(calibration=FULL.calibration) == [name for name in every if name > "6"]
+    assert rerun(base=FULL.base) == sorted(
+        ["4-train-base", "5-export-base", "6-calibrate-base", *large]
+    )
+    assert rerun(large=FULL.large) == large
     assert rerun(teach=FULL.teach) == ["4-train-teach", "5-export-teach"]
     assert rerun(flat_start_iterations=1) == [name for name in every if name > "3"]
 

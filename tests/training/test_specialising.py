@@ -19,10 +19,12 @@ from stapes.grammar import Grammar
 from stapes.report import metrics
 from stapes.rom import Rom, load
 from stapes.rom.link import link
+from stapes.rom.model import Word
 from stapes.sound import synthetic
 from stapes.sound.dataset import scan
 from stapes.sound.files import wav_bytes
 from stapes.training.build import generated_words, shared_units
+from stapes.training.build.assemble import Draft
 from stapes.training.build.forecast import CORRECTIONS, forecast, no_looser, with_spot_thresholds
 from stapes.training.data.word_batches import WordBatch
 from stapes.training.finetune.word_loss import word_gradients
@@ -199,6 +201,20 @@ def test_a_wake_word_and_a_grammar_are_specialised_together(tmp_path):
         "happy",
         "five",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_stricter"),
+    [("lights (on | off)", True), ("<yes_no>", False), ("go to <0-999> now", False)],
+)
+def test_only_a_small_grammar_of_phrases_gets_a_stricter_limit(tmp_path, rule, is_stricter):
+    (path := tmp_path / "a.jsgf").write_text(f"public <a> = {rule};")
+    sources = choose(words=Vocabulary.of_grammar(str(path), "sentence"))
+    draft = Draft(
+        sources.vocabulary, sources.grammars, [Word("sentence", 0, 0, 9, 46)], [], 5, None
+    )
+    (word,) = shared_units.with_stricter_parts(draft, sources).words
+    assert (word.worst_part < 46) == is_stricter
 
 
 def test_every_sentence_that_is_generated_has_words():

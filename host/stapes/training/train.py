@@ -26,7 +26,7 @@ from stapes.training.build.calibrate import HeldOut, calibrate
 from stapes.training.build.forecast import no_looser, with_confidences, with_spot_thresholds
 from stapes.training.build.generated_words import can_specialise
 from stapes.training.build.own_units import finetune_words
-from stapes.training.build.shared_units import adapt_shared, adapted_grammars
+from stapes.training.build.shared_units import adapt_shared, adapted_grammars, with_stricter_parts
 from stapes.training.data.reader import Others, Reader
 from stapes.training.data.segments import FRAME
 from stapes.training.data.trials import Trials
@@ -110,7 +110,7 @@ def train(
             progress,
             warn,
         )
-        draft = _typed(sources, adapted)
+        draft = with_stricter_parts(_typed(sources, adapted), sources)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
     seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
     spelt = sources.pronounced

@@ -5,6 +5,7 @@ phonemes as that vocabulary says them, from generated sentences and from any rec
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, cycle, islice
 
 import numpy as np
@@ -40,6 +41,7 @@ _UTTERANCES, _HELD_UTTERANCES = 2400, 240  # in all
 _OTHER_SENTENCES, _OTHER_REMARKS, _NOISES = 800, 1500, 400
 _WRONG_WORDS = 500  # the words that near misses draw on
 _NUMBERS_COPIES = 2
+_FEW_WORDS, _STRICTER = 30, 7
 # Other sound is trained to score lower by this much, for vocabularies of these many words. A large
 # one has most of the sounds of English in it, so it would lose its own words too.
 _OUTSIDE_NATS = (12, 30), (-3, 0)
@@ -95,6 +97,23 @@ def adapted_grammars(sources: Sources) -> dict[str, Grammar]:
     the free speech around them.
     """
     return {name: own for name, own in sources.grammars.items() if not own.has_wildcard}
+
+
+def with_stricter_parts(draft: Draft, sources: Sources) -> Draft:
+    """Lower the limit on the worst part of each small grammar of phrases that was adapted to.
+
+    The network has learnt to find those phrases in whatever is near them, and a wrong word has few
+    rivals to show it up. A grammar with recorded sentences keeps the usual limit.
+    """
+    small = {
+        name
+        for name, own in adapted_grammars(sources).items()
+        if len(own.words) <= _FEW_WORDS and (own.longest or 0) > 1 and not sources.sentences
+    }
+    words = [
+        replace(w, worst_part=w.worst_part - _STRICTER * (w.name in small)) for w in draft.words
+    ]
+    return replace(draft, words=words)
 
 
 def sentences_of(grammar: Grammar, count: int = _SENTENCES) -> list[Reading]:
