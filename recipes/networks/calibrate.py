@@ -23,7 +23,6 @@ from stapes.acoustic.checkpoint import Checkpoint, save_checkpoint
 from stapes.acoustic.thresholds import Thresholds
 from stapes.errors import StapesError
 from stapes.frontend.features import LogEnergies
-from stapes.rom.link import link
 from stapes.rom.model import PICO, RSC164, Model
 from stapes.sound.files import RATE, Samples, read
 from stapes.training.build.probe import PROBE_THRESHOLD, Probe, any_part, ended
@@ -145,8 +144,7 @@ def _held_out(corpus: Corpus, features: Output, aligned: Output, sources: set[st
 
 def _probe(base: Checkpoint, words: Sequence[str], mode: str, change: Change = replace) -> Probe:
     """The integer engine with a draft of some typed words, in a budget that suits the network."""
-    is_large = len(link(base.model).image) > RSC164.rom_bytes
-    budget = PICO if is_large else RSC164
+    budget = PICO if base.is_large else RSC164
     model = change(train(choose(words=words), budget, base=base, specialise=False).model)
     return Probe(model, model.sets[0], range(len(words)), mode)
 

@@ -35,9 +35,13 @@ def test_the_pico_budget_has_a_larger_network_and_beam_and_still_keeps_up(tmp_pa
     assert "--budget pico" in capsys.readouterr().err
     assert main(["train", *options, "--budget", "pico"]) == 0
     rom = load(path)
-    assert rom.model.budget.name == "pico" and rom.model.tokens > 90
+    assert rom.model.budget.name == "pico" and rom.model.tokens > 60
     assert len(rom.model.blocks) > len(load_checkpoint().model.blocks)
     assert measure(rom).worst_frame_load < 1
+
+
+def test_a_grammar_with_no_wildcard_keeps_up_in_the_pico_budget_too():
+    assert measure(Rom("timer", grammars.made(grammars.TIMER, budget=PICO))).worst_frame_load < 1
 
 
 @pytest.mark.parametrize("budget", [Budget(PICO.rom_bytes, 384), Budget(90_000, PICO.ram_bytes)])

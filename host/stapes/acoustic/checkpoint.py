@@ -10,6 +10,7 @@ import math
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from stapes.errors import StapesError
 from stapes.frontend.identity import identity
 from stapes.paths import DATA
 from stapes.rom.link import link
-from stapes.rom.model import Model
+from stapes.rom.model import RSC164, Model
 from stapes.rom.parse import BadRomError, parse
 from stapes.storage import write_whole
 from stapes.toolchain.source import layout
@@ -69,6 +70,11 @@ class Checkpoint:
     provenance: Mapping[str, object]  # the data and the recipe that made it, in any form of JSON
     # These are corrections as in `Contexts.units`, for the endings of numbers in a grammar.
     endings: Floats = field(default_factory=lambda: np.zeros(_ENDINGS_SHAPE, np.float32))
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether the network is too large for the default budget."""
+        return len(link(self.model).image) > RSC164.rom_bytes
 
     def units(self, states: States) -> tuple[Floats, Floats]:
         """Return the weights and the biases that score these states, as the decoder needs them."""

@@ -36,7 +36,9 @@ SPARE_BYTES = 512
 
 # With more tokens than the upper limit, the decoder no longer finishes a 40 ms step with ease.
 # A wildcard lets every word start at every step, which makes each token cost more.
-_FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, 160, 96
+# The second limit of each pair is for a network too large for the default budget, which takes more
+# of that time itself.
+_FEWEST_TOKENS, _MOST_TOKENS, _MOST_SPOTTING_TOKENS = 12, (160, 80), (96, 64)
 _SPARE_LINKS = 2  # extra backtrace links, for the words that competing paths disagree on
 _MOST_PRUNED_BYTES = 6000
 _AMPLE_RAM_BYTES, _AMPLE_UNITS = 640, 100
@@ -147,7 +149,7 @@ def candidates(draft: Draft, budget: Budget) -> Iterator[Callable[[int], Model]]
         _MOST_SPOTTING_TOKENS
         if any(g.has_wildcard for g in draft.grammars.values())
         else _MOST_TOKENS
-    )
+    )[draft.base.is_large]
     tokens = min((room - ram_map(kept, 0, longest, False)["paths"]) // 4, most)
     links = min(2 * (tokens - _FEWEST_TOKENS), MAX_LINKS) * bool(longest)
     if tokens < (fewest := _FEWEST_TOKENS + (longest + _SPARE_LINKS + 1) // 2 * bool(longest)):
