@@ -64,7 +64,10 @@ def adapt_shared(
 
     The trials are generated speech that the adapted network has not heard.
     """
-    base, known = draft.base, GrammarWords(adapted_grammars(sources).values())
+    # On a loop a word can be made up anywhere, and the sequence loss lowers every word's score to
+    # prevent that. A distant speaker's words would then be left out.
+    base = draft.base
+    known = GrammarWords(own for own in adapted_grammars(sources).values() if own.longest)
     recorded = list(_recorded(base, sources, known, reader, warn))
     if sources.sentences and not recorded:
         raise StapesError("none of the recordings with transcripts can be used")
