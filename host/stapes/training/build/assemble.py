@@ -81,7 +81,6 @@ def assemble(draft: Draft, budget: Budget) -> Model:
     """
     needs = []
     for make in candidates(draft, budget):
-        needs.append(rom_needed(make(0)))
         if (contexts := _most_contexts(make)) is not None:
             if not (model := make(contexts)).teaching:
                 return model
@@ -89,8 +88,9 @@ def assemble(draft: Draft, budget: Budget) -> Model:
             words = min(_FEWEST_TAUGHT + spare // _TAUGHT_BYTES, _MOST_TAUGHT)
             teaching = replace(model.teaching, words=words, table_bytes=words * _TAUGHT_BYTES)
             return replace(model, teaching=teaching)
+        needs.append(rom_needed(plain := make(0)))
         if draft.grammars and (excess := needs[-1] - budget.rom_bytes) <= _MOST_PRUNED_BYTES:
-            return shrunk(make(0), excess)
+            return shrunk(plain, excess)
     raise too_large(draft, budget, min(needs))
 
 

@@ -14,16 +14,15 @@ from stapes.generator import scripts
 from stapes.generator.speech import load_generator
 from stapes.progress import Progress
 from stapes.training.build.story_model import READING_NETWORK
-from stapes.training.data import augment
 from stapes.training.data.generated import segments_of
-from stapes.training.data.labelled import EXAMPLE_PLAN, LabelledBatch, LabelledSpeech
+from stapes.training.data.labelled import LabelledBatch, LabelledSpeech
 from stapes.training.data.reader import Reader
 from stapes.training.finetune.contexts import fit_contexts
 from stapes.vocabulary.story import Text
 
 _BATCHES, _MOST_BATCHES, _EXAMPLES = 300, 1000, 64
 _UTTERANCES_A_BATCH = 3
-_PHRASE_WORDS, _STRETCH_FRAMES, _VARIANTS = 6, 40, 4
+_PHRASE_WORDS, _VARIANTS = 6, 4
 _GENERATED_SHARE = 0.4  # of each correction; the rest is what real speech gave it
 
 
@@ -56,12 +55,7 @@ def specialised(text: Text, seed: int, batches: int | None, progress: Progress) 
 
 
 def _batch(spoken: LabelledSpeech, base: Checkpoint, random: np.random.Generator) -> LabelledBatch:
-    planned, lengths = np.zeros(_EXAMPLES, EXAMPLE_PLAN), spoken.lengths
-    planned["recording"] = random.choice(len(lengths), _EXAMPLES, p=lengths / lengths.sum())
-    planned["variant"] = random.integers(_VARIANTS, size=_EXAMPLES)
-    planned["end"] = lengths[planned["recording"]]
-    planned["start"] = random.integers(np.maximum(planned["end"] - _STRETCH_FRAMES, 1))
-    planned["stop"] = np.minimum(planned["start"] + _STRETCH_FRAMES, planned["end"])
-    planned["pace"], planned["noisy"] = np.exp(random.normal(0, 0.12, _EXAMPLES)), 0.5
-    responses = augment.responses(_EXAMPLES, random)
-    return spoken.draw_batch(planned, responses, base.network.shape.memory_steps, random, True)
+    lengths, memory = spoken.lengths, base.network.shape.memory_steps
+    recordings = random.choice(len(lengths), _EXAMPLES, p=lengths / lengths.sum())
+    variants = random.integers(_VARIANTS, size=_EXAMPLES)
+    return spoken.draw_stretches(recordings, variants, 0.5, memory, random, True)

@@ -19,6 +19,7 @@ STEPS = 28
 
 _LEAD_FRAMES = 24
 _WARP_KNOTS = 6
+_STRETCH_FRAMES = 40
 # Faint talk whose loudest band comes this near to the reference level can pass for the speaker.
 _LIFTED_INPUT = layout.MAX_INPUT - 16
 
@@ -75,6 +76,25 @@ class LabelledSpeech:
         self.lengths: Indices = np.array([len(own) for own in states])
         self._states_at = self.lengths.cumsum() - self.lengths
         self._energy = np.concatenate([[0], self._pool.power.cumsum(dtype=np.float64)])
+
+    def draw_stretches(
+        self,
+        recordings: Indices,
+        variants: Indices,
+        noisy: float,
+        memory_steps: int,
+        random: np.random.Generator,
+        wavers: bool,
+    ) -> LabelledBatch:
+        """Make an example from a random stretch of each of these recordings, at a random pace."""
+        planned = np.zeros(count := len(recordings), EXAMPLE_PLAN)
+        planned["recording"], planned["variant"] = recordings, variants
+        planned["end"] = self.lengths[recordings]
+        planned["start"] = random.integers(np.maximum(planned["end"] - _STRETCH_FRAMES, 1))
+        planned["stop"] = np.minimum(planned["start"] + _STRETCH_FRAMES, planned["end"])
+        planned["pace"], planned["noisy"] = np.exp(random.normal(0, 0.12, count)), noisy
+        responses = augment.responses(count, random)
+        return self.draw_batch(planned, responses, memory_steps, random, wavers)
 
     def draw_batch(
         self,

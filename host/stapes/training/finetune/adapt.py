@@ -11,8 +11,7 @@ from stapes.acoustic.checkpoint import Checkpoint
 from stapes.acoustic.tdnn import Floats
 from stapes.acoustic.units import SILENCE, STATE_UNITS
 from stapes.training.align.forced import Alignment, Sentence, state_log_posteriors
-from stapes.training.data import augment
-from stapes.training.data.labelled import EXAMPLE_PLAN, LabelledBatch, LabelledSpeech
+from stapes.training.data.labelled import LabelledBatch, LabelledSpeech
 from stapes.training.data.segments import SPEEDS, Segment
 from stapes.training.finetune.contexts import fit_contexts
 from stapes.training.finetune.frame_loss import (
@@ -28,7 +27,6 @@ _RATE = 0.005
 _ANCHOR = 0.1
 # The weight of the frame-level loss, by itself and beside the sequence loss.
 _FRAME_WEIGHTS = 0.1, 0.05
-_STRETCH_FRAMES = 40
 _FEWEST_BATCHES, _MOST_BATCHES = 150, 3000
 _GENERATED_BATCHES, _CONTEXT_BATCHES = 1500, 400
 _FRAMES_A_BATCH = 60
@@ -82,19 +80,11 @@ class _Sampler:
 
     def batch(self, random: np.random.Generator) -> LabelledBatch:
         lengths, own = self._spoken.lengths, len(self._shares)
-        planned = np.zeros(_EXAMPLES, EXAMPLE_PLAN)
-        planned["recording"] = random.integers(own, len(lengths), _EXAMPLES)
-        planned["recording"][:_OWN_EXAMPLES] = random.choice(own, _OWN_EXAMPLES, p=self._shares)
-        planned["variant"] = random.integers(len(SPEEDS), size=_EXAMPLES) * (
-            random.random(_EXAMPLES) < 0.8
-        )
-        planned["end"] = lengths[planned["recording"]]
-        planned["start"] = random.integers(np.maximum(planned["end"] - _STRETCH_FRAMES, 1))
-        planned["stop"] = np.minimum(planned["start"] + _STRETCH_FRAMES, planned["end"])
-        planned["pace"], planned["noisy"] = np.exp(random.normal(0, 0.12, _EXAMPLES)), 0.7
+        recordings = random.integers(own, len(lengths), _EXAMPLES)
+        recordings[:_OWN_EXAMPLES] = random.choice(own, _OWN_EXAMPLES, p=self._shares)
+        variants = random.integers(len(SPEEDS), size=_EXAMPLES) * (random.random(_EXAMPLES) < 0.8)
         memory = self._teacher.shape.memory_steps
-        responses = augment.responses(_EXAMPLES, random)
-        return self._spoken.draw_batch(planned, responses, memory, random, self._wavers)
+        return self._spoken.draw_stretches(recordings, variants, 0.7, memory, random, self._wavers)
 
     def draw(
         self, random: np.random.Generator
