@@ -9,7 +9,7 @@ from stapes.paths import FIRMWARE, PACKAGE
 
 ORDER = [
     *("errors", "paths", "storage", "progress", "names", "toolchain", "sound", "frontend", "rom"),
-    *("vocabulary", "grammar", "acoustic", "generator"),
+    *("vocabulary", "grammar", "forms", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
     *("training.build", "training.train"),
     *("chip", "board", "teaching", "export", "coaching", "report", "cli", "testing", "__main__"),

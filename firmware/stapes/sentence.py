@@ -79,6 +79,10 @@ def slots_of(symbols: dict, words: list[str], records: tuple[int, ...]) -> tuple
             holder.extend([] if joined else [None])
         separator = "" if kind == KIND_CHARACTER else " "
         holder[key] = f"{holder[key]}{separator}{value}" if joined else value
+    if "form" in symbols:
+        from stapes.form import form_slots  # imported only for a form, to save RAM
+
+        return form_slots(symbols["form"], by_depth.get(0, {}), confidences)
     return by_depth.get(0, {}), confidences
 
 

@@ -3,10 +3,8 @@
 // Each has `start(onEvent, onError)` and `stop()`. After `deafen()`, and at first, it reports
 // nothing until `readFrom(index)`, which also forgets whatever was heard before.
 
-import { FRAME_SAMPLES, SAMPLE_RATE } from "./stapes-abi.js";
 import { listen } from "./stapes.js";
 
-const SILENT_FRAMES = (3 * SAMPLE_RATE) / FRAME_SAMPLES; // no working microphone is silent for 3 s
 const MUTED = "The microphone gives no sound. Ask a grown-up to turn it on.";
 const GONE = "The board is not answering. Ask a grown-up to start `stapes coach` again.";
 const POLL_MS = 80;
@@ -16,13 +14,9 @@ export function microphone(recogniser) {
   let deaf = true;
   return {
     async start(onEvent, onError) {
-      let silent = 0;
-      const onFrame = (samples) => {
-        if (samples.some(Boolean)) silent = Infinity; // it works, so stop counting
-        if (++silent === SILENT_FRAMES) onError(new Error(MUTED));
-      };
+      const onMuted = () => onError(new Error(MUTED));
       const gate = { feed: (samples) => (deaf ? [] : recogniser.feed(samples)) };
-      listening = await listen(gate, { onEvent, onFrame, onError });
+      listening = await listen(gate, { onEvent, onMuted, onError });
     },
     stop() {
       deaf = true;

@@ -1,7 +1,7 @@
 // The page of `stapes coach`. The story is only ever put into the page as text.
 
 import { board, microphone } from "./coach-ears.js";
-import { hush, speak } from "./coach-voice.js";
+import { hush, speak } from "./stapes-voice.js";
 import { Coach } from "./stapes-coach.js";
 import { Recogniser } from "./stapes.js";
 

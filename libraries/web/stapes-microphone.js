@@ -1,5 +1,8 @@
 // Connects the browser's microphone to a recogniser.
 
+import { FRAME_SAMPLES, SAMPLE_RATE } from "./stapes-abi.js";
+
+const SILENT_FRAMES = (3 * SAMPLE_RATE) / FRAME_SAMPLES; // no working microphone is silent for 3 s
 const MISSING = "No microphone was found. Plug one in, and try again.";
 const REFUSED =
   "This page is not allowed to use the microphone. Allow it in the browser's settings for this " +
@@ -18,12 +21,15 @@ const UNPROCESSED = { echoCancellation: false, noiseSuppression: false, autoGain
  *
  * `onEvent` gets each event. `onFrame` gets the samples of each 20 ms once they have been heard.
  * `onError` gets an Error if the microphone is lost. If it cannot be started, the promise is
- * rejected. The message of either error is written for the page's visitor.
+ * rejected. The message of either error is written for the page's visitor. `onMuted` is called
+ * if the microphone's first seconds have no sound at all.
  */
-export async function listen(recogniser, { onEvent, onFrame, onError = console.error } = {}) {
+export async function listen(recogniser, options = {}) {
+  const { onEvent, onFrame, onMuted, onError = console.error } = options;
   if (!navigator.mediaDevices) throw new Error(INSECURE);
   let stream, context;
   let listening = true;
+  let silent = 0;
 
   function stop() {
     if (!listening) return;
@@ -48,6 +54,8 @@ export async function listen(recogniser, { onEvent, onFrame, onError = console.e
     const worklet = new AudioWorkletNode(context, "stapes", mono);
     worklet.port.onmessage = ({ data: samples }) => {
       if (!listening) return;
+      if (samples.some(Boolean)) silent = Infinity; // it works, so stop counting
+      if (++silent === SILENT_FRAMES) onMuted?.();
       const events = recogniser.feed(samples);
       onFrame?.(samples);
       events.forEach((event) => onEvent?.(event));

@@ -2,6 +2,7 @@
 // does. Nothing is decided here: the numbers in the arena are only looked up in the symbol table.
 
 import * as abi from "./stapes-abi.js";
+import { formSlots } from "./stapes-form-slots.js";
 
 const field = (record, shift, bits) => (record >>> shift) & ((1 << bits) - 1);
 
@@ -17,7 +18,8 @@ export function sentenceOf(symbols, matched, index, payload) {
     .join(" ");
   const start = payload.byteOffset + abi.P_SLOTS;
   const records = new Uint32Array(payload.buffer, start, payload[abi.P_SLOT_COUNT]);
-  return { text, ...slotsOf(symbols, words, records) };
+  const found = slotsOf(symbols, words, records);
+  return { text, ...(symbols.form ? formSlots(symbols.form, found) : found) };
 }
 
 // Slots are gathered in maps, because a slot may have any name, even `__proto__`.

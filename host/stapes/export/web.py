@@ -53,6 +53,9 @@ def web_files(rom: Rom, settings: Mapping[str, object] | None = None) -> Files:
             for w in story.words
         ]
         files = {name: own for name, own in files.items() if name.startswith("stapes")}
-        files |= library("coach")
+        files |= library("coach") | library("voice")
+    if rom.model.form:
+        about["form"] = json.loads(rom.model.form)
+        files |= library("form") | library("voice")
     described = json.dumps(about, indent=1).encode() + b"\n"
     return files | {"stapes-rom.bin": image, "stapes-rom.json": described}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from stapes.grammar.expand import END, State
 from stapes.grammar.steps import Steps
 from stapes.grammar.syntax import GrammarError
+from stapes.rom.graph import equivalent
 from stapes.toolchain.source import layout
 
 MAX_PLACES = 5000
@@ -191,29 +192,13 @@ def _pushed(places: Automaton) -> Automaton:
 
 
 def minimized(places: Automaton) -> Automaton:
-    """Merge equivalent places by partition refinement.
-
-    Places start in classes by their words, costs and steps, and a class is split until its members'
-    moves lead to the same classes.
-    """
-
-    def numbered(keys: Iterator[object]) -> list[int]:
-        numbers: dict[object, int] = {}
-        return [numbers.setdefault(key, len(numbers)) for key in keys]
-
+    """Merge the places that have the same words, costs and steps from there on."""
     ordered = [sorted(place.moves.items()) for place in places]
-    classes = numbered(
+    keys = (
         (at == 0, places[at].ending, *((word, *move[1:]) for word, move in moves))
         for at, moves in enumerate(ordered)
     )
-    while True:
-        finer = numbered(
-            (own, *(classes[move.to] for _, move in moves))
-            for own, moves in zip(classes, ordered, strict=True)
-        )
-        if finer == classes:
-            break
-        classes = finer
+    classes = equivalent(keys, [[move.to for _, move in moves] for moves in ordered])
     return [
         Place({word: move._replace(to=classes[move.to]) for word, move in moves.items()}, ending)
         for moves, ending in dict(zip(classes, places, strict=True)).values()

@@ -104,7 +104,7 @@ class Grammar:
         for said, own in ways.items():
             if max(map(len, own)) > MAX_CHAIN_STATES:
                 raise StapesError(f'"{said}" is too long for one word: put a space in it')
-        symbols.grammars.append(word)
+        symbols.grammars += [word] * (word not in symbols.grammars)
         loops = components(self.places)
 
         def arcs(at: int, said: str, move: Move) -> list[Arc]:
@@ -285,10 +285,10 @@ def graphs_of(
     vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
 ) -> tuple[dict[str, Graph], str]:
     """Return the graphs that `Vocabulary.numbered` takes, and the ROM's symbol table as text."""
-    symbols, names, graphs = SymbolTable(), [group.name for group in vocabulary.sets], {}
+    symbols, names, graphs = SymbolTable(vocabulary.form), [group.name for group in vocabulary.sets], {}
     for group in vocabulary.sets:
         if group.grammar:
-            word, to = vocabulary.words.index(group.name), names.index(group.leads[group.name])
+            word, to = vocabulary.grammar_word(group.name), names.index(*group.leads.values())
             graphs[group.name] = grammars[group.name].graph(chains, word, to, symbols, word_cost)
     return graphs, symbols.text
 

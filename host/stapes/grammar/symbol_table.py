@@ -4,7 +4,7 @@ It also encodes slot-filling steps as sums, which are the operations that the en
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from stapes.errors import StapesError
 from stapes.grammar.steps import SLOT, SUM, VALUE, Steps
@@ -22,7 +22,8 @@ _ADD, _GIVE = layout.SUM_ADD, layout.SUM_GIVE
 class SymbolTable:
     """A symbol table that grows as graphs are built, so read its `text` after the last of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, form: Mapping[str, object] | None = None) -> None:
+        self._form = {"form": form} if form else {}
         self.grammars: list[int] = []  # the ROM's words that stand for grammars
         self._words: dict[str, int] = {}
         self._names: dict[str, int] = {}
@@ -76,6 +77,7 @@ class SymbolTable:
             "words": " ".join(self._words),
             "names": " ".join(self._names),
             "constants": [json.loads(constant) for constant in self._constants],
+            **self._form,
         }
 
 

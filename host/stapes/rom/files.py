@@ -9,7 +9,7 @@ from typing import Any
 
 from stapes.errors import StapesError
 from stapes.paths import DATA
-from stapes.rom import takes
+from stapes.rom import form, takes
 from stapes.rom.link import Linked, link
 from stapes.rom.model import MODES, Model
 from stapes.rom.parse import BadRomError, parse
@@ -145,8 +145,9 @@ def load(name_or_path: str | Path) -> Rom:
     if not path.is_file() and name in shipped():
         path = DATA / f"{name}.rom"
     try:
-        image, kept = takes.read_parts(path)
-        model = parse(image or kept)
+        image, rest = takes.read_parts(path)
+        described, kept = form.split(rest)
+        model = replace(parse(image or rest), form=described)
     except OSError as error:
         raise StapesError(
             f"cannot read the ROM {name}: {error.strerror}. "
@@ -156,6 +157,8 @@ def load(name_or_path: str | Path) -> Rom:
         raise StapesError(f"{name} {error}") from error
     takes.require_whole(name, kept)
     rom, limit = Rom(name, model, kept), model.budget.rom_bytes
+    if "form" in rom.symbols and not described:
+        raise StapesError(f"{name} is damaged, as its form is not whole: copy or train it again")
     excess = len(rom.image) + model.table_bytes - limit
     if excess > 0 and len(image) + model.table_bytes <= limit:
         return replace(rom, model=shrunk(model, excess))  # this release's code is longer
@@ -178,7 +181,7 @@ def save(model: Model, path: Path, kept: bytes | None = None) -> Rom:
             return save(model, path, kept)
     require_replaceable(path, ROM_FILE)
     rom = Rom(str(path), model, kept)
-    write_whole(path, rom.image + kept)
+    write_whole(path, rom.image + form.encode(model.form) + kept)
     return rom
 
 
@@ -188,7 +191,12 @@ def taught_in(path: Path) -> takes.Entries:
     Raise an error if that file is not safe to replace.
     """
     require_replaceable(path, ROM_FILE)
-    return takes.require_whole(path, takes.read_parts(path)[1]) if path.exists() else []
+    return takes.require_whole(path, takes_in(path)) if path.exists() else []
+
+
+def takes_in(path: Path) -> bytes:
+    """Return the kept takes of a ROM file or of a backup."""
+    return form.split(takes.read_parts(path)[1])[1]
 
 
 def with_takes(entries: takes.Entries, model: Model, name: str) -> Rom:

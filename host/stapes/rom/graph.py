@@ -1,7 +1,8 @@
 """The decoding graph of a set, which has nodes joined by arcs that are chains of HMM states."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from stapes.toolchain.source import layout
 
@@ -76,6 +77,51 @@ def branching(arcs: Sequence[Arc]) -> Iterator[tuple[Arc, int]]:
         same = [own == other for own, other in zip(arc.chain[:-1], previous, strict=False)]
         yield arc, [*same, False].index(False)
         before = arc
+
+
+def equivalent(keys: Iterable[Hashable], onward: Sequence[Sequence[int]]) -> list[int]:
+    """Number the classes of equivalent nodes, by partition refinement.
+
+    Nodes start in classes by their `keys`, and a class is split until the nodes that its members
+    lead to, which `onward` lists, are in the same classes. Classes are numbered as they first occur.
+    """
+
+    def numbered(own: Iterable[Hashable]) -> list[int]:
+        numbers: dict[Hashable, int] = {}
+        return [numbers.setdefault(key, len(numbers)) for key in own]
+
+    classes, finer = [], numbered(keys)
+    while finer != classes:
+        classes = finer
+        pairs = zip(classes, onward, strict=True)
+        finer = numbered((own, *(classes[to] for to in targets)) for own, targets in pairs)
+    return classes
+
+
+def joined(graphs: Sequence[Graph], shares: bool) -> tuple[Graph, list[int]]:
+    """Return the nodes of all the graphs as one list, and the index at which each graph starts.
+
+    With `shares`, nodes from which the same paths lead on become one node.
+    """
+    starts = [0, *accumulate(map(len, graphs))][:-1]
+    placed = [(node, at) for graph, at in zip(graphs, starts, strict=True) for node in graph]
+    classes = [*range(len(placed))]
+    if shares:
+        arcs = [
+            sorted((a.chain, a.cost, a.label, a.sums, a.linked, at + a.to) for a in node.arcs)
+            for node, at in placed
+        ]
+        keys = (
+            (number == at, node.word, node.next_set, node.sums, *(own[:-1] for own in arcs[number]))
+            for number, (node, at) in enumerate(placed)
+        )
+        classes = equivalent(keys, [[arc[-1] for arc in own] for own in arcs])
+    kept: dict[int, Node] = {}
+    for own, (node, at) in zip(classes, placed, strict=True):
+        if own not in kept:
+            moved = tuple(replace(arc, to=classes[at + arc.to]) for arc in node.arcs)
+            kept[own] = replace(node, arcs=moved)
+    return tuple(kept.values()), [classes[at] for at in starts]
 
 
 def narrowed(graph: Graph, numbers: Mapping[int, int]) -> Graph:

@@ -13,7 +13,7 @@ from stapes.errors import StapesError
 from stapes.frontend import filterbank
 from stapes.frontend.identity import identity
 from stapes.rom import weights
-from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching
+from stapes.rom.graph import MAX_ARCS, MAX_NODES, Sums, branching, joined
 from stapes.rom.model import MODES, Block, Model, Teaching, Word
 from stapes.rom.story import COST_FIELDS, Story
 from stapes.toolchain import thumb
@@ -236,8 +236,12 @@ def _add_story(image: _Image, story: Story, at: int) -> None:
 
 
 def _add_sets(image: _Image, model: Model) -> None:
-    """Add the sets and their graphs to the image. Identical chains and sums are stored once."""
-    nodes = [node for word_set in model.sets for node in word_set.graph]
+    """Add the sets and their graphs to the image. Identical chains and sums are stored once.
+
+    So are the nodes that several grammars have in common.
+    """
+    shares = sum(own.sentences for own in model.sets) > 1
+    nodes, starts = joined([own.graph for own in model.sets], shares)
     arc_count = sum(len(node.arcs) for node in nodes)
     if len(nodes) > MAX_NODES or arc_count > MAX_ARCS:
         raise StapesError(
@@ -258,18 +262,17 @@ def _add_sets(image: _Image, model: Model) -> None:
         steps = (kind << layout.SUM_BITS | operand for kind, operand in sums)
         return stored(*filter(None, steps), 0)  # "add 0" is left out, as 0 ends the sums
 
-    set_rows, node_rows, arc_rows = [], [], []
-    for word_set in model.sets:
-        first = 1 + len(node_rows)
-        set_rows.append(word_set.fields(first))
-        for node in word_set.graph:
-            ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
-            node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))
-            for arc, shared in branching(node.arcs):
-                chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
-                to = first + arc.to | shared << layout.NODE_BITS
-                sums = sums_at(arc.sums) if arc.linked else 0
-                arc_rows.append((chain, to, arc.cost | arc.label << 8, sums))
+    # In a ROM, nodes are numbered from 1.
+    set_rows: list = [own.fields(1 + at) for own, at in zip(model.sets, starts, strict=True)]
+    node_rows, arc_rows = [], []
+    for node in nodes:
+        ending = abi.NO_WORD if node.word is None else node.word | node.next_set << 8
+        node_rows.append((layout.FIRST_ARC + len(arc_rows), ending, sums_at(node.sums)))
+        for arc, shared in branching(node.arcs):
+            chain = stored(*arc.chain[:-1], arc.chain[-1] | layout.STATE_LAST)
+            to = 1 + arc.to | shared << layout.NODE_BITS
+            sums = sums_at(arc.sums) if arc.linked else 0
+            arc_rows.append((chain, to, arc.cost | arc.label << 8, sums))
     node_rows.append((layout.FIRST_ARC + len(arc_rows), abi.NO_WORD, 0))
     set_rows.append((len(node_rows),))
     arc_rows.append((0, 0))  # this sentinel shares no states with the last arc

@@ -195,6 +195,7 @@ class Model:
     symbols: str = ""  # the symbol table, as JSON that names a grammar's words and slots
     teaching: Teaching | None = None
     story: Story | None = None  # with a story there are no words, and the one set is empty
+    form: str = ""  # JSON that describes a web form's fields; it is not part of the image
 
     @property
     def table_bytes(self) -> int:

@@ -7,6 +7,8 @@ is refused here.
 import struct
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +17,7 @@ from numpy.typing import DTypeLike
 
 from stapes.frontend.identity import identity
 from stapes.rom import weights
-from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Node, Sums
+from stapes.rom.graph import MAX_ARCS, MAX_CHAIN_STATES, MAX_NODES, Arc, Graph, Node, Sums
 from stapes.rom.link import unit_type
 from stapes.rom.migrate import in_current_format
 from stapes.rom.model import (
@@ -270,7 +272,11 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
         steps = run(at, _MAX_SUMS, lambda halfword: not halfword)[:-1]
         return tuple(divmod(step, 1 << layout.SUM_BITS) for step in steps)
 
-    def arc(number: int, nodes: range) -> Arc:
+    nodes = range(1, row(layout.R_SETS, layout.SET_BYTES, len(names))[layout.SET_NODE])
+    _require(nodes.stop <= MAX_NODES + 1, "sets")
+
+    @cache
+    def arc(number: int) -> Arc:
         at, to, packed, sums_at = row(layout.R_ARCS, layout.ARC_BYTES, number)
         states = run(at, MAX_CHAIN_STATES, lambda halfword: halfword & layout.STATE_LAST)
         to &= layout.NODE_MASK
@@ -278,23 +284,22 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
         _require(highest < fields[layout.R_UNIT_COUNT] and to in nodes, "words")
         chain = tuple(state & ~layout.STATE_LAST for state in states)
         own = sums(sums_at) if sums_at else ()
-        return Arc(chain, to - nodes.start, packed & 255, packed >> 8, own, bool(sums_at))
+        return Arc(chain, to, packed & 255, packed >> 8, own, bool(sums_at))
 
-    def node(number: int, nodes: range) -> Node:
+    @cache
+    def node(number: int) -> Node:
         first, ending, sums_at = row(layout.R_NODES, layout.NODE_BYTES, number)
         end = row(layout.R_NODES, layout.NODE_BYTES, number + 1)[layout.NODE_ARC]
         _require(first <= end <= layout.FIRST_ARC + MAX_ARCS and ending >> 8 < len(names), "words")
-        arcs = tuple(arc(own, nodes) for own in range(max(first, layout.FIRST_ARC), end))
+        arcs = tuple(map(arc, range(max(first, layout.FIRST_ARC), end)))
         word = None if ending & 255 == abi.NO_WORD else ending & 255
         return Node(arcs, word, ending >> 8, sums(sums_at))
 
     sets = []
     for number, name in enumerate(names):
         own_row = row(layout.R_SETS, layout.SET_BYTES, number)
-        first = own_row[layout.SET_NODE]
-        nodes = range(first, row(layout.R_SETS, layout.SET_BYTES, number + 1)[layout.SET_NODE])
-        _require(0 < nodes.start < nodes.stop <= MAX_NODES + 1, "sets")
-        graph = tuple(node(own, nodes) for own in nodes)
+        _require(own_row[layout.SET_NODE] in nodes, "sets")
+        graph = _reached(own_row[layout.SET_NODE], node)
         stored: dict[str, Any] = {field: own_row[index] for field, index in SET_FIELDS.items()}
         found = WordSet(name, graph, **stored | {"sentences": bool(stored["sentences"])})
         _require(max(found.wait_steps, found.stray_cost) <= 255, "sets")
@@ -304,3 +309,15 @@ def _sets(image: bytes, fields: list[int], names: list[str]) -> tuple[WordSet, .
         _require(max(found.then, found.taught_next) < len(names), "sets")
         sets.append(found)
     return tuple(sets)
+
+
+def _reached(first: int, node: Callable[[int], Node]) -> Graph:
+    """Return the graph that starts at a node of the ROM. Other sets may share some of its nodes."""
+    found, fresh = {first}, {first}
+    while fresh := {arc.to for at in fresh for arc in node(at).arcs} - found:
+        found |= fresh
+    places = {old: new for new, old in enumerate([first, *sorted(found - {first})])}
+    return tuple(
+        replace(node(old), arcs=tuple(replace(arc, to=places[arc.to]) for arc in node(old).arcs))
+        for old in places
+    )

@@ -38,7 +38,7 @@ def decode(kept: bytes) -> tuple[Entries, list[str]]:
 
 
 def read_parts(path: Path) -> tuple[bytes, bytes]:
-    """Split a ROM file into its image and its takes. Any other file has an empty image."""
+    """Split a ROM file into its image and what follows it. Any other file has an empty image."""
     with path.open("rb") as file:
         content = file.read(_MAX_FILE_BYTES)
     if not content.startswith(abi.MAGIC):

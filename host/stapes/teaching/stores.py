@@ -13,6 +13,7 @@ from stapes.chip.wire.port import Port
 from stapes.chip.wire.repl import BoardError, Repl
 from stapes.errors import StapesError
 from stapes.rom import Rom, save, shipped, takes
+from stapes.rom.files import takes_in
 from stapes.storage import require_replaceable, write_keeping_earlier
 
 _UPLOAD = f"{FOLDER}/upload"
@@ -82,7 +83,7 @@ class Store(ABC):
     def restore(self, path: Path) -> list[str]:
         """Add the takes of a backup or a ROM file, and return messages about any damage in it."""
         try:
-            entries, damage = takes.decode(takes.read_parts(path)[1])
+            entries, damage = takes.decode(takes_in(path))
         except OSError as error:
             raise StapesError(f"cannot read {path}: {error.strerror}") from error
         if not entries:

@@ -50,11 +50,13 @@ def choose(
     others: Sequence[Path] = (),
     noise: Sequence[Path] = (),
     seed: int = 0,
+    grammars: dict[str, Grammar] | None = None,
 ) -> Sources:
     """Sort the user's folders into training data and held-out data.
 
     `words` may be a list or a vocabulary file. Recordings of the folders' other words become sounds
-    to reject. A folder with transcripts is read as sentences, unless `words` is empty.
+    to reject. A folder with transcripts is read as sentences, unless `words` is empty. The
+    vocabulary's grammars are read from their files, unless `grammars` has them already.
     """
     if not (folders or words):
         raise StapesError('there is nothing to learn: give --words "a,b c", or a folder')
@@ -99,7 +101,7 @@ def choose(
     return Sources(
         vocabulary,
         pronounced,
-        read_grammars(vocabulary),
+        grammars or read_grammars(vocabulary),
         [clip for clip in clips if clip not in held],
         [clip for clip in clips if clip in held],
         sum(split.strangers for split in splits),

@@ -20,6 +20,7 @@ from stapes.training.build.assemble import (
     assemble,
     candidates,
     fits_with_ease,
+    has_room,
     require_limits,
 )
 from stapes.training.build.calibrate import HeldOut, calibrate
@@ -149,6 +150,11 @@ def train(
             model = calibrate(model, vocabulary, held, tuned, specialised, fitted)
             advance()
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt, heard)
+
+
+def fits(sources: Sources, budget: Budget) -> bool:
+    """Whether `train` would find room for a vocabulary of grammars."""
+    return has_room(_typed(sources, load_checkpoint()), budget)
 
 
 def _first_draft(sources: Sources, budget: Budget) -> Draft:

@@ -32,7 +32,8 @@ class Set:
     timeout_s: float = 0  # 0 means that the set never times out.
     then: str | None = None  # the set that a time-out leads to; None means the first set
     next: str | None = None  # the set that follows a word that is not in `leads`
-    # A grammar's file or ready name. `leads` then holds only the set's own name.
+    # A grammar's file or ready name. `leads` then holds one word, which stands for every sentence.
+    # It is the name of this set or, for the sets of a form, of the first one.
     grammar: str | None = None
     pauses: Pauses = field(default_factory=Pauses)  # for a grammar
 
@@ -56,6 +57,7 @@ class Vocabulary:
     alarms_per_hour: float = DEFAULT_ALARMS_PER_HOUR  # for each word, in spot mode
     word_alarms_per_hour: dict[str, float] = field(default_factory=dict)
     said: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the user's own pronunciations
+    form: dict[str, object] = field(default_factory=dict)  # for the symbol table of a web form
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Vocabulary":
@@ -69,7 +71,7 @@ class Vocabulary:
 
     @property
     def grammars(self) -> dict[str, str]:
-        """The words that stand for grammars, each with its file or ready name."""
+        """The sets that are grammars, each with its file or ready name."""
         return {group.name: group.grammar for group in self.sets if group.grammar}
 
     @property
@@ -86,6 +88,11 @@ class Vocabulary:
         """Return every pair of words from `among` that are in the same set."""
         members = (sorted(word for word in group.leads if word in among) for group in self.sets)
         return list(dict.fromkeys(pair for words in members for pair in combinations(words, 2)))
+
+    def grammar_word(self, name: str) -> int:
+        """Return the number of the word that stands for the sentences of the set `name`."""
+        (word,) = next(group.leads for group in self.sets if group.name == name)
+        return self.words.index(word)
 
     def rate(self, word: str) -> float:
         """Return the target rate of false alarms an hour for `word`."""

@@ -94,6 +94,11 @@ def assemble(draft: Draft, budget: Budget) -> Model:
     raise too_large(draft, budget, min(needs))
 
 
+def has_room(draft: Draft, budget: Budget) -> bool:
+    """Whether a grammar fits the budget, with as much pruning as `assemble` allows."""
+    return rom_needed(next(candidates(draft, budget))(0)) - budget.rom_bytes <= _MOST_PRUNED_BYTES
+
+
 def grammar_chains(draft: Draft, budget: Budget) -> Callable[[Pronunciation], Chain]:
     """Return the chains of a grammar's words, with only the contexts that there is room for."""
     contexts = _most_contexts(next(candidates(draft, budget))) or 0

@@ -148,7 +148,7 @@ def _generated(
     """Return the vocabulary's utterances, other speech, and more of both to hold out."""
     other, number = other_speech(generator, progress), sources.vocabulary.words.index
     kinds = [
-        [(number(name), sentence) for sentence in sentences_of(grammar)]
+        [(sources.vocabulary.grammar_word(name), sentence) for sentence in sentences_of(grammar)]
         for name, grammar in adapted_grammars(sources).items()
     ]
     kinds += [[(number(w), reading) for w, own in words.items() for reading in own.readings]]

@@ -1,4 +1,4 @@
-// Speaks with one of the computer's own voices. An online voice would send the story's words away.
+// Speaks with one of the computer's own voices. An online voice would send the page's words away.
 
 const ECHO_MS = 350; // the room still rings with the voice for this long
 const START_MS = 2500;
@@ -12,10 +12,10 @@ const voices = () => globalThis.speechSynthesis?.getVoices() ?? [];
 voices(); // a browser starts to load its voices when it is first asked for them
 
 /** Say some text. Once the room is quiet again, resolve to whether a voice said it. */
-export async function speak(text) {
+export async function speak(text, rate = 0.85) {
   const english = voices().filter((own) => own.localService && /^en/i.test(own.lang));
   if (!globalThis.speechSynthesis || (voices().length && !english.length)) return false;
-  const utterance = Object.assign(new SpeechSynthesisUtterance(text), { lang: "en", rate: 0.85 });
+  const utterance = Object.assign(new SpeechSynthesisUtterance(text), { lang: "en", rate });
   if (english.length) utterance.voice = english.find((own) => own.default) ?? english[0];
   const spoke = await new Promise((resolve) => {
     // Some browsers never report the end, or never start.
