@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.acoustic.checkpoint import BASE, LARGE, Checkpoint, load_checkpoint, save_checkpoint
+from stapes.acoustic.checkpoint import BASE, LARGE, NARROW, Checkpoint, load_checkpoint, save_checkpoint
 from stapes.acoustic.endings import PAIRS, ending_units
 from stapes.acoustic.tdnn import Floats
 from stapes.frontend import features
@@ -112,5 +112,5 @@ def _viterbi(sentence: _Sentence, rows: Floats, units: Floats) -> tuple[float, N
 
 
 if __name__ == "__main__":
-    for path in BASE, LARGE:
+    for path in BASE, LARGE, NARROW:
         save_checkpoint(with_endings(load_checkpoint(path)), path)

@@ -11,7 +11,7 @@ ORDER = [
     *("errors", "paths", "storage", "progress", "names", "toolchain", "sound", "frontend", "rom"),
     *("vocabulary", "grammar", "forms", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
-    *("training.build", "training.train"),
+    *("training.build", "training.train", "training.form"),
     *("chip", "board", "teaching", "export", "coaching", "report", "cli", "testing", "__main__"),
 ]
 

@@ -401,7 +401,7 @@ BLOCK_BYTES = const(32)
 BLOCK_OFFSET_BITS = const(11)  # the bits that a block's offset takes in a stage's value
 
 # These are the indexes of a set's fields, each of which is a u16.
-SET_NODE = const(0)  # the first node of its graph, which ends where the next set's starts
+SET_NODE = const(0)  # the first node of its graph; grammars may share their other nodes
 SET_WAIT = const(1)  # the number of steps for which spot mode waits for a better word
 SET_PAUSE = const(2)  # the number of steps without speech that end an utterance
 SET_TIMEOUT = const(3)  # the number of steps until it times out, or 0 if it never does

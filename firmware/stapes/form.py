@@ -5,8 +5,8 @@ can share their arcs. Nothing is decided here. The symbol table's `form` has the
 fields and the `values` of their options.
 """
 
-# The lower-case letter stands for "oh", which is the digit among digits, and otherwise the letter.
-CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ -o"
+# The question mark stands for "oh", which is the digit among digits, and otherwise the letter.
+CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz -@._?"
 
 
 def form_slots(form: dict, parts: dict, confidences: dict) -> tuple[dict, dict]:
@@ -29,7 +29,7 @@ def _value(form: dict, parts: dict) -> object:
         return form["values"][parts["option"]]
     if "characters" in parts:
         text = "".join([CHARACTERS[own] for own in parts["characters"]])
-        return text.replace("o", "0" if text.replace("o", "").isdigit() else "O")
+        return text.replace("?", "0" if text.replace("?", "").isdigit() else "O")
     if "text" in parts:
         said = parts["text"] if isinstance(parts["text"], list) else [parts["text"]]
         return "".join([str(own).lower() if isinstance(own, bool) else str(own) for own in said])

@@ -145,7 +145,7 @@ export class Dialogue {
       // correction. "Oh" between letters and digits may be either.
       const goesOn = latest && words.length === value.length;
       isUnclear = goesOn && Boolean(field.problem(latest.after + value));
-      isUnclear ||= words.includes("O") && /\dO|O\d/.test(value);
+      isUnclear ||= words.includes("O") && /\dO|O\d/i.test(value);
       if (goesOn && !field.problem(latest.after + value)) value = latest.after + value;
     } else if (typeof value === "number") {
       // This may be the rest of a number that had a pause in it.

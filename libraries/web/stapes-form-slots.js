@@ -1,6 +1,6 @@
 // Writes a sentence's value as a web form would send it, as firmware/stapes/form.py does.
 
-const CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ -o";
+const CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz -@._?";
 
 const two = (number) => String(number).padStart(2, "0");
 
@@ -21,7 +21,7 @@ function valueOf(values, { option, characters, text, month, day, time, ...parts 
   if (text !== undefined) return [text].flat().join("");
   if (characters) {
     const spelt = characters.map((own) => CHARACTERS[own]).join("");
-    return spelt.replaceAll("o", /^o*\d[\do]*$/.test(spelt) ? "0" : "O");
+    return spelt.replaceAll("?", /^\?*\d[\d?]*$/.test(spelt) ? "0" : "O");
   }
   const { century, year = 0, number = 0, tenths = 0, hundredths = 0, minus } = parts;
   const date = month && `${century}${two(year)}-${two(month)}${day ? `-${two(day)}` : ""}`;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recipes.command import Options, run_recipe
 from recipes.voices import require_voices
-from stapes.acoustic.checkpoint import BASE, LARGE
+from stapes.acoustic.checkpoint import BASE, LARGE, NARROW
 from stapes.paths import DATA
 
 # The benchmarks measure typed words with this checkpoint, which has never heard `commands`.
@@ -25,6 +25,7 @@ def _build(options: Options) -> dict[Path, Path]:
     return {
         made.base: BASE,
         made.large: LARGE,
+        made.narrow: NARROW,
         made.unheard_base: UNHEARD_BASE,
         made.teach_rom: TEACH,
     }

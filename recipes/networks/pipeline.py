@@ -33,6 +33,7 @@ class Results:
 
     base: Path
     large: Path
+    narrow: Path
     unheard_base: Path  # the checkpoint that has never heard `commands`
     teach_rom: Path
 
@@ -137,6 +138,7 @@ def run(
     unheard, unheard_file = checkpoint("unheard", settings.unheard, None)
     base, base_file = checkpoint("base", settings.base, unheard)
     _, large_file = checkpoint("large", settings.large, base, **settings.large_thresholds)
+    _, narrow_file = checkpoint("narrow", settings.narrow, base)
     teach = stages.run(
         "5-export-teach",
         export_teach,
@@ -148,4 +150,4 @@ def run(
         password_trials=settings.password_trials,
         depends_on=engine,
     )
-    return Results(base_file, large_file, unheard_file, teach / TEACH_ROM)
+    return Results(base_file, large_file, narrow_file, unheard_file, teach / TEACH_ROM)

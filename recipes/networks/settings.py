@@ -1,7 +1,7 @@
 """Every setting of the recipe. No stage imports this module: each is handed its own part."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from recipes.networks.calibrate import Calibration
 from recipes.networks.losses import LossWeights
@@ -13,12 +13,15 @@ from stapes.acoustic.tdnn import Shape
 
 _BASE_SHAPE = Shape((2, 2, 2), (336, 352, 344))
 _LARGE_SHAPE = Shape((2, 2, 2, 2, 2), (400, 432, 432, 432, 448))  # 76 KB of a budget of 128
+_NARROW_SHAPE = Shape((2, 2, 2), (256, 256, 256))  # It leaves 18 KB of ROM for a form's grammars.
 _TEACH_SHAPE = Shape((2, 2, 2), (248, 248, 264))  # It is narrower, to leave ROM for templates.
 
 # The shares of the single examples and of the word pairs, first without `commands` and then with.
 _SINGLES = {"reading": 53, "volunteers": 25, "learners": 14, "connected": 14}
 _SINGLES |= {"others": 2, "bank": 12, "synthetic": 14, "numbers": 20, "arabic": 3, "takes": 5}
 _ALL_SINGLES = _SINGLES | {"commands": 27}
+# A form has many digits and letters, and is in English.
+_NARROW_SINGLES = _ALL_SINGLES | {"connected": 32, "volunteers": 36, "arabic": 1, "takes": 2}
 _WORDS = {"arabic": 30, "takes": 30, "reading": 28, "connected": 12}
 _ALL_WORDS = _WORDS | {"reading": 18, "commands": 12}
 _SPEAKERS = {"arabic": 30, "takes": 25, "commands": 30, "connected": 15}
@@ -63,6 +66,7 @@ class Settings:
     unheard: Training  # the base network, before it has heard `commands`
     base: Training  # the same network's further training, on everything
     large: Training  # a larger network, which is grown from that one
+    narrow: Training  # a smaller one for forms, which is pruned from it and learns no embedding
     teach: Training
     context_batches: int
     speaker_batches: int
@@ -102,6 +106,14 @@ FULL = Settings(
         14000,
         0.015,
         4,
+    ),
+    narrow=Training(
+        _NARROW_SHAPE,
+        DataMix(64, _NARROW_SINGLES, 0, {}, 0, {}),
+        replace(_BASE_WEIGHTS, words=0),
+        14000,
+        0.012,
+        5,
     ),
     teach=Training(_TEACH_SHAPE, _TEACH_MIX, _TEACH_WEIGHTS, 10000, seed=3),
     context_batches=1000,

@@ -20,6 +20,7 @@ from recipes.stages import Output
 from stapes.acoustic.tdnn import Floats, Network, Pass, Shape, Weights, initial_weights, rounded
 from stapes.acoustic.units import STATE_UNITS, STATES
 from stapes.storage import write_whole
+from stapes.training.finetune.words import pruned
 
 SAVE_EVERY_STEPS = 100
 
@@ -50,7 +51,7 @@ def train(
     start: Output | None,
     device: str,
 ) -> None:
-    """Train a network from random weights, or grow it from that of the stage `start`.
+    """Train a network from random weights, or grow or prune it from that of the stage `start`.
 
     A step's random numbers depend only on the seed and the step's number. So the weights and the
     optimisers' state are all that a run needs in order to resume exactly.
@@ -60,7 +61,7 @@ def train(
     sampler = Sampler(data, alignments, settings.mix, shape.memory_steps)
     offsets = score_offsets(data, alignments)
     del data  # the sampler has its own copy
-    model = Tdnn(shape, _initial(settings, start)).to(device)
+    model = Tdnn(shape, _initial(settings, start, sampler)).to(device)
     trainer = _Trainer(model, sampler, offsets, settings, folder / _PROGRESS)
     # NumPy's matrices are small here, and its threads would only compete with PyTorch's.
     with threadpool_limits(1, "blas"):
@@ -90,10 +91,12 @@ def load_history(stage: Output) -> list[dict]:
     return json.loads((stage / _HISTORY).read_bytes())
 
 
-def _initial(settings: Training, start: Output | None) -> Weights:
+def _initial(settings: Training, start: Output | None, sampler: Sampler) -> Weights:
     random = np.random.default_rng(settings.seed)
     if start:
-        return grown(load_network(start), settings.shape, random)
+        earlier, width = load_network(start), max(settings.shape.hidden_units)
+        narrowed = pruned(earlier, width, sampler.typical_inputs(random.spawn(1)[0]))
+        return grown(narrowed, settings.shape, random)
     weights = initial_weights(settings.shape, STATE_UNITS.stop, random)
     weights["unit bias"][STATE_UNITS] = -np.log(STATES)
     return weights

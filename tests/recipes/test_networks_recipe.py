@@ -66,6 +66,7 @@ QUICK = replace(
     unheard=small(FULL.unheard, 120),
     base=small(FULL.base, 12),
     large=small(FULL.large, 4),
+    narrow=small(FULL.narrow, 4),
     teach=small(FULL.teach, 30),
     context_batches=4,
     speaker_batches=12,
@@ -246,11 +247,13 @@ def test_a_changed_input_reruns_only_the_stages_that_depend_on_it(tiny, tmp_path
     every = rerun()
     assert sorted({name[0] for name in every}) == list("123456")
     large = ["4-train-large", "5-export-large", "6-calibrate-large"]
+    narrow = ["4-train-narrow", "5-export-narrow", "6-calibrate-narrow"]
     assert rerun(calibration=FULL.calibration) == [name for name in every if name > "6"]
     assert rerun(base=FULL.base) == sorted(
-        ["4-train-base", "5-export-base", "6-calibrate-base", *large]
+        ["4-train-base", "5-export-base", "6-calibrate-base", *large, *narrow]
     )
     assert rerun(large=FULL.large) == large
+    assert rerun(narrow=FULL.narrow) == narrow
     assert rerun(teach=FULL.teach) == ["4-train-teach", "5-export-teach"]
     assert rerun(flat_start_iterations=1) == [name for name in every if name > "3"]
 
@@ -270,7 +273,7 @@ def test_a_changed_input_reruns_only_the_stages_that_depend_on_it(tiny, tmp_path
 def test_the_shipped_files_are_replaced_only_when_asked(results, tiny, work, tmp_path, monkeypatch):
     monkeypatch.setattr(settings, "FULL", QUICK)
     made = {"BASE": results.base, "UNHEARD_BASE": results.unheard_base, "TEACH": results.teach_rom}
-    made["LARGE"] = results.large
+    made |= {"LARGE": results.large, "NARROW": results.narrow}
     for name in made:
         monkeypatch.setattr(build, name, tmp_path / name)
     command = [str(tiny.folder), f"--more-speech={tiny.more_speech}", f"--work={work}", "--jobs=1"]

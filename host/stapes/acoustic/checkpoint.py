@@ -39,6 +39,7 @@ from stapes.toolchain.source import layout
 
 BASE = DATA / "base.npz"
 LARGE = DATA / "large.npz"  # for a budget with room for twice the weights
+NARROW = DATA / "narrow.npz"  # for a web form, whose grammars need a quarter of the default ROM
 _FORMAT_VERSION = 1
 _ENDINGS_SHAPE = ENDING_UNITS, layout.MAX_OUTPUTS + 1
 

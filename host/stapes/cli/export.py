@@ -5,6 +5,7 @@ Any taught words and passwords come along.
 
 import argparse
 from pathlib import Path
+from urllib.parse import quote
 
 from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, warn
@@ -51,6 +52,11 @@ def run(args: argparse.Namespace) -> int:
             "Put the folder on a web server, and import stapes.js. "
             f"{page_of(rom)} is a whole example."
         )
+        if rom.model.form:
+            advice = (
+                "Put the folder on your web server, and add this tag to the form's page, with the "
+                f'folder\'s address:\n<script type="module" src="{quote(args.web.resolve().name)}/stapes-form.js"></script>'
+            )
         if rom.passwords:
             warn("this ROM holds passwords, and anyone who can open the page can copy them")
     for name in kept:

@@ -1,4 +1,4 @@
-"""Make a ROM from typed words, a grammar, recordings, or any of them together, or from a story."""
+"""Make a ROM from typed words, a grammar or recordings, or from a story or a web form."""
 
 import argparse
 import math
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from stapes.chip import open_chip
 from stapes.cli.evaluate import show
+from stapes.cli.form import show_form
 from stapes.cli.output import err, out, progress, warn
 from stapes.cli.story import add_say_argument, guesses
 from stapes.errors import StapesError
@@ -21,6 +22,7 @@ from stapes.training.build.calibrate import ENOUGH_TALK_SECONDS
 from stapes.training.build.forecast import forecast
 from stapes.training.build.story_model import story_model
 from stapes.training.build.story_speech import specialised
+from stapes.training.form import fitting_form, form_model
 from stapes.training.sources import Sources, choose
 from stapes.training.train import Trained, train
 from stapes.vocabulary.file import ALARM_RATES
@@ -60,6 +62,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--story",
         metavar="FILE",
         help=f"a text for `stapes coach`, or a shipped one: {', '.join(shipped_stories())}",
+    )
+    which.add_argument(
+        "--form", metavar="PAGE.html", type=Path, help="a web page whose forms are to be spoken"
     )
     add_say_argument(parser)
     for option, meaning in [
@@ -132,6 +137,9 @@ def run(args: argparse.Namespace) -> int:
     if args.story is not None:
         _train_story(args, budget)
         return 0
+    if args.form is not None:
+        _train_form(args, budget)
+        return 0
     if args.say:
         raise StapesError("--say is for --story: give other words a `say` in a vocabulary file")
     words = args.vocabulary or args.words
@@ -167,6 +175,19 @@ def _train_story(args: argparse.Namespace, budget: Budget) -> None:
     if not args.quick:
         model = story_model(text, budget, specialised(text, args.seed, args.batches, _phase))
     out.print(f"\n{_written(save(model, args.output))}")
+
+
+def _train_form(args: argparse.Namespace, budget: Budget) -> None:
+    if args.say or args.mode or args.false_alarms:
+        raise StapesError("a form takes no --say, --mode or --false-alarms: use data-say in the page")
+    form = fitting_form(args.form, budget)
+    show_form(form, budget)
+    sources = choose(args.folders, form.vocabulary, args.other, args.noise, args.seed, form.grammars)
+    if args.folders and not sources.sentences:
+        raise StapesError("a form learns only from recordings that have a transcripts.tsv")
+    model = form_model(form, sources, budget, args.seed, args.batches, _phase, warn)
+    out.print(f"\n{_written(save(model, args.output))}")
+    out.print(f"To add it to the page, run: stapes export {args.output} --web stapes")
 
 
 def _written(rom: Rom) -> str:

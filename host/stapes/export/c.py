@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from stapes.errors import StapesError
 from stapes.export.c_text import identifiers, literal, remark
 from stapes.export.folder import Files, library, write_folder
 from stapes.export.image import layout_id, self_contained, silence_samples
@@ -26,6 +27,8 @@ def export_c(rom: Rom, folder: Path) -> list[str]:
 
 
 def c_files(rom: Rom) -> Files:
+    if rom.model.form:
+        raise StapesError(f"{rom.name} holds a web form: export it with --web, or flash it")
     texts = {"stapes_rom.h": _header(rom), ROM_SOURCE: _source(rom)}
     files = library("c")
     if rom.model.story:

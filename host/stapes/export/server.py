@@ -14,7 +14,7 @@ from stapes.export.folder import Files
 
 _ADDRESS = "127.0.0.1"
 _MOST_PORT = 65535
-_MOST_POSTED_BYTES = 1000
+_MOST_POSTED_BYTES = 64 * 1024
 # The `mimetypes` module is not used, because on Windows it believes the registry, where .js is
 # often text/plain. A browser then refuses to run the module.
 _TYPES = {

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from stapes.errors import StapesError
@@ -12,6 +12,7 @@ from stapes.forms.values import either
 
 _TOO_LARGE = "no ROM has room for all that could be said to it"
 NO_ROOM = "the ROM has no room for it"
+_MOST_RETRIED = 12
 
 
 def fitted(page: Sequence[Section], fits: Callable[[Form], bool]) -> Form:
@@ -32,19 +33,23 @@ def fitted(page: Sequence[Section], fits: Callable[[Form], bool]) -> Form:
             reasons[own.field] = _TOO_LARGE
     largest = sorted(reversed(sizes), key=sizes.__getitem__, reverse=True)
 
-    def without(count: int) -> Form:
-        return Form.of(page, {*reasons, *largest[:count]})
-
-    def has_room(count: int) -> bool:
+    def has_room(left_out: Collection[Field]) -> bool:
         try:
-            return fits(without(count))
+            return fits(Form.of(page, {*reasons, *left_out}))
         except StapesError:
             return False
 
-    count = 0 if sizes and has_room(0) else bisect_left(range(len(sizes)), True, key=has_room)
-    reasons |= dict.fromkeys(largest[:count], NO_ROOM)
+    left_out: list[Field] = []
+    if not has_room(left_out):
+        counts = range(len(largest))
+        left_out = largest[: bisect_left(counts, True, 1, key=lambda n: has_room(largest[:n]))]
+        # The sizes are only estimates, and the last field to go may have made more room than needed.
+        for field in left_out[-2::-1][:_MOST_RETRIED]:
+            fewer = [own for own in left_out if own is not field]
+            left_out = fewer if has_room(fewer) else left_out
+    reasons |= dict.fromkeys(left_out, NO_ROOM)
     in_order = (field for section in page for field in section.fields if field in reasons)
-    return replace(without(count), unserved={field: reasons[field] for field in in_order})
+    return replace(Form.of(page, reasons), unserved={field: reasons[field] for field in in_order})
 
 
 def _size(rule: str) -> int:

@@ -112,13 +112,17 @@ def _says(*elements: Element | None) -> tuple[str, ...]:
 
 class _Reader:
     def __init__(self, document: Document, groups: list[list[Element]]) -> None:
-        self._document, self._neighbours = document, document.neighbours()
+        self._document = document
         self._counts = Counter[tuple[str, str]]()
-        self._labels: dict[Element | None, Element] = {}
+        self._labels: dict[Element, Element] = {}
         for label in document.root.iter("label"):
             inner = (own for own in label.iter() if own.tag in CONTROLS and _type(own) != "hidden")
             named = document.by_id.get(label.get("for")) if label.get("for") else next(inner, None)
-            self._labels.setdefault(named, label)
+            if named is None or named.tag not in CONTROLS:
+                label.tag = "span"  # it labels nothing, but its text is still beside a field
+            else:
+                self._labels.setdefault(named, label)
+        self._neighbours = document.neighbours()
         self._types: dict[Element, list[str]] = defaultdict(list)  # of the fields in each element
         for first, *_ in groups:
             for holder in document.ancestors(first):

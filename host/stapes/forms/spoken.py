@@ -5,11 +5,10 @@ values, the commands, and that one field's values by themselves. Fields that wou
 share it, and the linker stores the arcs that several sets have in common only once.
 """
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from stapes.errors import StapesError
@@ -27,9 +26,10 @@ COMMANDS = ("next", "back", "clear", "undo", "submit", "what can I say")
 _SWITCHES, _ANSWERS = ("stop listening", "start listening"), ("yes", "no")
 # A value is entered within a second of its end. After a longer pause, a label has moved the focus,
 # and the value that follows is heard by itself.
-_PAUSES = Pauses(0.36, 0.68, 2.0)
+_PAUSES = Pauses(0.36, 0.68, 1.0)
 # Radio operators say these two of the NATO alphabet otherwise than the dictionary does.
 _SAID = {"kilo": ("K IY L OW",), "quebec": ("K EH B EH K",)}
+_PAIRS_NAMED = 3
 _COMPARED = ("min", "max", "step", "pattern", "inputmode", "data-say")
 
 
@@ -71,7 +71,7 @@ class Form:
                 except StapesError as error:
                     raise StapesError(f"in the field {field}: {error}") from error
             if fields:
-                names = phrases(section.title, section.says)
+                names = phrases(section.title, section.says) or fields[0].names[:1]
                 names = _distinct(names, [own.names for own in sections])
                 names = names or phrases(f"part {len(sections) + 1}")
                 sections.append(SpokenSection(section.title or names[0].text, names, fields))
@@ -123,9 +123,9 @@ class Form:
         names = [own.field.name or own.field.label for own in self.fields]
         return Vocabulary(tuple(sets), form={"names": names, "values": self.values})
 
-    def description(self) -> str:
-        """Return what the page's script needs, as JSON: what to show, and what was trained on."""
-        described = {
+    def description(self) -> dict[str, object]:
+        """Return what the page's script needs: what to show, and what was trained on."""
+        return {
             "sections": [{"title": own.title, "say": own.names[0].text} for own in self.sections],
             "fields": [
                 _facts(own.field)
@@ -137,7 +137,6 @@ class Form:
             ],
             "unserved": [*map(_facts, self.unserved)],
         }
-        return json.dumps(described, separators=(",", ":"))
 
     def confusions(self) -> Iterator[str]:
         """Describe the labels and the options that are hard to tell apart."""
@@ -153,9 +152,13 @@ class Form:
                 for option, ways in own.value.choices:
                     if _likeness(ways, commands) == "same":
                         yield f'"{option.text}" is a command, so say it after the label of {own.field}'
-                for (one, ways), (other, others) in combinations(own.value.choices, 2):
-                    if _likeness(ways, others):
-                        yield f'the options "{one.text}" and "{other.text}" of {own.field} sound alike'
+                pairs = (
+                    f'"{one.text}" and "{other.text}"'
+                    for (one, ways), (other, others) in combinations(own.value.choices, 2)
+                    if _likeness(ways, others)
+                )
+                if listed := "; ".join(islice(pairs, _PAIRS_NAMED)):
+                    yield f"some options of {own.field} sound alike, such as {listed}"
 
 
 @lru_cache(4 * MAX_SETS)

@@ -20,7 +20,6 @@ NATO = (
 )
 _UNSERVED = {
     "textarea": "it takes free text",
-    "email": "an e-mail address cannot be spelt out",
     "url": "a web address cannot be spelt out",
     "password": "a password should not be said aloud",
     "file": "a file cannot be chosen by voice",
@@ -110,16 +109,24 @@ def _span(options: list[Option]) -> range | None:
 def _characters(field: Field) -> Value:
     """A text field takes digits, letters or both, by its pattern and its kind of keyboard."""
     allowed = re.sub(_COUNTS, "", field.attributes.get("pattern", ""))
-    is_numeric = field.type == "tel" or field.attributes.get("inputmode") in ("numeric", "tel")
-    if is_numeric or re.fullmatch(r"(\\d|[][\d-])+", allowed):
+    kinds = {field.type, *(field.attributes.get(own) for own in ("inputmode", "autocomplete"))}
+    if kinds & {"numeric", "tel"} or re.fullmatch(r"(\\d|[][\d-])+", allowed):
         return Value("(<digit> {characters})+", "digits, one by one")
-    letters = [
-        f"{letter}. {{={_CHARACTERS.index(letter.replace('O', 'o'))}}} | {word} {{={_CHARACTERS.index(letter)}}}"
-        for word in NATO
-        for letter in word[0].upper()
-    ]
-    letters += [f"{word} {{={_CHARACTERS.index(sign)}}}" for word, sign in [("space", " "), ("dash", "-")]]
+    if "email" in kinds or re.search(r"(?i)e-?mail\W*(address\W*)?$", field.label):
+        signs = {"at": "@", "dot": ".", "dash": "-", "underscore": "_"}
+        return Value(_spelt(_letters(str.lower) | signs), 'letters, digits, "at" and "dot"')
+    letters = _letters(str.upper) | {"space": " ", "dash": "-"}
     if re.fullmatch(r"(\[(a-z|A-Z|\\s|[ '-])+\])+", allowed):
-        return Value(f"(({' | '.join(letters)}) {{characters}})+", 'letters, such as "alpha bravo"')
-    rule = f"(({' | '.join(letters)} | <0-9>) {{characters}})+"
-    return Value(rule, 'letters and digits, such as "alpha bravo one two"')
+        letters = letters if "A-Z" in allowed else letters | _letters(str.lower)
+        return Value(_spelt(letters, has_digits=False), 'letters, such as "alpha bravo"')
+    # The letter O sounds the same as "oh" for zero, so the characters around it decide.
+    return Value(_spelt(letters | {"O.": "?"}), 'letters and digits, such as "alpha bravo one two"')
+
+
+def _letters(case: Callable[[str], str]) -> dict[str, str]:
+    return {said: case(word[0]) for word in NATO for said in (f"{word[0].upper()}.", word)}
+
+
+def _spelt(characters: dict[str, str], has_digits: bool = True) -> str:
+    ways = [f"{said} {{={_CHARACTERS.index(own)}}}" for said, own in characters.items()]
+    return f"(({' | '.join(ways + ['<0-9>'] * has_digits)}) {{characters}})+"

@@ -20,7 +20,6 @@ from stapes.training.build.assemble import (
     assemble,
     candidates,
     fits_with_ease,
-    has_room,
     require_limits,
 )
 from stapes.training.build.calibrate import HeldOut, calibrate
@@ -74,7 +73,7 @@ def train(
     _require_distinct(
         vocabulary, {w: p for w, p in sources.pronounced.items() if w not in recorded}
     )
-    draft = _typed(sources, base) if base else _first_draft(sources, budget)
+    draft = typed_draft(sources, base) if base else _first_draft(sources, budget)
     generator = load_generator() if specialise else None
     if sources.noise and not (generator or recorded or sources.sentences):
         warn("the noise is not used, since there is no speech to mix it with")
@@ -111,7 +110,7 @@ def train(
             progress,
             warn,
         )
-        draft = with_stricter_parts(_typed(sources, adapted), sources)
+        draft = with_stricter_parts(typed_draft(sources, adapted), sources)
     held, held_clips = HeldOut([], others.held_words, others.held_talk), []
     seconds = {word: typed.seconds(own) for word, own in sources.pronounced.items()}
     spelt = sources.pronounced
@@ -152,18 +151,13 @@ def train(
     return Trained(model, held_clips, held.talk_seconds, seconds, spelt, heard)
 
 
-def fits(sources: Sources, budget: Budget) -> bool:
-    """Whether `train` would find room for a vocabulary of grammars."""
-    return has_room(_typed(sources, load_checkpoint()), budget)
-
-
 def _first_draft(sources: Sources, budget: Budget) -> Draft:
     """Draft a grammar with the large network if the budget has room, and all else with the base."""
     if sources.grammars and budget.rom_bytes > RSC164.rom_bytes:
-        large = _typed(sources, load_checkpoint(LARGE))
+        large = typed_draft(sources, load_checkpoint(LARGE))
         if fits_with_ease(large, budget):
             return large
-    return _typed(sources, load_checkpoint())
+    return typed_draft(sources, load_checkpoint())
 
 
 def _has_plenty(sources: Sources, others: Others) -> bool:
@@ -175,7 +169,7 @@ def _has_plenty(sources: Sources, others: Others) -> bool:
     )
 
 
-def _typed(sources: Sources, base: Checkpoint) -> Draft:
+def typed_draft(sources: Sources, base: Checkpoint) -> Draft:
     """Draft the vocabulary from its text alone.
 
     A word that has no pronunciation gets a placeholder, which `finetune_words` replaces.

@@ -95,8 +95,8 @@ def assemble(draft: Draft, budget: Budget) -> Model:
 
 
 def has_room(draft: Draft, budget: Budget) -> bool:
-    """Whether a grammar fits the budget, with as much pruning as `assemble` allows."""
-    return rom_needed(next(candidates(draft, budget))(0)) - budget.rom_bytes <= _MOST_PRUNED_BYTES
+    """Whether a grammar fits the budget beside the whole of the network."""
+    return rom_needed(next(candidates(draft, budget))(0)) <= budget.rom_bytes
 
 
 def grammar_chains(draft: Draft, budget: Budget) -> Callable[[Pronunciation], Chain]:
