@@ -20,7 +20,7 @@ from stapes.storage import write_whole
 PAGE = DOCS / "figures.md"
 SECTIONS = (
     *("commands", "living_room", "specialised", "typed", "teaching", "grammars", "orders"),
-    *("templates", "coach", "spotting", "cycles", "board", "libraries", "speed"),
+    *("templates", "coach", "forms", "spotting", "cycles", "board", "libraries", "speed"),
 )
 
 _TIMED = "speed"  # this section measures time, so it runs when the others have finished

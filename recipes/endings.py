@@ -12,7 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stapes.acoustic.checkpoint import BASE, LARGE, NARROW, Checkpoint, load_checkpoint, save_checkpoint
+from stapes.acoustic.checkpoint import (
+    BASE,
+    LARGE,
+    NARROW,
+    Checkpoint,
+    load_checkpoint,
+    save_checkpoint,
+)
 from stapes.acoustic.endings import PAIRS, ending_units
 from stapes.acoustic.tdnn import Floats
 from stapes.frontend import features

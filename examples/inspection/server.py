@@ -1,4 +1,4 @@
-"""Serves a vehicle checklist that can be filled in by voice, and keeps each inspection in SQLite."""
+"""Serves a vehicle checklist that is filled in by voice, and keeps each inspection in SQLite."""
 
 import argparse
 import json

@@ -7,8 +7,6 @@ const MOST_UNDONE = 200;
 const SURE_VALUE = 0.9;
 
 export class Dialogue {
-  /** Called when a question has gone unanswered, and is dropped. */
-  onSilence = () => {};
   isAsleep = false;
   /** Whether the last sentence was "what can I say". */
   wantsHelp = false;
@@ -68,22 +66,24 @@ export class Dialogue {
   }
 
   forgetQuestion() {
-    clearTimeout(this.#question?.timer);
     this.#question = null;
   }
 
   /** Give a question its whole time, from now. */
   waitAgain() {
-    if (!this.#question) return;
-    clearTimeout(this.#question.timer);
-    this.#question.timer = setTimeout(() => {
-      this.#question = null;
-      this.onSilence();
-    }, ANSWER_MS);
+    if (this.#question) this.#question.until = performance.now() + ANSWER_MS;
+  }
+
+  /** Drop a question that has gone unanswered for too long, and return whether there was one. */
+  expire() {
+    const isLate = performance.now() > this.#question?.until;
+    if (isLate) this.forgetQuestion();
+    return isLate;
   }
 
   /** Act on an event, and return what to tell the speaker, if anything. */
   hear({ word, slots, confidence, confidences }) {
+    this.expire();
     if (!word || !slots) return null;
     const [name, value] = Object.entries(slots).find(([own]) => own !== "@field");
     const isSure = confidence >= this.#rom.form.sure && confidences[name] >= SURE_VALUE;
@@ -110,7 +110,11 @@ export class Dialogue {
     const named = (own) => this.#fields.all[number] ?? this.#fields.named(own);
     if (name === "@focus") return { act: () => this.#go(named(value)) };
     if (name === "@value") return this.#entry(this.focus, value, word, true);
-    if (name !== "@command") return this.#entry(named(name), value, word, false);
+    if (name !== "@command") {
+      // The first field's set gives that field's name even to a value that is said by itself.
+      const mayBeAlone = [named(name), this.#place].every((own) => own === this.#fields.all[0]);
+      return this.#entry(named(name), value, word, mayBeAlone);
+    }
     const { focus } = this;
     switch (value) {
       case "yes":
@@ -151,6 +155,7 @@ export class Dialogue {
       // This may be the rest of a number that had a pause in it.
       isUnclear = isAlone && latest && performance.now() - latest.time < HASTY_MS;
     }
+    isUnclear ||= isAlone && !this.#hasFocus;
     const problem = field.problem(value);
     if (problem) return `${field.title}: ${problem}`;
     const about = field.describe(field.stateFor(value));

@@ -79,10 +79,11 @@ function connect(recogniser, panel) {
 
   panel.onMicrophone = () => (ears ? stop() : start(microphone));
   panel.onBoard = () => start(board);
-  dialogue.onSilence = () => {
+  setInterval(() => {
+    if (reading || !dialogue.expire()) return;
     panel.tell("There was no answer, so nothing was done.");
     refresh();
-  };
+  }, 1000);
   document.addEventListener("focusin", ({ target }) => {
     dialogue.followFocus(target);
     refresh();

@@ -26,6 +26,10 @@ def conditions(text: str, rom: Rom) -> dict[str, object]:
         )
     if not rom.grammars:
         raise StapesError(f"{text} needs a slot, and the ROM has no grammar: name a word")
+    if "form" in rom.symbols:
+        raise StapesError(
+            f"{text} needs a slot, and a form's values go to its page: name a sentence"
+        )
     names = [name for name in rom.symbols["names"].split() if name[0] != "." and name[-1] != "+"]
     values, is_complete = _values(rom)
     wanted = {}

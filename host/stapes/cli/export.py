@@ -53,9 +53,10 @@ def run(args: argparse.Namespace) -> int:
             f"{page_of(rom)} is a whole example."
         )
         if rom.model.form:
+            script = f"{quote(args.web.resolve().name)}/stapes-form.js"
             advice = (
                 "Put the folder on your web server, and add this tag to the form's page, with the "
-                f'folder\'s address:\n<script type="module" src="{quote(args.web.resolve().name)}/stapes-form.js"></script>'
+                f'folder\'s address:\n<script type="module" src="{script}"></script>'
             )
         if rom.passwords:
             warn("this ROM holds passwords, and anyone who can open the page can copy them")

@@ -20,11 +20,15 @@ def show_form(form: Form, budget: Budget) -> None:
     guesses = {word: way for own in form.grammars.values() for word, way in own.guesses.items()}
     for word, way in guesses.items():
         out.print(f'"{word}" is in no dictionary. The guess is {spelt(way)}.')
-    out.print(f"{len(form.fields)} of {len(form.fields) + len(form.unserved)} fields can be spoken.")
+    out.print(
+        f"{len(form.fields)} of {len(form.fields) + len(form.unserved)} fields can be spoken."
+    )
     for field, reason in form.unserved.items():
         warn(f"{field} cannot be spoken: {reason}")
     if NO_ROOM in form.unserved.values():
         larger = f", or pass --budget {PICO.name}" * (budget.rom_bytes < PICO.rom_bytes)
-        warn(f"to make room, give numbers a min and a max, or divide the form with fieldsets{larger}")
+        warn(
+            f"to make room, give numbers a min and a max, or divide the form with fieldsets{larger}"
+        )
     for confusion in form.confusions():
         warn(f"{confusion}. A data-say attribute can give another way to say it")

@@ -179,10 +179,14 @@ def _train_story(args: argparse.Namespace, budget: Budget) -> None:
 
 def _train_form(args: argparse.Namespace, budget: Budget) -> None:
     if args.say or args.mode or args.false_alarms:
-        raise StapesError("a form takes no --say, --mode or --false-alarms: use data-say in the page")
+        raise StapesError(
+            "a form takes no --say, --mode or --false-alarms: use data-say in the page"
+        )
     form = fitting_form(args.form, budget)
     show_form(form, budget)
-    sources = choose(args.folders, form.vocabulary, args.other, args.noise, args.seed, form.grammars)
+    sources = choose(
+        args.folders, form.vocabulary, args.other, args.noise, args.seed, form.grammars
+    )
     if args.folders and not sources.sentences:
         raise StapesError("a form learns only from recordings that have a transcripts.tsv")
     model = form_model(form, sources, budget, args.seed, args.batches, _phase, warn)

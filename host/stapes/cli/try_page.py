@@ -22,7 +22,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_page_arguments(parser: argparse.ArgumentParser, port: int = 0) -> None:
     parser.add_argument(
-        "--tcp", metavar="PORT", type=int, default=port, help=f"the port to use (default: {port or 'any free one'})"
+        "--tcp",
+        metavar="PORT",
+        type=int,
+        default=port,
+        help=f"the port to use (default: {port or 'any free one'})",
     )
     parser.add_argument(
         "--no-browser", action="store_true", help="only print the address of the page"

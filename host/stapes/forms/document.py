@@ -69,7 +69,9 @@ def text_of(element: Element) -> str:
     return _tidy("".join(texts).replace("\0", " "))
 
 
-def _pieces(element: Element, silent: tuple[str, ...], shown: bool = True) -> Iterator[str | Element]:
+def _pieces(
+    element: Element, silent: tuple[str, ...], shown: bool = True
+) -> Iterator[str | Element]:
     """Yield the text and the controls inside an element, in order, with a NUL between lines.
 
     The text of elements whose tags are in `silent` is left out.
@@ -94,11 +96,17 @@ def _parsed(path: Path) -> Element:
         with path.open("rb") as file:
             content = file.read(MAX_PAGE_BYTES + 1)
         if len(content) > MAX_PAGE_BYTES:
-            raise StapesError(f"{path} is too large for a page, which may have {MAX_PAGE_BYTES:,} bytes")
+            raise StapesError(
+                f"{path} is too large for a page, which may have {MAX_PAGE_BYTES:,} bytes"
+            )
         parser = html5lib.HTMLParser(_ShallowTree, namespaceHTMLElements=False)
         return parser.parse(content, scripting=True, likely_encoding="utf-8", useChardet=False)
     except OSError as error:
-        hint = ". Save the page as a file first" * path.parts[0].startswith("http") if path.parts else ""
+        hint = (
+            ". Save the page as a file first" * path.parts[0].startswith("http")
+            if path.parts
+            else ""
+        )
         raise StapesError(f"cannot read {path}: {error.strerror}{hint}") from error
     except RecursionError as error:
         raise StapesError(f"{path} has elements nested more than {MAX_DEPTH} deep") from error

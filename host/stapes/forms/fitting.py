@@ -40,10 +40,10 @@ def fitted(page: Sequence[Section], fits: Callable[[Form], bool]) -> Form:
             return False
 
     left_out: list[Field] = []
-    if not has_room(left_out):
+    if largest and not has_room(left_out):
         counts = range(len(largest))
         left_out = largest[: bisect_left(counts, True, 1, key=lambda n: has_room(largest[:n]))]
-        # The sizes are only estimates, and the last field to go may have made more room than needed.
+        # The sizes are only estimates, and the last field to go may have made room for others.
         for field in left_out[-2::-1][:_MOST_RETRIED]:
             fewer = [own for own in left_out if own is not field]
             left_out = fewer if has_room(fewer) else left_out

@@ -184,4 +184,6 @@ def _offered(select: Element) -> list[Element]:
 
 def _option(option: Element) -> Option:
     text = text_of(option)
-    return Option(option.get("value", text), option.get("label") or text, option.get("data-say", ""))
+    return Option(
+        option.get("value", text), option.get("label") or text, option.get("data-say", "")
+    )

@@ -87,7 +87,9 @@ def checked_rule(say: str) -> tuple[str, Grammar]:
     except GrammarError as error:
         problem = str(error).partition(": ")[2]
         raise StapesError(f'data-say="{say[:60]}" is no JSGF rule: {problem}') from error
-    if grammar.has_wildcard or any(isinstance(s.slots.get("said"), dict) for s in grammar.samples(30)):
+    if grammar.has_wildcard or any(
+        isinstance(s.slots.get("said"), dict) for s in grammar.samples(30)
+    ):
         raise StapesError(
             f'data-say="{say[:60]}" must give one value: leave out wildcards, dates and times, '
             "and write tags as {=value}"

@@ -15,7 +15,9 @@ from stapes.vocabulary.numbers import cardinal
 _USUAL_MOST = 9999  # for a field with no max
 _MOST_LISTED = 60
 _YEARS = 1901, 2099
-_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
 _MONTH = " | ".join(f"{name} {{month={n}}}" for n, name in enumerate(_MONTH_NAMES.split(), 1))
 _HUNDREDTH = Fraction(1, 100)
 
@@ -51,7 +53,9 @@ def number(attributes: Mapping[str, str], is_range: bool) -> tuple[str, str]:
 def date(attributes: Mapping[str, str], has_day: bool = True) -> tuple[str, int]:
     """Return the rule for a date or a month, and a year that it allows."""
     written = (re.match(r"\d{4}(?=-)", attributes.get(name, "")) for name in ("min", "max"))
-    first, last = (int(own[0]) if own else usual for own, usual in zip(written, _YEARS, strict=True))
+    first, last = (
+        int(own[0]) if own else usual for own, usual in zip(written, _YEARS, strict=True)
+    )
     first, last = max(first, _YEARS[0]), min(last, _YEARS[1])
     if first > last:
         raise StapesError(f"its min and max allow no year from {_YEARS[0]} to {_YEARS[1]}")
@@ -69,7 +73,9 @@ def date(attributes: Mapping[str, str], has_day: bool = True) -> tuple[str, int]
     return f"({start}) ({' | '.join(years)})", min(max(2025, first), last)
 
 
-def _unsigned(least: Fraction | int, most: Fraction | int, base: Fraction | int, step: Fraction | int) -> str:
+def _unsigned(
+    least: Fraction | int, most: Fraction | int, base: Fraction | int, step: Fraction | int
+) -> str:
     """Return the rule for numbers from 0 up. The page refuses the few that lie between steps."""
     spacing = Fraction(1, Fraction(step).denominator)
     parts = [part for part in range(100) if not (part * _HUNDREDTH - base) % spacing] or [0]
@@ -77,15 +83,20 @@ def _unsigned(least: Fraction | int, most: Fraction | int, base: Fraction | int,
     if parts == [0]:
         return whole
     figures = {part: " ".join(f"{part:02}".rstrip("0") or "0") for part in parts}
-    listed = (f"{said.replace('0', '(zero | oh)')} {{hundredths={n}}}" for n, said in figures.items())
-    point = f"point ({'<digit> {tenths} [<digit> {hundredths}]' if len(parts) > 20 else ' | '.join(listed)})"
+    listed = (
+        f"{said.replace('0', '(zero | oh)')} {{hundredths={n}}}" for n, said in figures.items()
+    )
+    any_two = "<digit> {tenths} [<digit> {hundredths}]"
+    point = f"point ({any_two if len(parts) > 20 else ' | '.join(listed)})"
     rest = point + " | and a half {hundredths=50}" * (50 in parts) + " | <NULL>" * (0 in parts)
     return f"{whole} ({rest})" + f" | {point}" * (least < 1)
 
 
 def _read(text: str | None) -> Fraction | None:
     """Return None for an attribute that is missing or is no number, which a browser ignores."""
-    if not re.fullmatch(r"\s*-?(\d{1,20}|\d{0,20}\.\d{1,20})([eE][-+]?\d{1,2})?\s*", text or "", re.ASCII):
+    if not re.fullmatch(
+        r"\s*-?(\d{1,20}|\d{0,20}\.\d{1,20})([eE][-+]?\d{1,2})?\s*", text or "", re.ASCII
+    ):
         return None
     return Fraction(str(text))
 

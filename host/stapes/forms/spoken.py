@@ -151,7 +151,7 @@ class Form:
                     yield f"the label of {own.field} is a command, so say it with its value"
                 for option, ways in own.value.choices:
                     if _likeness(ways, commands) == "same":
-                        yield f'"{option.text}" is a command, so say it after the label of {own.field}'
+                        yield f'"{option.text}" is a command, so say the label of {own.field} first'
                 pairs = (
                     f'"{one.text}" and "{other.text}"'
                     for (one, ways), (other, others) in combinations(own.value.choices, 2)

@@ -51,7 +51,9 @@ def value_of(field: Field, numbered: Callable[[str | None], int]) -> Value:
     if field.type in _UNSERVED:
         raise UnservedError(_UNSERVED[field.type])
     if field.type == "checkbox":
-        return Value(f"yes {{option={numbered(field.sent)}}} | no {{option={numbered(None)}}}", "yes or no")
+        return Value(
+            f"yes {{option={numbered(field.sent)}}} | no {{option={numbered(None)}}}", "yes or no"
+        )
     if field.type in ("select", "radio"):
         return _choice(field, numbered)
     try:
@@ -61,7 +63,7 @@ def value_of(field: Field, numbered: Callable[[str | None], int]) -> Value:
             rule, year = quantities.date(attributes, field.type != "month")
             day, time = " third" * (field.type != "month"), field.type == "datetime-local"
             hint = f'a date, such as "May{day} {year}{" at seven thirty p.m." * time}"'
-            return Value(rule + f" [at] {quantities.TIME}" * time, hint)
+            return Value(rule + f" at {quantities.TIME}" * time, hint)
     except StapesError as error:
         raise UnservedError(str(error)) from error
     if field.type == "time":
@@ -79,13 +81,19 @@ def _choice(field: Field, numbered: Callable[[str | None], int]) -> Value:
     if span := _span(options):
         return Value(f"<{span[0]}-{span[-1]}> {{text}}", f"a number from {span[0]} to {span[-1]}")
     if not options:
-        raise UnservedError("it has no options. If a script adds them, save the page from a browser")
+        raise UnservedError(
+            "it has no options. If a script adds them, save the page from a browser"
+        )
     if len(options) > MAX_GRAMMAR_WORDS:
-        raise UnservedError(f"it has {len(options):,} options, and a ROM holds {MAX_GRAMMAR_WORDS} words")
+        raise UnservedError(
+            f"it has {len(options):,} options, and a ROM holds {MAX_GRAMMAR_WORDS} words"
+        )
     choices, taken = [], set()
     for place, option in enumerate(options, 1):
         ways = phrases(option.text, [option.say] * bool(option.say))
-        ways = [own for own in ways if own.sounds[0].sounds not in taken] or phrases(f"option {place}")
+        ways = [own for own in ways if own.sounds[0].sounds not in taken] or phrases(
+            f"option {place}"
+        )
         taken |= {own.sounds[0].sounds for own in ways}
         choices.append((option, ways))
     rule = " | ".join(f"{either(ways)} {{option={numbered(own.value)}}}" for own, ways in choices)

@@ -285,7 +285,11 @@ def graphs_of(
     vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
 ) -> tuple[dict[str, Graph], str]:
     """Return the graphs that `Vocabulary.numbered` takes, and the ROM's symbol table as text."""
-    symbols, names, graphs = SymbolTable(vocabulary.form), [group.name for group in vocabulary.sets], {}
+    symbols, names, graphs = (
+        SymbolTable(vocabulary.form),
+        [group.name for group in vocabulary.sets],
+        {},
+    )
     for group in vocabulary.sets:
         if group.grammar:
             word, to = vocabulary.grammar_word(group.name), names.index(*group.leads.values())

@@ -83,7 +83,7 @@ def equivalent(keys: Iterable[Hashable], onward: Sequence[Sequence[int]]) -> lis
     """Number the classes of equivalent nodes, by partition refinement.
 
     Nodes start in classes by their `keys`, and a class is split until the nodes that its members
-    lead to, which `onward` lists, are in the same classes. Classes are numbered as they first occur.
+    lead to, which `onward` lists, are in the same classes. Classes are numbered in order.
     """
 
     def numbered(own: Iterable[Hashable]) -> list[int]:
