@@ -1,8 +1,11 @@
 """Links each shipped ROM's weights again with the current engine code."""
 
+from pathlib import Path
+
 from stapes.paths import DATA
 from stapes.rom import load, save, shipped
 
 if __name__ == "__main__":
-    for name in shipped():
-        save(load(DATA / f"{name}.rom").model, DATA / f"{name}.rom")
+    examples = (Path(__file__).parents[1] / "examples").glob("*/*.rom")
+    for path in *(DATA / f"{name}.rom" for name in shipped()), *examples:
+        save(load(path).model, path)

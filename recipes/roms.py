@@ -21,11 +21,13 @@ from stapes.paths import DATA, cache_folder
 from stapes.rom import load, save
 from stapes.rom.graph import narrowed
 from stapes.rom.model import Model
+from stapes.training.form import fitting_form, form_model
 from stapes.training.sources import Sources, choose
 from stapes.vocabulary.lexicon import entries, phonemes
 from stapes.vocabulary.sets import Vocabulary
 
 OTHERS = ("others", "arabic", "takes", "phrases", "reading", "connected")
+_INSPECTION = Path(__file__).parents[1] / "examples" / "inspection"
 _BATCHES = 11000
 _UTTERANCES = 8  # of each word, for each entry of TRAINING_VOICES
 _MOST_OF_A_TEXT, _OTHERS_ONE_IN = 120, 3  # these limit what `digits` is trained on
@@ -124,6 +126,11 @@ def build_digits(corpus: Path) -> None:
     train_and_report(digit_sources(corpus, Corpus(corpus).utterances()), DATA / "digits.rom")
 
 
+def build_inspection() -> None:
+    save(form_model(fitting_form(_INSPECTION / "index.html")), _INSPECTION / "inspection.rom")
+
+
 if __name__ == "__main__":
     build_shipped(Path(sys.argv[1]))
     build_digits(Path(sys.argv[1]))
+    build_inspection()

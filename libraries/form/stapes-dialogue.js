@@ -3,8 +3,11 @@
 const ANSWER_MS = 15000;
 const HASTY_MS = 3000;
 const MOST_UNDONE = 200;
+const REFUSED = "The page did not allow that.";
 // A sentence is obeyed with no question if its value's confidence is at least this.
 const SURE_VALUE = 0.9;
+// Two sounds in a row that were not understood, within this time, suggest that others are talking.
+const TALK_MS = 30000;
 
 export class Dialogue {
   isAsleep = false;
@@ -18,6 +21,7 @@ export class Dialogue {
   #question = null;
   #history = [];
   #latest = null; // the last entry, for as long as the focus stays in its field
+  #misses = []; // when the last two sounds were not understood, since the last one that was
 
   constructor(fields, rom) {
     this.#fields = fields;
@@ -84,13 +88,17 @@ export class Dialogue {
   /** Act on an event, and return what to tell the speaker, if anything. */
   hear({ word, slots, confidence, confidences }) {
     this.expire();
-    if (!word || !slots) return null;
-    const [name, value] = Object.entries(slots).find(([own]) => own !== "@field");
-    const isSure = confidence >= this.#rom.form.sure && confidences[name] >= SURE_VALUE;
+    const [name, value] = Object.entries((word && slots) || {}).find(([own]) => own !== "@field") ?? [];
+    const isSure = name && confidence >= this.#rom.form.sure && confidences[name] >= SURE_VALUE;
+    const isAmidTalk = this.#misses.length === 2 && performance.now() - this.#misses[0] < TALK_MS;
+    this.#misses = isSure ? [] : [...this.#misses.slice(-1), performance.now()];
+    if (!name) return null;
     if (this.isAsleep) return isSure && value === "start listening" ? this.begin() : null;
     const question = this.#question;
     if (question && (word === "yes" || word === "no")) {
-      if (word === "yes" && !isSure) return `${question.text} Please say it again.`;
+      const isClear = confidence >= this.#rom.form.sureAnswer;
+      if (word === "yes" && !isClear) return `${question.text} Please say it again.`;
+      this.#misses = [];
       this.forgetQuestion();
       return word === "yes" ? question.act() : "Nothing was done.";
     }
@@ -98,14 +106,18 @@ export class Dialogue {
     if (typeof plan === "string") return isSure ? plan : null;
     this.forgetQuestion();
     this.wantsHelp = false;
-    const text = plan.ask ?? (isSure ? null : `Did you say ${plan.about ?? word}?`);
+    const isDoubtful = !isSure || (isAmidTalk && plan.isUnlabelled);
+    const text = plan.ask ?? (isDoubtful ? `Did you say ${plan.about ?? word}?` : null);
     if (!text) return plan.act();
     this.#question = { text, act: plan.act };
     this.waitAgain();
     return text;
   }
 
-  /** Return `act`, with `ask` if it always needs a question, or else the reason for doing nothing. */
+  /**
+   * Return the reason for doing nothing, or else `act`. That comes with `ask` if it always needs a
+   * question, and with `isUnlabelled` if it changes a field whose label may not have been said.
+   */
   #plan(name, value, word, number) {
     const named = (own) => this.#fields.all[number] ?? this.#fields.named(own);
     if (name === "@focus") return { act: () => this.#go(named(value)) };
@@ -125,9 +137,10 @@ export class Dialogue {
       case "back":
         return { act: () => this.#step(value === "next") };
       case "clear":
-        return focus ? { act: () => this.#enter(focus, focus.blank) } : "No field is in focus.";
+        if (!focus) return "No field is in focus.";
+        return { act: () => this.#enter(focus, focus.blank), isUnlabelled: true };
       case "undo":
-        return { act: () => this.#undo() };
+        return { act: () => this.#undo(), isUnlabelled: true };
       case "submit":
         return { ask: "Submit the form?", act: () => this.#fields.submit(this.#place) };
       case "what can i say":
@@ -160,14 +173,15 @@ export class Dialogue {
     if (problem) return `${field.title}: ${problem}`;
     const about = field.describe(field.stateFor(value));
     const act = () => field.problem(value) ?? this.#enter(field, field.stateFor(value));
-    return { about, act, ask: isUnclear ? `Did you mean ${about}?` : null };
+    return { about, act, isUnlabelled: isAlone, ask: isUnclear ? `Did you mean ${about}?` : null };
   }
 
   #enter(field, state) {
     if (!field.takeFocus()) return `${field.title} cannot be changed now.`;
     this.#moveTo(field);
-    const before = field.state;
+    const [before, isNew] = [field.state, !field.holds(state)];
     field.state = state;
+    if (isNew && field.holds(before)) return `${REFUSED} ${field.describe()}.`;
     this.#latest = { field, before, after: field.state, time: performance.now() };
     if (!field.holds(before)) this.#history = [...this.#history.slice(1 - MOST_UNDONE), this.#latest];
     return `${field.describe()}.`;
@@ -177,14 +191,14 @@ export class Dialogue {
   #undo() {
     const index = this.#history.findLastIndex(({ field, after }) => field.holds(after));
     if (index < 0) return "There is nothing to undo.";
-    const { field, before } = this.#history[index];
+    const { field, before, after } = this.#history[index];
     if (!field.takeFocus()) return `${field.title} cannot be changed now.`;
     this.#moveTo(field);
     field.state = before;
     this.#history.length = index;
     const previous = this.#history.at(-1);
     this.#latest = previous?.field === field ? previous : null;
-    return `Undone. ${field.describe()}.`;
+    return `${field.holds(after) ? REFUSED : "Undone."} ${field.describe()}.`;
   }
 
   #step(isForwards) {

@@ -55,6 +55,13 @@ function assign(control, property, value) {
   Reflect.set(Object.getPrototypeOf(control), property, value, control);
 }
 
+// No person can do this. React watches a radio button's clicks alone, and checks it again if the
+// page keeps the choice. This plain event tells it to look, and does not itself check the button.
+function uncheck(radio) {
+  assign(radio, "checked", false);
+  radio.dispatchEvent(new Event("click", { bubbles: true }));
+}
+
 function announce(control) {
   control.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   control.dispatchEvent(new Event("change", { bubbles: true }));
@@ -152,7 +159,7 @@ class Field {
       return;
     }
     const changed = this.controls.find((own) => own.checked) ?? control;
-    if (this.type === "radio") assign(changed, "checked", false);
+    if (this.type === "radio") uncheck(changed);
     else if (!this.#choices) assign(control, "value", state);
     else if (!control.multiple) control.selectedIndex = wanted?.index ?? -1;
     else this.#choices.forEach((own) => (own.selected = state.includes(own.value)));

@@ -12,6 +12,7 @@ SYNTHETIC_SOURCES = {
     "bank": Source("words", "the shipped bank of synthetic words"),
     "synthetic": Source("sentences", "synthetic phrases"),
     "numbers": Source("sentences", "synthetic numbers"),
+    "forms": Source("sentences", "synthetic speech for web forms"),
     "tones": Source("words", "synthetic Mandarin", english=False),
 }
 # The recordings of taught words, each of which one speaker says several times.

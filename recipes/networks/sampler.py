@@ -48,6 +48,9 @@ class DataMix:
     word_shares: Mapping[str, float]
     speaker_pairs: int
     speaker_shares: Mapping[str, float]
+    # The shares of the single examples that have noise added, and that are noise alone.
+    noisy: float = 0.7
+    noise_alone: float = 0.05
 
 
 @dataclass(frozen=True)
@@ -162,10 +165,10 @@ class Sampler:
             alone = self.entries[number].is_running_speech and random.random() < 0.4
             audible = (start, stop) if alone else (0, length)
             slowing = (0.3 if alone else 0.1) if group in _READ_ALOUD else 0.03
-            pace, noisy, shift = np.exp(random.normal(-slowing, 0.15)), 0.7, 0
+            pace, noisy, shift = np.exp(random.normal(-slowing, 0.15)), self._mix.noisy, 0
             if group in TAUGHT_SOURCES:  # Any part will do, for the sake of breaths and clicks.
                 noisy, shift = 0.2, random.integers(-start, length - stop + 1)
-            if random.random() < 0.05:  # This example is noise alone.
+            if random.random() < self._mix.noise_alone:
                 audible, pace, noisy, shift = (0, 0), 1, 1, 0
             planned.append((number, _speed(random), start, stop, *audible, pace, noisy, shift))
         return planned

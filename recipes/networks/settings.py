@@ -8,7 +8,7 @@ from recipes.networks.losses import LossWeights
 from recipes.networks.sampler import DataMix
 from recipes.networks.synthesise import Synthesis
 from recipes.networks.train import Training
-from recipes.voices import TRAINING_VOICES
+from recipes.voices import KOKORO_VOICES, TRAINING_VOICES
 from stapes.acoustic.tdnn import Shape
 
 _BASE_SHAPE = Shape((2, 2, 2), (336, 352, 344))
@@ -22,6 +22,7 @@ _SINGLES |= {"others": 2, "bank": 12, "synthetic": 14, "numbers": 20, "arabic": 
 _ALL_SINGLES = _SINGLES | {"commands": 27}
 # A form has many digits and letters, and is in English.
 _NARROW_SINGLES = _ALL_SINGLES | {"connected": 32, "volunteers": 36, "arabic": 1, "takes": 2}
+_NARROW_SINGLES |= {"forms": 30, "numbers": 12}
 _WORDS = {"arabic": 30, "takes": 30, "reading": 28, "connected": 12}
 _ALL_WORDS = _WORDS | {"reading": 18, "commands": 12}
 _SPEAKERS = {"arabic": 30, "takes": 25, "commands": 30, "connected": 15}
@@ -83,6 +84,9 @@ FULL = Settings(
         quantities=1000,
         other_numbers=400,
         tone_speakers=40,
+        form_voices=(*KOKORO_VOICES, *TRAINING_VOICES),
+        form_phrases=1200,
+        bank_numbers=None,
     ),
     synthetic_noises=500,
     flat_start_iterations=14,
@@ -109,9 +113,9 @@ FULL = Settings(
     ),
     narrow=Training(
         _NARROW_SHAPE,
-        DataMix(64, _NARROW_SINGLES, 0, {}, 0, {}),
-        replace(_BASE_WEIGHTS, words=0),
-        14000,
+        DataMix(64, _NARROW_SINGLES, 0, {}, 0, {}, noisy=0.9, noise_alone=0.1),
+        replace(_BASE_WEIGHTS, voice_activity=0.06, words=0),
+        32000,
         0.012,
         5,
     ),

@@ -9,10 +9,14 @@ import numpy as np
 
 from recipes.networks.manifest import Entry, write_manifest
 from recipes.voices import say, say_pinyin
+from stapes.forms.quantities import MONTH_NAMES
+from stapes.forms.spoken import ANSWERS, COMMANDS, SWITCHES
+from stapes.forms.values import NATO
 from stapes.grammar import Grammar
 from stapes.sound.files import RATE, Samples, wav_bytes
-from stapes.sound.synthetic import word_bank
+from stapes.sound.synthetic import number_bank, word_bank
 from stapes.storage import write_whole
+from stapes.vocabulary.numbers import cardinal, ordinal
 
 Random = np.random.Generator
 
@@ -37,6 +41,9 @@ class Synthesis:
     quantities: int  # such as "for twelve minutes"
     other_numbers: int  # ordinals, times and strings of digits
     tone_speakers: int  # each of whom says 16 Mandarin words twice
+    form_voices: tuple[str, ...]
+    form_phrases: int
+    bank_numbers: int | None  # these join the phrases for forms. None takes the whole bank.
 
 
 def synthesise(folder: Path, transcripts: Sequence[str], settings: Synthesis) -> None:
@@ -59,6 +66,11 @@ def synthesise(folder: Path, transcripts: Sequence[str], settings: Synthesis) ->
     for speaker in range(settings.tone_speakers):
         for text in _tone_words(random):
             script += [("tones", str(speaker), text, partial(say_pinyin, text, speaker))] * 2
+    for text in _form_phrases(sentences, settings.form_phrases, random):
+        voice = str(random.choice(settings.form_voices))
+        script.append(("forms", voice, text, partial(say, text, voice)))
+    for text, sound in number_bank()[: settings.bank_numbers]:
+        script.append(("forms", None, text, lambda _, sound=sound: sound))
 
     entries = []
     for number, (source, speaker, text, speak) in enumerate(script):
@@ -84,6 +96,21 @@ def _numbers(sentences: Sequence[list[str]], settings: Synthesis, random: Random
             words = sentences[int(random.integers(len(sentences)))]
             lead = [str(random.choice(_BEFORE if random.random() < 0.6 else words))]
             yield " ".join([*lead * (random.random() < 0.85), sample.words.lower()])
+
+
+def _form_phrases(sentences: Sequence[list[str]], count: int, random: Random) -> Iterator[str]:
+    """Any form has spellings, dates and commands. Words from the transcripts stand for labels."""
+    characters = (*NATO, *map(cardinal, range(10)), *map(cardinal, range(10)))
+    for kind in random.choice(4, count, p=(0.45, 0.15, 0.1, 0.3)):
+        if kind == 0:
+            yield " ".join(random.choice(characters, random.integers(2, 4)))
+        elif kind == 1:
+            day = ordinal(cardinal(int(random.integers(1, 32))))
+            yield f"{random.choice(MONTH_NAMES)} {day}"
+        elif kind == 2:
+            yield str(random.choice((*COMMANDS, *SWITCHES, *ANSWERS))).lower()
+        else:
+            yield from _phrases(sentences, 1, random)
 
 
 def _tone_words(random: Random) -> Iterator[str]:

@@ -140,6 +140,10 @@ def test_nothing_doubtful_is_entered_or_submitted_without_a_yes(opened):
     speaker.says("yes")
     assert speaker.answers == {"psi": "50"}
 
+    assert speaker.says("brake pass", "hello", "good evening", "fail") == "Did you say Brake: Fail?"
+    assert speaker.says("hello", "good evening", "brake fail") == "Brake: Fail."
+    speaker.says("clear")
+    speaker.page.focus("[name=psi]")
     speaker.page.focus("textarea")
     assert speaker.says("thirty").endswith("?") and speaker.answers == {"psi": "50"}
     speaker.page.focus("[name=psi]")
@@ -179,6 +183,8 @@ def test_a_page_that_has_changed_names_the_fields_and_none_gets_a_wrong_value(op
         '"Spare" has another label; "Code" is new.'
     )
     speaker.says("tyre pressure fifty", "code one", "side right", "spare yes", "brake pass")
+    speaker.page.evaluate("onclick = ({ target }) => { target.checked = true }")  # as React would
+    assert speaker.says("clear") == "The page did not allow that. Brake: Pass."
     assert speaker.answers == {"brake": "p"}
 
 

@@ -101,6 +101,13 @@ def test_what_is_heard_depends_on_the_section_and_the_focus(focus, text, expecte
     assert slots(TWO_PARTS, text, focus) == expected
 
 
+def test_an_option_may_be_said_with_a_british_vowel():
+    form = form_of("<select name=a><option>Pass<option>Car<option>Carry<option>Van</select>")
+    words = form.grammars["form"].words
+    assert ("P", "AA", "S") in words["pass"] and ("K", "AA") in words["car"]
+    assert all("R" in way for way in words["carry"]) and words["van"] == (("V", "AE", "N"),)
+
+
 def test_the_text_of_a_page_is_never_read_as_jsgf():
     html = """<label>Left | right; <b>&lt;x&gt;</b> *<select name='a"}; b'>
     <option value='{x=1}"'>Up {y=2}<option value=__proto__>Down + "out"</select></label>"""

@@ -59,7 +59,17 @@ def small(training, steps):
 FULL = settings.FULL
 QUICK = replace(
     FULL,
-    synthesis=Synthesis(("slt",), 0, phrases=6, quantities=2, other_numbers=1, tone_speakers=1),
+    synthesis=Synthesis(
+        ("slt",),
+        0,
+        phrases=6,
+        quantities=2,
+        other_numbers=1,
+        tone_speakers=1,
+        form_voices=("slt",),
+        form_phrases=4,
+        bank_numbers=1,
+    ),
     synthetic_noises=2,
     flat_start_iterations=6,
     aligner=small(FULL.aligner, 80),

@@ -15,10 +15,11 @@ from stapes.vocabulary.numbers import cardinal
 _USUAL_MOST = 9999  # for a field with no max
 _MOST_LISTED = 60
 _YEARS = 1901, 2099
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
 )
-_MONTH = " | ".join(f"{name} {{month={n}}}" for n, name in enumerate(_MONTH_NAMES.split(), 1))
+_MONTH = " | ".join(f"{name} {{month={n}}}" for n, name in enumerate(MONTH_NAMES, 1))
 _HUNDREDTH = Fraction(1, 100)
 
 TIME = "<time> {time}"

@@ -5,6 +5,7 @@ values, the commands, and that one field's values by themselves. Fields that wou
 share it, and the linker stores the arcs that several sets have in common only once.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,6 +13,7 @@ from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from stapes.errors import StapesError
+from stapes.forms.accents import british
 from stapes.forms.page import Field, Section
 from stapes.forms.phrases import Phrase, is_value_rule, phrases
 from stapes.forms.values import UnservedError, Value, either, value_of
@@ -23,7 +25,7 @@ from stapes.vocabulary.sets import Pauses, Set, Vocabulary
 
 WORD = "form"  # the name of the first set, and of the ROM's one word
 COMMANDS = ("next", "back", "clear", "undo", "submit", "what can I say")
-_SWITCHES, _ANSWERS = ("stop listening", "start listening"), ("yes", "no")
+SWITCHES, ANSWERS = ("stop listening", "start listening"), ("yes", "no")
 # A value is entered within a second of its end. After a longer pause, a label has moved the focus,
 # and the value that follows is heard by itself.
 _PAUSES = Pauses(0.36, 0.68, 1.0)
@@ -90,14 +92,14 @@ class Form:
             for own in section.fields:
                 text = self._jsgf(section, own)
                 of_fields.append(names.setdefault(text, str(len(names)) if names else WORD))
-        names[f"public <asleep> = {_commands(_SWITCHES)};"] = str(len(names))
+        names[f"public <asleep> = {_commands(SWITCHES)};"] = str(len(names))
         if len(names) > MAX_SETS:
             raise StapesError(f"the fields need {len(names)} sets, and a ROM holds {MAX_SETS}")
         return names, of_fields
 
     def _jsgf(self, section: SpokenSection, focus: SpokenField) -> str:
         """Where two choices have the same words, the earlier one wins."""
-        ways = [_commands(COMMANDS + _SWITCHES)]
+        ways = [_commands(COMMANDS + SWITCHES)]
         if not focus.number:  # a program that follows no focus always hears the first set
             ways.append(f"<NULL> {{field=0}} ({focus.value.rule})")
         elif focus.field.type != "checkbox":  # the page gives a check box the answers
@@ -110,7 +112,7 @@ class Form:
         if self.sections[1:]:
             places = (f"{either(to.names)} {{field={to.fields[0].number}}}" for to in self.sections)
             ways.append(f"go to ({' | '.join(places)})")
-        return f"public <form> = {' | '.join(ways)} | {_commands(_ANSWERS)};"
+        return f"public <form> = {' | '.join(ways)} | {_commands(ANSWERS)};"
 
     @cached_property
     def grammars(self) -> dict[str, Grammar]:
@@ -163,8 +165,10 @@ class Form:
 
 @lru_cache(4 * MAX_SETS)
 def compiled(text: str) -> Grammar:
+    # Labels, options and commands are the quoted words.
+    words = re.findall("[a-z]+", " ".join(re.findall('"(.*?)"', text)).lower())
     try:
-        return Grammar(text, WORD, _SAID)
+        return Grammar(text, WORD, british(words) | _SAID)
     except GrammarError as error:
         raise StapesError(f"the form's grammar{error}") from error
 

@@ -26,12 +26,12 @@ from stapes.training.build.assemble import fits_with_ease, has_room, require_lim
 from stapes.training.sources import Sources, choose
 from stapes.training.train import train, typed_draft
 
-# These replace a network's own thresholds. The least margin is for a sentence of one short word.
-# Noise often comes just before or after so short a sentence, so stray speech costs less than usual.
-_THRESHOLDS = {"short_sentence": 36, "sentence_stray_cost": 5}
-# The page listens at the highest sensitivity, and asks about a sentence unless its margin passes
-# the ROM's threshold by this much.
-_SURE_MARGIN = 8
+# These replace a network's own thresholds. Noise often comes just before or after a short sentence,
+# so stray speech costs less than usual. The limits are lenient, because the page asks if in doubt.
+_THRESHOLDS = {"short_sentence": 28, "sentence_part": 54, "sentence_stray_cost": 3, "word_cost": 24}
+# The page listens at the highest sensitivity. It obeys a sentence with no question, and takes "yes"
+# for an answer, only if the margin passes the ROM's threshold by this much.
+_CLEARANCES = {"sure": 16, "sureAnswer": 4}
 
 
 def fitting_form(page: Path, budget: Budget = RSC164) -> Form:
@@ -65,9 +65,10 @@ def form_model(
     )
     base = _network(LARGE if is_roomy else NARROW)
     model = train(sources, budget, seed, batches, progress, warn, base, specialise=False).model
-    sure = np.interp(model.words[0].threshold + _SURE_MARGIN, MARGINS, model.confidence) / 255
-    # A board gives confidences as whole percentages.
-    policy = {"sensitivity": abi.MAX_SENSITIVITY, "sure": math.floor(100 * sure) / 100}
+    policy = {"sensitivity": abi.MAX_SENSITIVITY}
+    for name, clearance in _CLEARANCES.items():
+        confidence = np.interp(model.words[0].threshold + clearance, MARGINS, model.confidence)
+        policy[name] = math.floor(100 * confidence / 255) / 100  # a board gives whole percentages
     return replace(model, form=json.dumps(form.description() | policy, separators=(",", ":")))
 
 
