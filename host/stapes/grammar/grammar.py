@@ -292,7 +292,8 @@ def graphs_of(
     )
     for group in vocabulary.sets:
         if group.grammar:
-            word, to = vocabulary.grammar_word(group.name), names.index(*group.leads.values())
+            (next_set,) = group.leads.values()
+            word, to = vocabulary.grammar_word(group.name), names.index(next_set)
             graphs[group.name] = grammars[group.name].graph(chains, word, to, symbols, word_cost)
     return graphs, symbols.text
 
