@@ -3,6 +3,7 @@
 import binascii
 import time
 from collections.abc import Callable
+from typing import Any
 
 from micropython import const
 
@@ -12,6 +13,10 @@ from stapes.feed import Feed
 from stapes.link import Link
 from stapes.listener import Listener
 from stapes.protocol import (
+    ASLEEP,
+    AWAKE,
+    DICTATE,
+    END,
     ENROLL,
     ENTRY,
     FEED,
@@ -58,6 +63,7 @@ class Commands:
 
     def __init__(self, listener: Listener, stored: dict) -> None:
         self.streaming_to: Link | None = None
+        self.dictation: Any = None  # while there is one, it decides what is streamed
         self.table = {
             HELP: (self._help, ""),
             INFO: (self._info, ""),
@@ -79,6 +85,7 @@ class Commands:
             LISTEN: (self._listen, ""),
             LEVEL: (self._level, "on|off"),
             SOUND: (self._sound, "on|raw|other|off"),
+            DICTATE: (self._dictate, "on WORD LEAD_MS SILENCE_SECONDS|end|off"),
             FEED: (self._feed, "START REPEATS ENTER MODE SENSITIVITY BASE64"),
             PING: (self._ping, ""),
         }
@@ -93,6 +100,12 @@ class Commands:
         link.sealed = link.metering = False
         if self.streaming_to is link:
             self._sound(link, OFF)
+
+    def end_stream(self) -> None:
+        """Send no more sound, whether `sound` or `dictate` asked for it."""
+        dictation, self.dictation, self.streaming_to = self.dictation, None, None
+        if dictation:
+            dictation.close()
 
     def end_feed(self) -> None:
         """Discard the feed's recogniser, whose tokens may point into a table that has changed."""
@@ -208,7 +221,7 @@ class Commands:
         return []
 
     def _listing(self) -> list:
-        self.streaming_to = None
+        self.end_stream()
         return self._listener.taught()
 
     def _to_change(self, link: Link, typed: str, listed: list) -> str:
@@ -245,7 +258,7 @@ class Commands:
             )
 
     def _prompt(self, link: Link) -> Callable[[], None]:
-        self.streaming_to = None
+        self.end_stream()
         return lambda: link.send(SPEAK)
 
     def _pause(self, link: Link) -> list:
@@ -258,7 +271,8 @@ class Commands:
     def _listen(self, link: Link) -> list:
         """Reset the recogniser and listen, whatever was using the microphone."""
         self._paused = False
-        self.streaming_to = self._fed_ms = None
+        self.end_stream()
+        self._fed_ms = None
         self._listener.pause()
         self._listener.resume()
         return []
@@ -270,16 +284,35 @@ class Commands:
     def _sound(self, link: Link, choice: str) -> list:
         choice = _one_of(choice, ON, RAW, OTHER, OFF)
         _need_usb(link)
+        self.end_stream()
         self._listener.pause()
-        self.streaming_to = None if choice == OFF else link
-        if self.streaming_to:
+        if choice != OFF:
+            self.streaming_to = link
             self._listener.microphone.start(raw=choice != ON, other_channel=choice == OTHER)
         return []
+
+    def _dictate(self, link: Link, choice: str, *numbers: str) -> list:
+        """Repeating `on` with the same numbers changes nothing, so a PC renews its lease by it."""
+        choice, options = _one_of(choice, ON, END, OFF), tuple(map(int, numbers))
+        _need_usb(link)
+        if choice == ON and not link.sealed:
+            raise StapesError("seal this command, so that the sound stops if your program does")
+        if choice == ON and not (self.dictation and self.dictation.options == options):
+            from stapes.dictation import Dictation  # imported only if it is used, to save RAM
+
+            self.end_stream()
+            self.dictation = Dictation(self._listener, link, *options)
+            self.streaming_to = link
+        elif choice == END and self.dictation:
+            self.dictation.end()
+        elif choice == OFF:
+            self.end_stream()
+        return [(AWAKE if self.dictation.awake else ASLEEP) if self.dictation else OFF]
 
     def _feed(self, link: Link, *fields: str) -> list:
         _need_usb(link)
         start, repeats, enter, mode, sensitivity, text = fields
-        self.streaming_to = None
+        self.end_stream()
         self._listener.pause()
         self._fed_ms = time.ticks_ms()
         self._fed = self._fed or Feed()

@@ -14,6 +14,8 @@ from stapes.link import Link
 from stapes.listener import Event, Listener, StoryEvent
 from stapes.outputs import Outputs
 from stapes.protocol import (
+    ASLEEP,
+    AWAKE,
     CHANGED,
     DROPPED,
     ENTRY,
@@ -51,6 +53,7 @@ _SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
 # The board ignores its own kinds of line, so that an echo cannot make it answer itself for ever.
 _OWN_LINES = (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK)
 _OWN_LINES += (SPEAK, ENTRY, CHANGED, WARNING, SENTENCE, TIMEOUT, PLACE, VERDICT, FINISHED, STUCK)
+_OWN_LINES += (AWAKE, ASLEEP)
 
 
 def run() -> None:
@@ -105,6 +108,7 @@ class Module:
                     self._work()
         finally:
             if not self._fault:
+                self._commands.end_stream()
                 self._outputs.switch_off()
                 self._listener.close()
 
@@ -127,7 +131,9 @@ class Module:
             self._button.poll(self._outputs.word_rules)
         if self._names is not self._listener.recogniser.names:
             self._follow_names()
-        if self._commands.streaming_to:
+        if self._commands.dictation:
+            self._commands.dictation.work()
+        elif self._commands.streaming_to:
             self._stream(self._commands.streaming_to)
         now = time.ticks_ms()
         if not 0 <= time.ticks_diff(now, self._metered_ms) < _METER_MS:

@@ -33,6 +33,7 @@ RENAME = const("rename")
 FORGET = const("forget")
 READ_FROM = const("read")
 PATIENCE = const("patience")
+DICTATE = const("dictate")
 
 # Each line that the board sends starts with one of these.
 OK = const("ok")
@@ -56,17 +57,23 @@ PLACE = const("place")
 VERDICT = const("verdict")
 FINISHED = const("finished")
 STUCK = const("stuck")
+AWAKE = const("awake")
+ASLEEP = const("asleep")
 
 ON = const("on")
 OFF = const("off")
 RAW = const("raw")
 OTHER = const("other")
+END = const("end")
 
 # On USB, a line that has this mark and a number announces that a line of that many bytes follows.
 LENGTH = const(b"#")
 LINE_BYTES = const(1024)
 FEED_SAMPLES = const(360)
 MAX_REPEATS = const(50)
+ANY_WAKE_WORD = const(-1)
+# No more than this of the sound before a wake word is recognised may leave the board.
+MOST_LEAD_MS = const(400)
 # Whatever a program turned on with sealed commands is turned off this long after its last command.
 LEASE_MS = const(10_000)
 

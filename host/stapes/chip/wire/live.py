@@ -78,7 +78,7 @@ def events(module: VoiceModule, timeouts: bool = False) -> Iterator[Event | Leve
     module.request(protocol.LISTEN)
     module.forget()
     heard = 0
-    for line in _lines(module, protocol.PEAK, (protocol.LEVEL, protocol.ON)):
+    for line in lines(module, protocol.PEAK, (protocol.LEVEL, protocol.ON)):
         match line:
             case [protocol.PEAK, dbfs]:
                 yield Level(int(dbfs))
@@ -129,7 +129,7 @@ def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
     module.forget()
     expected = clipped_before = 0
     first: tuple[int, int] | None = None
-    for line in _lines(module, protocol.SAMPLES, (protocol.PING,)):
+    for line in lines(module, protocol.SAMPLES, (protocol.PING,)):
         if line[0] == protocol.READY:
             raise StapesError(f"the board on {module.port.name} restarted: try again")
         if line[0] == protocol.SAMPLES:
@@ -147,7 +147,7 @@ def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
             expected, clipped_before = position + len(samples), clipped
 
 
-def _lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Iterator[list[str]]:
+def lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Iterator[list[str]]:
     """Yield the board's lines, and send the command `renewal` regularly to keep them coming.
 
     Raise an error if lines of the kind `regular` stop arriving.
