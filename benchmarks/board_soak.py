@@ -1,6 +1,6 @@
 """Listens on an emulated board beside a program that allocates, collects garbage and writes files.
 
-Every I2S word or ADC code that the microphone gives is logged, and then heard again on the PC. One
+Every word or ADC code that the microphone gives is logged, and then heard again on the PC. One
 dropped or repeated sample would change the events' times or the arena's last state.
 """
 
@@ -61,7 +61,7 @@ print(dict(
     heard_while_locked=heard_while_locked,
 ), end="END")
 """
-BOARDS = {"1.25": "pico-max9814", "1.28": "pico-inmp441"}
+BOARDS = {"pico-max9814": "1.25", "pico-inmp441": "1.28", "pico-pdm": "1.28"}
 _SLACK_SAMPLES = RATE // 20
 
 
@@ -88,7 +88,7 @@ def soak(
         return {}, [f"the program printed {printed!r}"]
     report = ast.literal_eval(printed.partition("END")[0])
 
-    asleep = np.zeros(RESPONSES[profile.part.name].wake_samples, np.int32)
+    asleep = np.zeros(RESPONSES[profile.part.name].wake_words, np.int32)
     chip = PcChip(rom)
     chip.reset()
     expected = [
@@ -113,7 +113,7 @@ def main() -> int:
     args = parser.parse_args()
     clips = [read(path) for path in find_sounds(CLEAR_WORDS)]
     failed = False
-    for release, board in BOARDS.items():
+    for board, release in BOARDS.items():
         report, faults = soak(load("commands"), clips, board, release, 60 * args.minutes)
         counts = f"{report['heard']:,} samples, {len(report['events'])} events" if report else ""
         print(f"{board}, MicroPython {release}: {counts}: {'; '.join(faults) or 'none dropped'}")

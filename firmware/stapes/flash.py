@@ -9,32 +9,33 @@ it goes through this module.
 import rp2
 import uctypes
 import vfs
-from engine.abi import MAX_ROM_BYTES
 from machine import mem32
 from micropython import const
 
+from stapes import chips
+from stapes.chips import (
+    FLASH_ADDRESS,
+    FLASH_TRANSLATION,
+    FLASH_TRANSLATION_BASE,
+    ROM_BELOW_FILES,
+    ROM_SLOT_BYTES,
+    TAUGHT_BYTES,
+)
 from stapes.errors import StapesError
 
-FLASH_ADDRESS = const(0x10000000)
 SECTOR_BYTES = const(4096)
-ROM_SLOT_BYTES = const(MAX_ROM_BYTES)
-TAUGHT_BYTES = const(0x20000)
-ROM_BELOW_FILES = const(ROM_SLOT_BYTES + TAUGHT_BYTES)
 
 # The Pico SDK's "binary info" is a marker near the image's start, followed by the bounds of a table
 # of pointers to entries. Each entry has a type and a tag, an identifier and a value.
 _INFO_MARKER = const(0x7188EBF2)
+_INFO_WITHIN_BYTES = const(1024)
 _INFO_BINARY_END = const(0x68F465DE)
 _COUNT_ROMFS_PARTITIONS = const(1)
 
 
-def rom_address() -> int:
-    return uctypes.addressof(rp2.Flash()) - ROM_BELOW_FILES  # pyright: ignore[reportArgumentType]
-
-
 def interpreter_end() -> int:
     """Return the address at which MicroPython's image ends, according to its binary info."""
-    for marker in range(FLASH_ADDRESS + 256, FLASH_ADDRESS + 512, 4):
+    for marker in range(FLASH_ADDRESS, FLASH_ADDRESS + _INFO_WITHIN_BYTES, 4):
         if mem32[marker] == _INFO_MARKER:
             for pointer in range(mem32[marker + 4], mem32[marker + 8], 4):
                 if mem32[mem32[pointer] + 4] == _INFO_BINARY_END:
@@ -42,9 +43,13 @@ def interpreter_end() -> int:
     raise _unfit("does not say where it ends")
 
 
-def _check_layout() -> None:
+def check_layout() -> None:
     """Check on the board itself that the slots are free, as a version number cannot prove it."""
-    if interpreter_end() > rom_address():
+    # An RP2350 that started from a partition reads one place in flash and writes another.
+    translation = FLASH_TRANSLATION[chips.CHIP]
+    if translation and mem32[translation] & FLASH_TRANSLATION_BASE[chips.CHIP]:
+        raise _unfit("runs from a partition")
+    if interpreter_end() > chips.rom_address:
         raise _unfit("leaves no room for a ROM")
     rom_ioctl = getattr(vfs, "rom_ioctl", None)
     if rom_ioctl and rom_ioctl(_COUNT_ROMFS_PARTITIONS) > 0:
@@ -60,7 +65,7 @@ def _unfit(fault: str) -> StapesError:
 
 def table() -> bytearray:
     """Return the flash that is set aside for the table of templates, without copying it."""
-    return uctypes.bytearray_at(rom_address() + ROM_SLOT_BYTES, TAUGHT_BYTES)
+    return uctypes.bytearray_at(chips.rom_address + ROM_SLOT_BYTES, TAUGHT_BYTES)
 
 
 def write_table(content: memoryview) -> None:
@@ -75,7 +80,7 @@ def write_sector(number: int, content: bytes) -> None:
     """Erase and write one sector. Sector 0 is the first of the ROM."""
     if not 0 <= number < ROM_BELOW_FILES // SECTOR_BYTES or len(content) > SECTOR_BYTES:
         raise ValueError("not a sector of the ROM's slot or the table's")
-    _check_layout()
+    check_layout()
     # The copy is in RAM: flash cannot be read while it is written.
     sector = content + b"\xff" * (SECTOR_BYTES - len(content))
     rp2.Flash().writeblocks(number - ROM_BELOW_FILES // SECTOR_BYTES, bytearray(sector))

@@ -429,10 +429,6 @@ def _store(recogniser: Recogniser) -> Any:  # noqa: ANN401
 
 
 def _microphone(wiring: dict, buffer_ms: int) -> Microphone:
-    if "sd" in wiring:
-        from stapes.i2s import I2sMicrophone
-
-        return I2sMicrophone(wiring, buffer_ms)
-    from stapes.analogue import AnalogueMicrophone
-
-    return AnalogueMicrophone(wiring, buffer_ms)
+    """Import only the driver for this kind of microphone, to save RAM."""
+    kind = wiring["kind"]
+    return getattr(__import__("stapes." + kind), kind).Driver(wiring, buffer_ms)

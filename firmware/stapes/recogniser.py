@@ -32,10 +32,10 @@ from engine.abi import (
 from machine import mem32
 from micropython import const
 
-from stapes import flash, tuning
+from stapes import chips, tuning
 from stapes.assembler import enter
+from stapes.chips import ROM_SLOT_BYTES
 from stapes.errors import StapesError
-from stapes.flash import ROM_SLOT_BYTES
 from stapes.header import Header
 from stapes.tuning import STRICT
 
@@ -51,7 +51,7 @@ class Recogniser:
     """
 
     def __init__(self) -> None:
-        self.address = flash.rom_address()
+        self.address = chips.rom_address
         size = mem32[self.address + H_SIZE]
         rom = memoryview(uctypes.bytearray_at(self.address, ROM_SLOT_BYTES))
         if (

@@ -13,7 +13,10 @@ from stapes.board.usb import Usb
 from stapes.toolchain.source import folded, protocol
 
 PICO = "Raspberry Pi Pico with RP2040"
+PICO_2 = "Raspberry Pi Pico2 with RP2350"
+PICO_2_W = "Raspberry Pi Pico 2 W with RP2350"
 FLASH = 0x10000000
+FILES_AT = {"Raspberry Pi Pico W with RP2040": 0x12C000, PICO_2: 0x100000, PICO_2_W: 0x180000}
 
 
 class PretendPort:
@@ -86,11 +89,12 @@ class PretendBoard(PretendPort):
         root.mkdir(exist_ok=True)
         self.root = root
         self.identity = (name, version, machine)
-        self.files_at = 0x12C000 if "Pico W" in machine else 0xA0000
+        self.files_at = FILES_AT.get(machine, 0xA0000)
         self.flash = bytearray(b"\xff" * 0x200000)
         self.set_interpreter_end(0x52900)
         self.free_sectors = 300
         self.romfs_partitions = 0
+        self.registers = {0x400D0034: 0x0400_0000} if "RP2350" in machine else {}
         self.in_boot_loader = False
         self.commands_left = None  # until the cable is pulled
         self.commands = 0
@@ -148,6 +152,8 @@ class PretendBoard(PretendPort):
 
         class Memory:
             def __getitem__(self, address):
+                if address in board.registers:
+                    return board.registers[address]
                 return struct.unpack_from("<i", board.flash, address - FLASH)[0]
 
         name, version, machine = self.identity
@@ -182,10 +188,11 @@ class PretendBoard(PretendPort):
             "open": lambda path, mode: open(self.root / path[1:], mode, 0),  # noqa: SIM115
             "print": lambda value: self.output.extend(f"{value}\r\n".encode()),
         }
-        flash = {"__builtins__": names}
-        exec(folded("flash"), flash)
-        modules["stapes"] = space(flash=space(**flash))
-        return {"__builtins__": names}
+        modules["stapes"] = space()
+        for module in ("chips", "flash"):
+            exec(folded(module), scope := {"__builtins__": names})
+            setattr(modules["stapes"], module, space(**scope))
+        return {"__builtins__": names, "__name__": "__main__"}
 
 
 class PretendUsb(Usb):
@@ -214,7 +221,10 @@ class PretendUsb(Usb):
                 self.installed.append(dropped[0].read_bytes())
                 for path in list(drive.iterdir()):
                     path.unlink()
-                self.boards[name] = PretendBoard(self.root / f"{name}-formatted")
+                machine = {b"RPI_PICO2": PICO_2, b"RPI_PICO2_W": PICO_2_W}.get(
+                    self.installed[-1], PICO
+                )
+                self.boards[name] = PretendBoard(self.root / f"{name}-formatted", machine=machine)
             elif board.in_boot_loader:
                 drive.mkdir(parents=True, exist_ok=True)
                 board_id = "RP2350" if "RP2350" in board.identity[2] else "RPI-RP2"

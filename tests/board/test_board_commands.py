@@ -173,6 +173,8 @@ def test_doctor_passes_a_good_microphone(pinned, speech, capsys):
     [
         ("pico-inmp441", "other-channel", "the other channel"),
         ("pico-sph0645", "unplugged", "no signal"),
+        ("pico-pdm", "other-channel", "the other channel"),
+        ("pico-pdm", "unplugged", "no signal"),
         ("pico-max4466", "sound-sensor", "one-bit sound sensor"),
         ("pico-max9814", None, "wrong sample rate"),
     ],

@@ -46,7 +46,7 @@ def test_a_file_typed_on_windows_reads_as_a_clean_one(tmp_path):
         (I2S + "gain_db = 60", "from 0 to 36"),
         (I2S + "uart_tx = 4", "no UART transmits on GP4 and receives on GP1"),
         (I2S + "baud = 0", "baud is 0"),
-        (I2S + "model = 'pico 2'", "use one of pico, pico-w"),
+        (I2S + "model = 'pico 3'", "use one of pico, pico-w, pico-2, pico-2-w"),
         ('microphone = "max9814"\nout = 15', "has no ADC"),
         ('microphone = "ky038"', "use one of inmp441"),
         ("microphone = inmp441", "line 1"),
@@ -57,15 +57,21 @@ def test_an_impossible_board_is_refused_by_file_and_cause(tmp_path, text, messag
         profile_of(tmp_path, text)
 
 
+@pytest.mark.parametrize("name", ["pico-2-w-max9814", "Pico2W-MAX9814", "pico2_w_max9814"])
+def test_a_shipped_board_is_found_however_its_model_is_spelt(name):
+    profile = load_profile(name)
+    assert (profile.name, profile.model) == ("pico-2-w-max9814", MODELS["pico-2-w"])
+
+
 def test_an_unknown_board_lists_the_shipped_ones():
-    with pytest.raises(StapesError, match="pico-max4466"):
+    with pytest.raises(StapesError, match=r"pico-2-w.*max4466"):
         load_profile("pico-inmp442")
 
 
 def test_only_a_board_without_a_radio_has_gp23_driven(small):
     payload = Payload(small, load_profile("pico-max9814"))
     settings = [json.loads(payload.settings(model))["microphone"] for model in MODELS.values()]
-    assert [wiring["quiet_supply"] for wiring in settings] == [True, False]
+    assert [wiring["quiet_supply"] for wiring in settings] == [True, False, True, False]
 
 
 @pytest.mark.parametrize(

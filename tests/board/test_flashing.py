@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 import truststore
-from pretend import PretendBoard, PretendUsb
+from pretend import PICO, PICO_2, PICO_2_W, PretendBoard, PretendUsb
 
 from stapes.board import interpreter, prepare, uf2, usb
 from stapes.board.flashing import flash
@@ -74,20 +74,33 @@ def test_a_pico_w_keeps_its_rom_below_its_own_file_system(tmp_path, payload):
     assert is_flashed(board, payload, 0xEC000)
 
 
-def test_an_interpreter_that_reaches_the_roms_slot_is_not_overwritten(tmp_path, board, payload):
-    board.set_interpreter_end(ROM_AT + 1)
-    before = bytes(board.flash)
-    with pytest.raises(StapesError, match="no room for a ROM"):
-        flash(payload, usb=PretendUsb(tmp_path, a=board))
-    assert board.flash == before
+@pytest.mark.parametrize("machine", [PICO, PICO_2])
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda board: board.set_interpreter_end(board.files_at - 0x3FFFF), "no room for a ROM"),
+        (lambda board: setattr(board, "romfs_partitions", 1), "keeps a ROMFS"),
+        (lambda board: setattr(board, "files_at", 0x1C0000), "keeps its files at 0x101c0000"),
+        (lambda board: board.flash.__setitem__(0x1D4, 0), "does not say where it ends"),
+    ],
+)
+def test_nothing_is_written_to_an_unexpected_layout(tmp_path, payload, machine, spoil, message):
+    board = PretendBoard(tmp_path / "board", machine=machine)
+    spoil(board)
+    refuses_untouched(tmp_path, board, payload, message)
 
 
-def test_a_romfs_below_the_file_system_is_not_overwritten(tmp_path, board, payload):
-    board.romfs_partitions = 1
-    before = bytes(board.flash)
-    with pytest.raises(StapesError, match="keeps a ROMFS"):
-        flash(payload, usb=PretendUsb(tmp_path, a=board))
-    assert board.flash == before
+def test_nothing_is_written_to_a_pico_2_that_runs_from_a_partition(tmp_path, payload):
+    board = PretendBoard(tmp_path / "board", machine=PICO_2)
+    board.registers[0x400D0034] |= 2
+    refuses_untouched(tmp_path, board, payload, "runs from a partition")
+
+
+def refuses_untouched(tmp_path, board, payload, message):
+    before, bus = bytes(board.flash), PretendUsb(tmp_path, a=board)
+    with pytest.raises(StapesError, match=message):
+        flash(payload, user=AGREEING, usb=bus)
+    assert board.flash == before and not list(board.root.iterdir()) and not bus.installed
 
 
 def test_micropython_1_29_is_kept(tmp_path, payload):
@@ -190,13 +203,35 @@ def test_no_board_is_explained(tmp_path, payload):
 
 
 @pytest.mark.parametrize("in_boot_loader", [False, True])
-def test_a_pico_2_is_refused_by_name(tmp_path, payload, in_boot_loader):
-    board = PretendBoard(tmp_path / "two", machine="Raspberry Pi Pico2 with RP2350")
+@pytest.mark.parametrize(
+    ("name", "machine", "rom_at"), [("pico-2", PICO_2, 0xC0000), ("pico-2-w", PICO_2_W, 0x140000)]
+)
+def test_a_pico_2_gets_its_own_build_and_layout(
+    tmp_path, small, name, machine, rom_at, in_boot_loader
+):
+    board = PretendBoard(tmp_path / "two", machine=machine)
     board.in_boot_loader = in_boot_loader
-    bus = PretendUsb(tmp_path, a=board)
-    with pytest.raises(StapesError, match="Pico 2"):
-        flash(payload, user=User(confirm=lambda question: True), usb=bus)
-    assert not bus.installed
+    bus, payload = PretendUsb(tmp_path, a=board), Payload(small, load_profile(f"{name}-inmp441"))
+    flash(payload, user=AGREEING, usb=bus)
+    assert is_flashed(bus.boards["a"], payload, rom_at)
+    assert bus.installed == [MODELS[name].build.encode()] * in_boot_loader
+
+
+@pytest.mark.parametrize(
+    ("machine", "in_boot_loader", "name", "message"),
+    [
+        (PICO_2 + "-RISCV", False, "pico-2", "the RISC-V build"),
+        (PICO_2, True, "pico", "of an RP2350.*pico-2 or pico-2-w"),
+        (PICO, True, "pico-2", "of an RP2040.*pico or pico-w"),
+        ("Seeed XIAO RP2350 with RP2350", False, "pico", "XIAO.*pico-2 or pico-2-w"),
+        ("Generic ESP32 module with ESP32", False, "pico", "only on an RP2040 or an RP2350"),
+    ],
+)
+def test_a_wrong_chip_is_refused_by_name(tmp_path, small, machine, in_boot_loader, name, message):
+    board = PretendBoard(tmp_path / "two", machine=machine)
+    board.in_boot_loader = in_boot_loader
+    refuses_untouched(tmp_path, board, Payload(small, load_profile(f"{name}-inmp441")), message)
+    assert board.in_boot_loader == in_boot_loader
 
 
 @pytest.mark.parametrize(
@@ -285,6 +320,19 @@ def test_a_download_is_verified_with_the_systems_certificates(site):
     interpreter.stock_image(MODELS["pico"])
     assert isinstance(site.context, truststore.SSLContext)
     assert (site.context.verify_mode, site.context.check_hostname) == (ssl.CERT_REQUIRED, True)
+
+
+def test_a_pico_2s_image_keeps_the_stock_preamble_and_has_the_arm_family(small, monkeypatch):
+    preamble = bytearray(uf2.encode({0x10FFFF00: bytes(256)})[-512:])
+    preamble[28:32] = struct.pack("<I", 0xE48BFF57)
+    stock = bytes(preamble) + uf2.encode({0x10000000: b"m" * 256}, MODELS["pico-2"].processor)
+    monkeypatch.setattr(uf2, "stock_image", lambda model, release: stock)
+    image = uf2.whole_board(Payload(small, load_profile("pico-2-inmp441")))
+    assert image.startswith(preamble)
+    assert {image[at + 28 : at + 32].hex() for at in range(512, len(image), 512)} == {"59ff8be4"}
+    pages = uf2.decode(image)
+    assert pages[0x100C0000] == small.image[:256] and max(pages) < 0x10400000
+    assert b"littlefs" in pages[0x10100000]
 
 
 def test_a_uf2_has_whole_numbered_sectors_for_the_rp2040():

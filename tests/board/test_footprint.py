@@ -7,7 +7,7 @@ from stapes.board import overhead
 from stapes.board.emulated import start_board
 from stapes.chip.wire.repl import Repl
 
-I2S_RING_BYTES, ANALOGUE_RING_BYTES = 16_000, 32_000
+I2S_RING_BYTES, ANALOGUE_RING_BYTES = 8_000, 32_000
 
 
 def test_an_analogue_voice_module_takes_only_its_larger_ring_more(pinned, shipped):

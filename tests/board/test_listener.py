@@ -9,6 +9,7 @@ import pytest
 
 from stapes.board.emulated import EmulatedBoard, start_board
 from stapes.board.emulated.board import LED_PIN
+from stapes.board.interpreter import PINNED
 from stapes.board.parts import PARTS
 from stapes.board.payload import Payload
 from stapes.board.profile import load_profile
@@ -60,7 +61,7 @@ print(recogniser.words[recogniser.arena[1]], used, gc.mem_alloc() - before, "END
 @pytest.mark.parametrize("part", PARTS)
 def test_a_word_reaches_the_uart_after_a_cold_boot_with_no_usb(release, part, shipped, said):
     profile = load_profile(f"pico-{part}")
-    board = EmulatedBoard(profile, usb=False, pin_level=True)
+    board = EmulatedBoard(profile, usb=False, pin_level=release == PINNED)
     board.install(whole_board(Payload(shipped, profile), release))
     board.play(said("happy"))
     board.run_until(lambda: board.uart.received.count(b"\n") == 2, 4)
@@ -71,19 +72,29 @@ def test_a_word_reaches_the_uart_after_a_cold_boot_with_no_usb(release, part, sh
     assert not board.usb.connected
 
 
-@pytest.mark.parametrize("part", ["inmp441", "sph0645"])
-def test_i2s_at_pin_level_is_read_bit_for_bit(pinned, part, small, said, script):
+@pytest.mark.parametrize("board", ["pico-inmp441", "pico-sph0645", "pico4ml"])
+def test_a_digital_microphone_at_pin_level_is_read_bit_for_bit(pinned, board, small, said, script):
+    """The Pico4ML is on the right channel. The cold boots have PDM's left channel at pin level."""
     soak = script("board_soak")["soak"]
-    _, faults = soak(small, [said("happy")], f"pico-{part}", pinned, 0.8, pin_level=True)
+    _, faults = soak(small, [said("happy")], board, pinned, 0.8, pin_level=True)
     assert faults == []
 
 
 def test_a_minute_beside_a_busy_program_drops_no_sample(release, shipped, said, script):
     soak, boards = map(script("board_soak").get, ["soak", "BOARDS"])
     clips = [said(word) for word in shipped.words]
-    report, faults = soak(shipped, clips, boards[release], release, 60)
+    board = next(name for name, own in boards.items() if own == release)
+    report, faults = soak(shipped, clips, board, release, 60)
     assert faults == []
     assert len(report["events"]) > 20
+
+
+def test_a_pdm_microphone_drops_no_sample_beside_a_busy_program(pinned, shipped, said, script):
+    """The program's first file is written, and its first long sleep taken, within ten seconds."""
+    clips = [said(word) for word in shipped.words]
+    report, faults = script("board_soak")["soak"](shipped, clips, "pico-pdm", pinned, 10)
+    assert faults == []
+    assert len([event for event in report["events"] if event[1]]) > 3
 
 
 @pytest.mark.parametrize("board", ["pico-inmp441", "pico-max9814"])
@@ -124,7 +135,7 @@ print(listener.microphone.position - before)
     assert int(board.printed().split()[0]) == pytest.approx(16000, abs=400)
 
 
-@pytest.mark.parametrize("board", ["pico-inmp441", "pico-max9814"])
+@pytest.mark.parametrize("board", ["pico-inmp441", "pico-max9814", "pico-pdm"])
 def test_the_whole_board_keeps_up_at_48_mhz(pinned, shipped, script, board):
     assert script("board_footprint")["keeps_up"](shipped, board, 48)
 

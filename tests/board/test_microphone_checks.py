@@ -8,10 +8,10 @@ import pytest
 from scipy.signal import resample_poly
 
 from stapes.board.booth import Booth
-from stapes.board.capture import capture
+from stapes.board.capture import capture, filtered
 from stapes.board.doctor import Examination, diagnose
 from stapes.board.emulated.acoustics import Transducer
-from stapes.board.parts import PARTS
+from stapes.board.parts import ANALOGUE, I2S, PARTS
 from stapes.board.profile import load_profile
 from stapes.board.recording import Refused, Saved, Session
 from stapes.chip.wire.live import Block
@@ -65,7 +65,7 @@ def test_the_adc_path_keeps_high_sound_from_folding_into_the_band(hz):
     ("part", "low", "high"), [("max4466", 0, 4095), ("inmp441", -(2**31), 2**31 - 1)]
 )
 def test_capture_saturates_and_never_wraps(part, low, high):
-    oversampling = 1 if PARTS[part].is_i2s else 4
+    oversampling = 1 if PARTS[part].kind == I2S else 4
     wave = tone(250, rate=oversampling * RATE) > 0
     heard = capture(load_profile(f"pico-{part}", gain_db=36), np.where(wave, high, low))
     assert np.mean(np.abs(heard.astype(int)) >= 32767) > 0.95
@@ -79,13 +79,14 @@ def test_accuracy_through_each_microphone_stays_near_that_of_the_files(corpus, s
     accuracies = {part: measure.closed_set(shipped, measure.through(part, clips)) for part in PARTS}
     # The aim is two points for every part, which the analogue ones do not meet yet.
     for part, accuracy in accuracies.items():
-        assert accuracy >= plain - (0.02 if PARTS[part].is_i2s else 0.042), (plain, accuracies)
+        assert accuracy >= plain - (0.042 if PARTS[part].kind == ANALOGUE else 0.02), accuracies
 
 
 def findings(part, sound, one_bit=False, **facts):
     raw = Transducer(PARTS[part], one_bit=one_bit).convert(sound)
-    raw = raw >> 16 if PARTS[part].is_i2s else raw[1::4]
-    found = Examination(raw.astype(np.int16), PARTS[part].is_i2s, PARTS[part].gain_db, **facts)
+    kind = PARTS[part].kind
+    raw = raw[1::4] if kind == ANALOGUE else filtered(kind, raw)[100:]
+    found = Examination(raw.astype(np.int16), kind, PARTS[part].gain_db, **facts)
     return [finding.name for finding in diagnose(found)]
 
 
@@ -104,10 +105,15 @@ def test_doctor_passes_a_good_microphone_and_names_each_fault(part, talk):
 def test_doctor_tells_a_dead_wire_from_the_other_channel(talk):
     dead, alive = np.zeros(RATE, np.int16), talk.astype(np.int16)
     cases = [
-        (Examination(dead, True, 24, other_channel=dead), "no signal"),
-        (Examination(dead - 1, True, 24, other_channel=dead - 1), "no signal"),
-        (Examination(dead, True, 24, other_channel=alive), "the other channel"),
-        (Examination(alive // 500 + 600, False, 6), "no signal"),  # a floating pin
+        (Examination(dead, I2S, 24, other_channel=dead), "no signal"),
+        (Examination(dead - 1, I2S, 24, other_channel=dead - 1), "no signal"),
+        (Examination(dead, I2S, 24, other_channel=alive), "the other channel"),
+        # On an RP2350 the floating pin keeps the last bit of the other channel.
+        (
+            Examination(-(np.arange(RATE) % 3 % 2), I2S, 24, other_channel=alive),
+            "the other channel",
+        ),
+        (Examination(alive // 500 + 600, ANALOGUE, 6), "no signal"),  # a floating pin
     ]
     for found, name in cases:
         assert [finding.name for finding in diagnose(found)] == [name]

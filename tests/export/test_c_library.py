@@ -127,11 +127,11 @@ def test_an_i2s_slot_becomes_the_sample_that_the_firmware_makes_of_it(tmp_path):
     plain = {"micropython": SimpleNamespace(viper=lambda own: own)}
     plain |= dict.fromkeys(("ptr16", "ptr32"), lambda own: own)
     condition = execute(joined_source("stapes.conditioning"), **plain)["condition"]
-    slots, facts = [int(own) << 16 | 0x1234 for own in extremes()], constants("conditioning")
+    slots, facts = [int(own) << 16 for own in extremes()], constants("conditioning")
     for gain in 0, 4, facts.MAX_GAIN_STEPS:
-        state, expected, mean = [0] * facts.STATE_WORDS, [0] * len(slots), ctypes.c_int32()
+        state, expected, mean = [0] * facts.S_FILTERS, [0] * len(slots), ctypes.c_int32()
         state[facts.S_SHIFT] = facts.MAX_GAIN_STEPS - gain
-        condition(state, slots, expected, len(slots))
+        condition(state, [slot >> 16 & 0xFFFF for slot in slots], expected, len(slots))
         assert [from_i2s(ctypes.byref(mean), slot, gain) for slot in slots] == expected
 
 

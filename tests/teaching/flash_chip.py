@@ -147,10 +147,10 @@ class Board:
 
     def _find(self, name):
         disk, memory = self.disk, memoryview(self.chip.content)
-        if name in ("stapes.store", "stapes.flash", "stapes.settings"):
+        if name in ("stapes.store", "stapes.flash", "stapes.settings", "stapes.chips"):
             return source.run(name[7:], self._find, open=lambda *how: File(disk, *how))
         # Every word of the interpreter's "binary info" that is looked at, in turn.
-        info = {0x10000100: 0x7188EBF2, 0x10000104: 0, 0x10000108: 4, 0: 8, 12: 0x68F465DE, 16: 0}
+        info = {0x10000000: 0x7188EBF2, 0x10000004: 0, 0x10000008: 4, 0: 8, 12: 0x68F465DE, 16: 0}
         fakes = {
             "stapes.recogniser": Space(Recogniser=None),
             "gc": Space(collect=lambda: None, threshold=lambda *_: -1),
@@ -162,6 +162,7 @@ class Board:
                 bytearray_at=lambda at, size: memory[at - _ROM_ADDRESS :][:size],
             ),
             "os": Space(
+                uname=lambda: Space(machine="RP2040"),
                 rename=_as_os(disk.rename),
                 remove=_as_os(disk.remove),
                 stat=lambda path: [disk.stat(path).size] * 7,

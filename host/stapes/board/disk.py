@@ -3,10 +3,13 @@
 import base64
 import hashlib
 from pathlib import PurePosixPath
+from textwrap import indent
 
+from stapes.board.parts import Model
 from stapes.board.payload import FOLDER, layout
 from stapes.chip.wire.repl import Repl
 from stapes.errors import StapesError
+from stapes.toolchain.source import folded
 
 _CHUNK_BYTES = 4096
 _PARTIAL = f"{FOLDER}/partial"
@@ -50,6 +53,24 @@ def list_files(repl: Repl, folder: str = "/") -> list[str]:
     return repl.evaluate(f"list(walk({folder!r}))")
 
 
+def check_layout(repl: Repl, model: Model) -> None:
+    """Have the board check that its flash is laid out as Stapes expects, and write nothing.
+
+    It runs the firmware's own check, which is sent as source because it is not installed yet.
+    """
+    lines = [line for line in folded("flash").splitlines() if not line.startswith("from stapes")]
+    repl.run(f"{folded('errors')}class chips:\n{indent(folded('chips'), '    ')}")
+    repl.run("\n".join(lines))
+    found = repl.evaluate("chips.rom_address") + layout.ROM_BELOW_FILES
+    if found != model.files_address:
+        raise StapesError(
+            f"this MicroPython keeps its files at {found:#x}, and a stock {model.title}'s are at "
+            f"{model.files_address:#x}: copy your files off the board, hold BOOTSEL while you plug "
+            "it in, and run this again"
+        )
+    repl.run("check_layout()")
+
+
 class Disk:
     """A board's storage. Every write is read back, and a file is replaced whole or not at all."""
 
@@ -90,7 +111,7 @@ class Disk:
 
         The firmware must have been installed first.
         """
-        self._repl.run("from stapes import flash")
+        self._repl.run("from stapes import chips, flash")
         size = layout.SECTOR_BYTES
         if not self._slot_holds(offset, content):
             for at in range(0, len(content), size):
@@ -100,7 +121,7 @@ class Disk:
                 raise _misread("the table of templates" if offset else "the ROM")
 
     def _slot_holds(self, offset: int, content: bytes) -> bool:
-        in_flash = f"uctypes.bytearray_at(flash.rom_address() + {offset}, {len(content)})"
+        in_flash = f"uctypes.bytearray_at(chips.rom_address + {offset}, {len(content)})"
         found = self._repl.evaluate(f"hashlib.sha256({in_flash}).digest()")
         return found == hashlib.sha256(content).digest()
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stapes.board.loudness import CLEAR_DB, QUIET_DBFS, frame_levels
-from stapes.board.parts import PARTS
+from stapes.board.parts import ANALOGUE, I2S, PARTS, PDM, Kind
 from stapes.chip.base import Samples
 from stapes.chip.wire import live
 from stapes.chip.wire.module import VoiceModule
@@ -17,7 +17,9 @@ from stapes.toolchain.source import constants, protocol
 
 SECONDS = 4
 
-_RAIL_CODES: int = constants("conditioning").ADC_RAIL_CODES
+_RAIL_CODES: int = constants("analogue").RAIL_CODES
+_PDM_GAIN: int = 2 ** constants("pdm").OWN_GAIN_STEPS
+_PDM_RAIL = 32000
 _CODES = 4096
 _VOLTS_PER_CODE = 3.3 / _CODES
 _BIAS_VOLTS = (0.8, 2.5)  # Microphone amplifiers rest at 1.25 V or at half the supply.
@@ -30,10 +32,10 @@ _OTHER_CHANNEL_BLOCKS = 25
 
 @dataclass(frozen=True)
 class Examination:
-    """A few seconds of a microphone's output, as ADC codes or the top 16 bits of I2S words."""
+    """A few seconds of a microphone's output, as the board's `sound raw` streams it."""
 
     raw: Samples
-    is_i2s: bool
+    kind: Kind
     gain_db: int
     rate_hz: float = RATE
     channel: str = "left"
@@ -43,7 +45,8 @@ class Examination:
     @property
     def heard(self) -> NDArray[np.float64]:
         """The sound without its DC offset, on the recogniser's scale but not clipped."""
-        scale = (1 if self.is_i2s else 65536 / _CODES) * 2 ** (self.gain_db / 6)
+        scale = {I2S: 1, PDM: 1 / _PDM_GAIN, ANALOGUE: 65536 / _CODES}[self.kind]
+        scale *= 2 ** (self.gain_db / 6)
         return (self.raw - np.median(self.raw)) * scale
 
     def speech_and_noise_dbfs(self) -> tuple[float, float]:
@@ -64,7 +67,7 @@ def examine(module: VoiceModule) -> Examination:
     """Record from the board while someone talks."""
     if module.info["microphone"] not in PARTS:
         raise StapesError("the board's firmware is of another release: run stapes flash")
-    is_i2s = PARTS[module.info["microphone"]].is_i2s
+    kind = PARTS[module.info["microphone"]].kind
     blocks: list[live.Block] = []
     for block in live.sound(module, protocol.RAW):
         blocks.append(block)
@@ -74,12 +77,12 @@ def examine(module: VoiceModule) -> Examination:
     if len(raw) < RATE // 4:
         raise StapesError("almost no sound arrived from the board: check its cable, and try again")
     other = None
-    if is_i2s and _is_dead(raw):
+    if kind != ANALOGUE and _is_dead(raw):
         others = islice(live.sound(module, protocol.OTHER), _OTHER_CHANNEL_BLOCKS)
         other = np.concatenate([block.samples for block in others])
     return Examination(
         raw,
-        is_i2s,
+        kind,
         int(module.info["gain_db"]),
         blocks[-1].made / blocks[-1].seconds,
         module.info["channel"],
@@ -103,9 +106,13 @@ def diagnose(found: Examination) -> list[Finding]:
 def _is_dead(raw: Samples) -> bool:
     """Return whether the signal is almost constant.
 
-    A working I2S microphone has enough noise of its own to change even its top 16 bits.
+    A working digital microphone has enough noise of its own to change even its top 16 bits. Words
+    of all zeros and all ones count as the same, because an RP2350's pull-down lets a floating pin
+    keep the last bit of the other channel (erratum RP2350-E9).
     """
-    return bool(np.unique(raw, return_counts=True)[1].max() > 0.99 * len(raw))
+    return bool(
+        np.unique(np.where(raw == -1, 0, raw), return_counts=True)[1].max() > 0.99 * len(raw)
+    )
 
 
 def _wrong_rate(found: Examination) -> Finding | None:
@@ -129,11 +136,14 @@ def _lost_sound(found: Examination) -> Finding | None:
 
 def _sound_sensor(found: Examination) -> Finding | None:
     raw = found.raw
-    if found.is_i2s:
+    if found.kind == I2S:
         # A one-bit sensor gives long runs of words that are all zeros or all ones. Faint noise has
         # the same two values, but switches between them often.
         low, high = raw == 0, raw == -1
         one_bit = np.mean(low[1:] != low[:-1]) < 0.15
+    elif found.kind == PDM:  # Speech has pauses, however loud it is.
+        low, high = raw < -_PDM_RAIL / 2, raw > _PDM_RAIL / 2
+        one_bit = True
     else:
         low, high = raw < _CODES * 0.15, raw > _CODES * 0.75
         one_bit = True
@@ -148,7 +158,7 @@ def _sound_sensor(found: Examination) -> Finding | None:
 
 
 def _no_signal(found: Examination) -> Finding | None:
-    if not found.is_i2s:
+    if found.kind == ANALOGUE:
         volts = float(np.median(found.raw)) * _VOLTS_PER_CODE
         if _BIAS_VOLTS[0] < volts < _BIAS_VOLTS[1] and not _is_dead(found.raw):
             return None
@@ -166,21 +176,25 @@ def _no_signal(found: Examination) -> Finding | None:
             f"the microphone talks on the {other} channel and the board listens on the "
             f'{found.channel}. Wire L/R (SEL) to {level}, or flash with channel = "{other}"',
         )
+    *clocks, data = (signal.upper() for signal in found.kind.signals)
     return Finding(
         "no signal",
         "the data pin is still on both channels. Check the microphone's power and ground, and "
-        "that SCK, WS and SD go to the pins in the board file",
+        f"that {', '.join(clocks)} and {data} go to the pins in the board file",
     )
 
 
 def _clipping(found: Examination) -> Finding | None:
     at_rail = np.zeros(len(found.raw), bool)
-    if not found.is_i2s:
+    cure = "flash with a lower gain_db"
+    if found.kind == ANALOGUE:
         at_rail = (found.raw < _RAIL_CODES) | (found.raw >= _CODES - _RAIL_CODES)
+        cure = "turn the amplifier down" if at_rail.any() else cure
+    elif found.kind == PDM:
+        at_rail = np.abs(found.raw.astype(int)) > _PDM_RAIL
     share = np.mean(at_rail | (np.abs(found.heard) > 32767))
     if share <= _CLIPPED_SHARE:
         return None
-    cure = "turn the amplifier down" if at_rail.any() else "flash with a lower gain_db"
     return Finding(
         "clipping", f"{share:.1%} of the sound is cut off. Stand further away, or {cure}"
     )
@@ -190,7 +204,9 @@ def _too_quiet(found: Examination) -> Finding | None:
     speech, noise = found.speech_and_noise_dbfs()
     if speech >= QUIET_DBFS and speech - noise >= CLEAR_DB:
         return None
-    cure = "check that its sound hole is open" if found.is_i2s else "turn the amplifier up"
+    cure = (
+        "turn the amplifier up" if found.kind == ANALOGUE else "check that its sound hole is open"
+    )
     if speech - noise >= CLEAR_DB:
         cure = "flash with a higher gain_db"
     return Finding(

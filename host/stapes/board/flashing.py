@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from stapes.board.disk import Disk, list_files
+from stapes.board.disk import Disk, check_layout, list_files
 from stapes.board.locks import Earlier, Lock
 from stapes.board.merging import Merged, merged
 from stapes.board.payload import (
@@ -56,6 +56,7 @@ def flash(
 
 def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
     repl = board.repl
+    check_layout(repl, board.model)
     disk = Disk(repl)
     for path, content in board.earlier_files.items():
         if not path.startswith(f"{FOLDER}/") and not disk.exists(path):

@@ -33,6 +33,14 @@ IMAGES = {
         "RPI_PICO_W-20260406-v1.28.0.uf2",
         "a0210c9c8a085391cb66f530c298a5a4fb804a9d072289254c24df5fdf210f7a",
     ),
+    ("RPI_PICO2", "1.28"): (
+        "RPI_PICO2-20260406-v1.28.0.uf2",
+        "e65ad62ae886a4f56da8ef2c07904fe504b92de69e5ae6489acf881bcf30b6ae",
+    ),
+    ("RPI_PICO2_W", "1.28"): (
+        "RPI_PICO2_W-20260406-v1.28.0.uf2",
+        "686f0d0bd427ca68d149016808f95765df7921c5845d22ff8ebaec287300fce4",
+    ),
 }
 
 

@@ -15,14 +15,15 @@ USB_CLOCK_HZ = 48_000_000
 
 def outside_budget() -> dict[str, int]:
     """Return the bytes of flash and RAM that are used outside the budget, by what uses them."""
-    conditioning = constants("conditioning")
     ring_samples = constants("microphone").BUFFER_MS * abi.SAMPLE_RATE // 1000
+    i2s, analogue, pdm = map(constants, ("i2s", "analogue", "pdm"))
     return {
         f"flash: MicroPython {interpreter.PINNED}": interpreter.FLASH_BYTES,
         "flash: the firmware's files": sum(map(len, firmware_files().values())),
         "RAM: MicroPython, less its heap": interpreter.RAM_BYTES,
-        "RAM: an I2S microphone's buffer": 4 * ring_samples,
-        "RAM: or an analogue one's": 2 * conditioning.ADC_OVERSAMPLING * ring_samples,
-        "RAM: the decimator and its output": 4 * conditioning.STATE_WORDS + 2 * abi.FRAME_SAMPLES,
+        "RAM: an I2S microphone's buffer": ring_samples << i2s.SAMPLE_SHIFT,
+        "RAM: or an analogue or PDM one's": ring_samples << analogue.SAMPLE_SHIFT,
+        "RAM: the decimator and its output": 4 * analogue.STATE_WORDS + 2 * abi.FRAME_SAMPLES,
+        "RAM: what PDM adds to the decimator": 4 * (pdm.STATE_WORDS - analogue.STATE_WORDS),
         "RAM: a sector, while flash is written": layout.SECTOR_BYTES,
     }

@@ -78,9 +78,10 @@ class Payload:
             "strictness": self.strictness,
             "microphone": {
                 "part": profile.part.name,
+                "kind": profile.part.kind.module,
                 "right": profile.right_channel,
                 "gain_steps": profile.gain_steps,
-                # On a Pico W, GP23 switches the radio's power.
+                # On a board with a radio, GP23 switches the radio's power.
                 "quiet_supply": not model.has_radio,
                 **profile.pins,
             },

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from stapes.board.disk import list_files
 from stapes.board.interpreter import NEWEST, OLDEST, PINNED, stock_image
-from stapes.board.parts import MODELS, Model
+from stapes.board.parts import MODELS, PROCESSORS, Model, Processor
 from stapes.board.usb import Choose, Usb, board_id, pick
 from stapes.chip.wire.port import Port
 from stapes.chip.wire.repl import Repl
@@ -21,7 +21,6 @@ from stapes.storage import write_whole
 
 _APPEAR_SECONDS = 30
 _LOOK_SECONDS = 0.25
-_PICO_2 = "this is a Pico 2 (RP2350), and Stapes runs only on an RP2040: use a Pico or a Pico W"
 _IDENTITY = "sys.implementation.name, tuple(sys.implementation.version), os.uname().machine"
 _TO_BOOT_DRIVE = {
     "micropython": "import machine; machine.bootloader()",
@@ -62,9 +61,14 @@ class _Interpreter:
     @property
     def model(self) -> Model | None:
         for model in MODELS.values():
-            if self.machine.lower() == f"raspberry pi {model.title} with rp2040".lower():
+            stock = f"Raspberry Pi {model.title} with {model.processor.name}"
+            if _bare(self.machine).removesuffix("a") == _bare(stock):  # CircuitPython adds the "a"
                 return model
         return None
+
+    @property
+    def processor(self) -> Processor | None:
+        return next((own for own in PROCESSORS if own.name in self.machine.upper()), None)
 
     @property
     def is_checked(self) -> bool:
@@ -78,6 +82,10 @@ class _Interpreter:
         return f"{title.get(self.name, self.name)} {version} ({self.machine})"
 
 
+def _bare(name: str) -> str:
+    return name.replace(" ", "").lower()
+
+
 def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
     """Bring a board to the raw REPL of a supported MicroPython.
 
@@ -87,7 +95,7 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
     place = place or _search(usb, user)
     if os.path.isdir(place):
         drive = Path(place)
-        _check_boot_drive(drive)
+        _check_boot_drive(drive, model)
         if not usb.is_blank(drive):
             _get_consent_for_drive(drive, model, user)
         return _install(usb, drive, model, user, {})
@@ -100,6 +108,7 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
             repl.enter()
             return Prepared(repl, found.model)
         model = found.model or model
+        _check_processor(f"{place} runs {found}", found.processor, model)
         _get_consent(found, place, user)
         stock_image(model)  # Download first, so that a failure leaves the board as it is.
         files = _back_up(repl, user)
@@ -112,8 +121,10 @@ def prepare(usb: Usb, place: str | None, model: Model, user: User) -> Prepared:
     _close(port)
     drive = _appears(usb, lambda: next((new for new in usb.drives() if new not in drives), None))
     if drive is None:
-        raise StapesError("the boot drive RPI-RP2 did not appear: mount it, and run this again")
-    _check_boot_drive(drive)
+        raise StapesError(
+            f"the boot drive {model.processor.drive} did not appear: mount it, and run this again"
+        )
+    _check_boot_drive(drive, model)
     return _install(usb, drive, model, user, files if found.name == "micropython" else {})
 
 
@@ -122,7 +133,7 @@ def _search(usb: Usb, user: User) -> str:
     if not places:
         raise StapesError(
             "found no board. Use a USB cable that carries data. For a new board, hold BOOTSEL "
-            "while you plug it in, and open the drive RPI-RP2 if the PC does not mount it"
+            "while you plug it in, and open the drive RPI-RP2 or RP2350 if the PC does not mount it"
         )
     return pick(places, user.choose)
 
@@ -131,10 +142,14 @@ def _identify(repl: Repl) -> _Interpreter:
     repl.enter(soft_reset=False)
     repl.run("import os, sys")
     found = _Interpreter(*repl.evaluate(f"({_IDENTITY})"))
-    if "rp2350" in found.machine.lower():
-        raise StapesError(_PICO_2)
-    if "rp2040" not in found.machine.lower():
-        raise StapesError(f"this is {found}, and Stapes runs only on an RP2040")
+    if "RISCV" in found.machine.upper():
+        raise StapesError(
+            f"this is the RISC-V build of {found}, which cannot run Stapes's Arm code. To install "
+            "the Arm build, copy your files off the board, hold BOOTSEL while you plug it in, and "
+            "run this again"
+        )
+    if not found.processor:
+        raise StapesError(f"this is {found}, and Stapes runs only on an RP2040 or an RP2350")
     return found
 
 
@@ -153,12 +168,12 @@ def _get_consent_for_drive(drive: Path, model: Model, user: User) -> None:
 
     Each build of MicroPython formats the flash where it expects a file system and finds none.
     """
-    other = "a plain Pico" if model.has_radio else "a Pico W"
+    (other,) = (own for own in MODELS.values() if own.processor == model.processor and own != model)
     risk = (
         f"{drive} is a boot drive, which does not tell what the board is or holds. Installing "
         f"MicroPython {PINNED} for a {model.title} replaces its program, and erases its files if "
-        f"it is {other} or ran anything but stock MicroPython. To keep its files, plug it in "
-        "without BOOTSEL"
+        f"it is a {other.title} or ran anything but stock MicroPython. To keep its files, plug it "
+        "in without BOOTSEL"
     )
     _ask(user, f"{risk}. Install it now?", f"{risk}. To install it now, pass --yes")
 
@@ -194,12 +209,20 @@ def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
     return files
 
 
-def _check_boot_drive(drive: Path) -> None:
-    identity = board_id(drive)
-    if identity == "RP2350":
-        raise StapesError(_PICO_2)
-    if identity != "RPI-RP2":
-        raise StapesError(f"{drive} is not an RP2040's boot drive, which is named RPI-RP2")
+def _check_boot_drive(drive: Path, model: Model) -> None:
+    processor = next((own for own in PROCESSORS if own.drive == board_id(drive)), None)
+    if not processor:
+        raise StapesError(f"{drive} is not a Pico's boot drive, which is named RPI-RP2 or RP2350")
+    _check_processor(f"{drive} is the boot drive of an {processor.name}", processor, model)
+
+
+def _check_processor(found: str, processor: Processor | None, model: Model) -> None:
+    if processor != model.processor:
+        names = " or ".join(name for name, own in MODELS.items() if own.processor == processor)
+        raise StapesError(
+            f"{found}, and the board file is for a {model.title}: give a --board whose model is "
+            f"{names}"
+        )
 
 
 def _copy_to_drive(drive: Path, image: bytes) -> OSError | None:

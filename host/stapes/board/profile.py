@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stapes.board.parts import ADC_PINS, HEADER_PINS, MODELS, PARTS, UART_TX_PINS, Model, Part
+from stapes.board.parts import (
+    ADC_PINS,
+    ANALOGUE,
+    HEADER_PINS,
+    I2S,
+    MODELS,
+    PARTS,
+    UART_TX_PINS,
+    Model,
+    Part,
+)
 from stapes.chip.wire.port import UART_BAUD
 from stapes.errors import StapesError
 from stapes.paths import BOARDS
@@ -19,8 +29,6 @@ GAIN_STEP_DB = 6
 _MAX_GAIN_DB = GAIN_STEP_DB * constants("conditioning").MAX_GAIN_STEPS
 _MAX_FILE_BYTES = 65536
 _COMMON_KEYS = ("model", "microphone", "gain_db", "uart", "uart_tx", "uart_rx", "baud")
-_I2S_KEYS = ("sck", "ws", "sd", "channel")
-_ANALOGUE_KEYS = ("out",)
 
 
 @dataclass(frozen=True)
@@ -49,23 +57,49 @@ class Profile:
 
 
 def shipped_boards() -> list[str]:
-    return sorted(path.stem for path in BOARDS.glob("*.toml"))
+    return list(_shipped())
+
+
+def boards_in_brief() -> str:
+    """Return the names of the shipped boards, as a pattern that is short enough for a message."""
+    products = [name for name, (_, model) in _shipped().items() if not model]
+    return (
+        f"MODEL-MICROPHONE like {DEFAULT_BOARD} (the models are {', '.join(MODELS)}, and the "
+        f"microphones are {', '.join(PARTS)}), or {', '.join(products)}"
+    )
+
+
+def _shipped() -> dict[str, tuple[Path, dict[str, object]]]:
+    """Return each shipped board's file, and the model that replaces the file's own.
+
+    All the models have the same header, so a Pico's file serves for each of them.
+    """
+    boards = {}
+    for path in sorted(BOARDS.glob("*.toml")):
+        if path.stem.startswith("pico-"):
+            part = path.stem.removeprefix("pico-")
+            boards |= {f"{model}-{part}": (path, {"model": model}) for model in MODELS}
+        else:
+            boards[path.stem] = path, {}
+    return boards
 
 
 def load_profile(board: str | Path, **overrides: object) -> Profile:
     """Load a shipped board by name, or a user's board file. `overrides` replace its settings."""
     path = Path(board)
-    if str(board).lower() in shipped_boards() and not path.is_file():
-        path = BOARDS / f"{str(board).lower()}.toml"
+    name = path.stem
     if not path.is_file():
-        raise StapesError(
-            f"{board} is neither a file nor a shipped board: {', '.join(shipped_boards())}"
-        )
+        if not (name := _among(board, shipped_boards())):
+            raise StapesError(
+                f"{board} is neither a file nor a shipped board: use {boards_in_brief()}"
+            )
+        path, model = _shipped()[name]
+        overrides = model | overrides
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise StapesError("it is too large to be a board file")
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return _checked(path.stem, {key.lower(): value for key, value in table.items()} | overrides)
+        return _checked(name, {key.lower(): value for key, value in table.items()} | overrides)
     except UnicodeDecodeError as error:
         raise StapesError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except OSError as error:
@@ -90,12 +124,12 @@ def parse_pin(what: str, value: object) -> int:
 def _checked(name: str, table: dict[str, Any]) -> Profile:
     model = MODELS[_choice(table, "model", list(MODELS), "pico")]
     part = PARTS[_choice(table, "microphone", list(PARTS))]
-    known = (*_COMMON_KEYS, *(_I2S_KEYS if part.is_i2s else _ANALOGUE_KEYS))
+    known = (*_COMMON_KEYS, *part.kind.signals, *(() if part.kind == ANALOGUE else ("channel",)))
     for key in table:
         if key not in known:
             near = difflib.get_close_matches(key, known, 1)
             advice = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
-            raise StapesError(f"{key} is not a setting for an {part.name.upper()}: {advice}")
+            raise StapesError(f"{key} is not a setting for {part.kind.title} microphone: {advice}")
     gain_db = table.get("gain_db", part.gain_db)
     if type(gain_db) not in (int, float) or not 0 <= gain_db <= _MAX_GAIN_DB:
         raise StapesError(f"gain_db is {gain_db!r}: use a number from 0 to {_MAX_GAIN_DB}")
@@ -118,24 +152,29 @@ def _checked(name: str, table: dict[str, Any]) -> Profile:
 
 def _choice(table: dict[str, Any], key: str, choices: list[str], default: str = "") -> str:
     value = table.get(key, default)
-    choice = re.sub("[ _]", "-", str(value).strip().lower())
-    if choice not in choices:
+    if not (choice := _among(value, choices)):
         found = f"is {value!r}" if key in table else "is missing"
         raise StapesError(f"{key} {found}: use one of {', '.join(choices)}")
     return choice
 
 
+def _among(typed: object, choices: list[str]) -> str | None:
+    """Return the choice that was meant, so that "Pico 2W" and "pico2_w" are both pico-2-w."""
+    bare = re.sub(r"[-_\s]", "", str(typed).lower())
+    return next((choice for choice in choices if choice.replace("-", "") == bare), None)
+
+
 def _microphone_pins(table: dict[str, Any], part: Part) -> dict[str, int]:
     pins = {}
-    for signal in ("sck", "ws", "sd") if part.is_i2s else _ANALOGUE_KEYS:
+    for signal in part.kind.signals:
         if signal not in table:
             raise StapesError(f"{signal} is missing: give the GPIO number that it is wired to")
         pins[signal] = parse_pin(signal, table[signal])
-    if part.is_i2s and pins["ws"] != pins["sck"] + 1:
+    if part.kind == I2S and pins["ws"] != pins["sck"] + 1:
         raise StapesError(
             f"sck is GP{pins['sck']} and ws is GP{pins['ws']}: ws must be the pin after sck"
         )
-    if not part.is_i2s and pins["out"] not in ADC_PINS:
+    if part.kind == ANALOGUE and pins["out"] not in ADC_PINS:
         raise StapesError(f"out is GP{pins['out']}, which has no ADC: use GP26, GP27 or GP28")
     return pins
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from serial.tools import list_ports
 
+from stapes.board.parts import PROCESSORS
 from stapes.chip.wire.port import Port, open_port
 from stapes.errors import StapesError
 
@@ -15,7 +16,7 @@ _RASPBERRY_PI = 0x2E8A
 _DEBUG_PROBES = (0x0004, 0x000C)
 _CIRCUITPYTHON = ((0x239A, 0x80F4), (0x239A, 0x8120), (0x239A, 0x8162))  # Pico, Pico W, Pico 2 W
 _MOUNTS = ("Volumes/*", "media/*", "media/*/*", "run/media/*/*", "mnt/*")
-_BOARD_IDS = ("RPI-RP2", "RP2350")
+_BOARD_IDS = [processor.drive for processor in PROCESSORS]
 
 # A callback that is given a question and its choices, and returns the user's choice.
 Choose = Callable[[str, Sequence[str]], str]

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from stapes.board.connect import EMULATOR, SEARCH
 from stapes.board.flashing import Flashed, flash
+from stapes.board.parts import MODELS
 from stapes.board.payload import Payload
 from stapes.board.prepare import User
-from stapes.board.profile import load_profile, shipped_boards
+from stapes.board.profile import boards_in_brief, load_profile
 from stapes.board.uf2 import UF2_FILE, whole_board
 from stapes.cli.options import add_rom_argument, add_tuning_arguments
 from stapes.cli.output import err, out, warn
@@ -48,7 +49,7 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
         metavar="NAME",
         required=board is None,
         default=board,
-        help=f"a board file of your own, or one of {', '.join(shipped_boards())}",
+        help=f"a board file of your own, or {boards_in_brief()}",
     )
     add_tuning_arguments(parser)
     module = parser.add_argument_group("the voice module")
@@ -90,14 +91,15 @@ def payload_from(args: argparse.Namespace) -> Payload:
 
 def run(args: argparse.Namespace) -> int:
     payload = payload_from(args)
-    if payload.profile.model.has_radio:
-        warn("Stapes allows for a Pico W, but has not been tested on one")
+    model = payload.profile.model
+    if model != MODELS["pico"]:
+        warn(f"Stapes allows for a {model.title}, but has not been tested on one")
     if args.uf2:
         require_replaceable(args.uf2, UF2_FILE)
         write_whole(args.uf2, whole_board(payload), private=bool(payload.rom.passwords))
         out.print(
-            f"Wrote {args.uf2}. Hold BOOTSEL, plug the {payload.profile.model.title} in, and copy "
-            "it to the drive RPI-RP2. It replaces every file on the board, and any taught words."
+            f"Wrote {args.uf2}. Hold BOOTSEL, plug the {model.title} in, and copy it to the drive "
+            f"{model.processor.drive}. It replaces every file on the board, and any taught words."
         )
         for warning in payload.lock().warnings:
             warn(warning)

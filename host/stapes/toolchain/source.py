@@ -94,6 +94,16 @@ def folded(module: str) -> str:
     return ast.unparse(Folder().visit(tree)) + "\n"
 
 
+def viper_source(module: str) -> str:
+    """Return the viper functions of a module of firmware/stapes, apart from its methods."""
+    return "".join(
+        ast.unparse(node) + "\n"
+        for node in ast.parse(folded(module)).body
+        if isinstance(node, ast.FunctionDef)
+        and "micropython.viper" in map(ast.unparse, node.decorator_list)
+    )
+
+
 def run(module: str, find: Callable[[str], object], **given: object) -> SimpleNamespace:
     """Run a module of firmware/stapes on this PC, and return its names.
 

@@ -15,6 +15,7 @@ from rp2040py.utils.logging import ConsoleLogger, LogLevel
 from stapes.board import uf2
 from stapes.board.emulated.microphones import Microphone
 from stapes.board.emulated.ports import EmulatedPort, UartCable, UsbCable
+from stapes.board.parts import MODELS
 from stapes.board.payload import layout
 from stapes.board.profile import Profile
 from stapes.chip.base import CLOSING_SAMPLES, Samples
@@ -57,8 +58,8 @@ class EmulatedBoard:
     """A blank board with the profile's microphone.
 
     Its time passes only while it is being run. `usb` says whether a PC is plugged into its USB
-    port. `pin_level` emulates I2S bit by bit, which is several times slower. `fault` is a mistake
-    in the microphone's wiring, one of `microphones.FAULTS`.
+    port. `pin_level` emulates I2S and PDM bit by bit, which is several times slower. `fault` is a
+    mistake in the microphone's wiring, one of `microphones.FAULTS`.
     """
 
     def __init__(
@@ -69,8 +70,10 @@ class EmulatedBoard:
         pin_level: bool = False,
         fault: str | None = None,
     ) -> None:
-        if profile.model.has_radio:
-            raise StapesError(f"{profile.name} is a Pico W, and the emulated board is a plain Pico")
+        if profile.model != MODELS["pico"]:
+            raise StapesError(
+                f"{profile.name} is a {profile.model.title}, and the emulated board is a plain Pico"
+            )
         self.profile = profile
         self.in_boot_loader = True
         self.answer_seconds = CLOSING_SAMPLES / RATE  # how long the ROM may take to answer

@@ -10,6 +10,7 @@ from rp2040py.gpio_pin import GPIOPinState
 from rp2040py.rp2040 import RP2040
 
 from stapes.board.emulated.acoustics import Transducer
+from stapes.board.parts import ANALOGUE, I2S
 from stapes.board.profile import Profile
 from stapes.chip.base import Samples
 from stapes.errors import StapesError
@@ -18,7 +19,7 @@ from stapes.toolchain.source import constants
 FAULTS = ("unplugged", "other-channel", "sound-sensor")
 
 _CHUNK_SAMPLES = 800
-_PIO_STEPS_PER_SAMPLE: int = constants("i2s").PIO_STEPS_PER_SAMPLE
+_PIO_STEPS_PER_SAMPLE: int = constants("pio").PIO_STEPS_PER_SAMPLE
 _PUSH = 0x8000  # the opcode of the PIO's push instruction
 _NEVER = 1 << 62
 _FIFO_WORDS = 4
@@ -60,19 +61,19 @@ class Microphone:
         if fault not in (None, *FAULTS):
             raise StapesError(f"there is no fault {fault!r}: use one of {', '.join(FAULTS)}")
         self.room = Room()
-        # If this is set to a list, each array of I2S words or ADC codes is appended to it.
+        # If this is set to a list, each array of words or ADC codes is appended to it.
         self.log: list[Any] | None = None
         self._transducer = Transducer(profile.part, one_bit=fault == "sound-sensor")
         self._unplugged = fault == "unplugged"
         values = chain.from_iterable(iter(self._next_chunk, None))
-        if not profile.part.is_i2s:
+        if profile.part.kind == ANALOGUE:
             channel = profile.pins["out"] - constants("analogue").FIRST_ADC_PIN
             chip.adc.channel_values = cast(list[int], _AdcInputs(channel, values))
             return
         right = profile.right_channel != (fault == "other-channel")
         slots = (False, True) if fault == "sound-sensor" else (right,)
-        bus = _I2sPins if pin_level else _I2sWords
-        self._bus = bus(chip, profile.pins, slots, values, self._transducer)
+        pins = _I2sPins if profile.part.kind == I2S else _PdmPins
+        self._bus = (pins if pin_level else _Words)(chip, profile, slots, values, self._transducer)
 
     def _next_chunk(self) -> list[int]:
         values = self._transducer.convert(self.room.take(_CHUNK_SAMPLES))
@@ -94,8 +95,8 @@ class _AdcInputs:
         return next(self._codes) if channel == self._channel else 0
 
 
-class _I2s:
-    """An I2S microphone.
+class _Clocked:
+    """An I2S or PDM microphone.
 
     It wakes when a PIO state machine clocks it, and sleeps when that stops.
     """
@@ -103,27 +104,29 @@ class _I2s:
     def __init__(
         self,
         chip: RP2040,
-        pins: dict[str, int],
+        profile: Profile,
         slots: tuple[bool, ...],
         words: Iterator[int],
         transducer: Transducer,
     ) -> None:
         self._chip = chip
-        self._pins = pins
-        self._select = chip.gpio[pins["ws"]]
-        self._slots = slots  # the word select levels during which it sends data
+        # I2S has a pin that selects the channel, and in PDM the clock itself does that.
+        pins = list(profile.pins.values())
+        self._clock, self._select, self._data = pins[0], chip.gpio[pins[-2]], pins[-1]
+        self._word_steps = _PIO_STEPS_PER_SAMPLE // (1 if profile.part.kind == I2S else 2)
+        self._slots = slots  # the levels of the selecting pin during which it sends data
         self._awake_words = self._words = words
         self._response = transducer.response
         self._machine: Any = None
         self._alarm = chip.clock.create_alarm(self._tick)
-        chip.gpio[pins["sck"]].add_listener(self._on_clock)
+        chip.gpio[self._clock].add_listener(self._on_clock)
 
     def _wake(self) -> None:
         for pio in self._chip.pio:
             for machine in pio.machines:
-                if machine.enabled and machine.sideset_base == self._pins["sck"]:
+                if machine.enabled and machine.sideset_base == self._clock:
                     self._machine = machine
-                    self._words = chain(repeat(0, self._response.wake_samples), self._awake_words)
+                    self._words = chain(repeat(0, self._response.wake_words), self._awake_words)
                     self._alarm.schedule(0)
 
     def _step_nanos(self) -> float:
@@ -136,8 +139,8 @@ class _I2s:
         raise NotImplementedError
 
 
-class _I2sWords(_I2s):
-    """The fast I2S model, which puts whole words into the state machine's FIFO at its rate."""
+class _Words(_Clocked):
+    """The fast model, which puts whole words into the state machine's FIFO at its rate."""
 
     def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
         if self._machine is None or not self._machine.enabled or self._machine.next_due_fp < _NEVER:
@@ -149,24 +152,39 @@ class _I2sWords(_I2s):
             self._machine = None
             return
         machine.next_due_fp = _NEVER
-        heard = machine.in_base == self._pins["sd"] and (
+        heard = machine.in_base == self._data and (
             (self._select.output_override == _INVERTED) in self._slots
         )
         for word in islice(self._words, _FIFO_WORDS):
             machine.input_shift_reg = word & 0xFFFFFFFF if heard else 0
             machine.execute_instruction(_PUSH)
         machine.next_due_fp = _NEVER
-        self._alarm.schedule(_FIFO_WORDS * _PIO_STEPS_PER_SAMPLE * self._step_nanos())
+        self._alarm.schedule(_FIFO_WORDS * self._word_steps * self._step_nanos())
 
 
-class _I2sPins(_I2s):
-    """The pin-level I2S model, which shifts out a bit at each clock edge as the real part does."""
+class _Pins(_Clocked):
+    """A pin-level model, which shifts out a bit at a clock edge as the real part does."""
 
     _selected: bool | None = None
-    _bits = 0
-    _word = 0
     _level = 0
     _nanos = 0.0
+
+    def _drive(self, bit: int) -> None:
+        if bit != self._level:
+            self._level = bit
+            self._chip.gpio[self._data].set_input_value(bool(bit))
+
+    def _tick(self) -> None:
+        """Keep an alarm pending, since while the core sleeps rp2040py steps PIO only at alarms."""
+        if self._machine.enabled:
+            self._alarm.schedule(self._nanos or self._step_nanos())
+        else:
+            self._machine = self._selected = None
+
+
+class _I2sPins(_Pins):
+    _bits = 0
+    _word = 0
 
     def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
         if level == GPIOPinState.HIGH:
@@ -184,15 +202,26 @@ class _I2sPins(_I2s):
                 return
         elif self._response.shifts_on_rising_edge:
             return
-        bit = self._bits >> 31 & 1
+        self._drive(self._bits >> 31 & 1)
         self._bits <<= 1
-        if bit != self._level:
-            self._level = bit
-            self._chip.gpio[self._pins["sd"]].set_input_value(bool(bit))
 
-    def _tick(self) -> None:
-        """Keep an alarm pending, since while the core sleeps rp2040py steps PIO only at alarms."""
-        if self._machine.enabled:
-            self._alarm.schedule(self._nanos or self._step_nanos())
-        else:
-            self._machine = self._selected = None
+
+class _PdmPins(_Pins):
+    """It drives a bit for its own half of each clock, and the pin's pull-down has the other."""
+
+    _bits = 1  # the bits of a word that are still to be sent, below a 1 that marks their end
+
+    def _on_clock(self, level: GPIOPinState, before: GPIOPinState) -> None:
+        if self._machine is None:
+            self._wake()
+            if self._machine is None:
+                return
+            # The first edge has read a bit already. Counting it keeps the words in step with PIO's.
+            self._bits = next(self._words) | 1 << 32
+        high = level == GPIOPinState.HIGH
+        if high == self._slots[0]:
+            self._bits >>= 1
+            if self._bits <= 1:
+                self._bits = next(self._words) & 0xFFFFFFFF | 1 << 32
+                self._nanos = self._step_nanos()
+        self._drive(self._bits & 1 if high in self._slots else 0)
