@@ -2,24 +2,35 @@
 
 from pathlib import Path
 
-from benchmarks import board_footprint
+from benchmarks import board_footprint, board_speaker
 from benchmarks.board_microphones import closed_set, read_clips, through
 from benchmarks.tables import rows
+from stapes.board.emulated import start_board
 from stapes.board.emulated.acoustics import FULL_SCALE_DB_SPL
 from stapes.board.parts import PARTS
+from stapes.board.profile import load_profile
 from stapes.rom import load
 
-_BOARDS = ("pico-inmp441", "pico-max9814")
+_BOARDS = ("pico-inmp441", "pico-pdm", "pico-max9814")
+_ECHO_EVERY = 2
 
 
 def figures(corpus: Path) -> dict[str, object]:
     rom, clips = load("commands"), read_clips(corpus / "commands" / "dev")
-    microphones = {
+    microphones = {"none: the plain files": [closed_set(rom, clips), ""]} | {
         part.upper(): [closed_set(rom, through(part, clips, db)) for db in (0, 10)]
         for part in PARTS
     }
     used = [board_footprint.measure(rom, name) for name in _BOARDS]
+    speakers = [load_profile(name, speaker=pins) for name in _BOARDS for pins in (16, "10,11,12")]
+    deaf = [board_speaker.deaf_ms(start_board(rom, profile), "chime") for profile in speakers]
+    played = [samples for _, samples in clips[::_ECHO_EVERY]]
     return {
+        "least_deaf_ms": round(min(deaf)),
+        "most_deaf_ms": round(max(deaf)),
+        "echoes": len(played),
+        "echoes_obeyed": board_speaker.echoes_obeyed(rom, played),
+        "ungated_obeyed": board_speaker.echoes_obeyed(rom, played, gated=False),
         "microphones": rows(microphones),
         "full_scale": FULL_SCALE_DB_SPL,
         "footprint": rows({name: [own[name] for own in used] for name in used[0]}),

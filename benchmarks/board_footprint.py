@@ -99,18 +99,23 @@ def heap_bytes(repl: Repl, program: str) -> int:
     return repl.evaluate(_HEAP_USED) - idle
 
 
+def ram_bytes(repl: Repl, program: str) -> int:
+    """All the RAM that is in use while a program keeps what it made, MicroPython's own included."""
+    repl.enter()
+    repl.run("import gc")
+    idle, heap = repl.evaluate(f"({_HEAP_USED}, gc.mem_alloc() + gc.mem_free())")
+    return SRAM_BYTES - heap + idle + heap_bytes(repl, program)
+
+
 def measure(rom: Rom, name: str) -> dict[str, str]:
     """Return one board's column of the table of flash, RAM and cycles."""
     repl = Repl(start_board(rom, name).open_usb())
-    listening, serving = (heap_bytes(repl, program) for program in (LISTENER, VOICE_MODULE))
-    repl.enter()
-    repl.run("import gc, os")
-    idle, heap = repl.evaluate(f"({_HEAP_USED}, gc.mem_alloc() + gc.mem_free())")
+    idle, listening, serving = (ram_bytes(repl, own) for own in ("pass", LISTENER, VOICE_MODULE))
+    repl.run("import os")
     sectors = repl.evaluate("os.statvfs('/')[2] - os.statvfs('/')[3]")
     repl.run("import stapes.flash")
     end = repl.evaluate("stapes.flash.interpreter_end()")
     flash = end - layout.FLASH_ADDRESS + rom.rom_bytes + 4096 * sectors
-    interpreter = SRAM_BYTES - heap + idle
     plain, module = (
         cycles(start_board(rom, name, files={MAIN_FILE: program}))
         for program in (_LOOP, MAIN.encode())
@@ -119,9 +124,9 @@ def measure(rom: Rom, name: str) -> dict[str, str]:
     in_time = "yes" if keeps_up(rom, name, mhz) else "no"
     return {
         "flash: MicroPython, the ROM and the firmware's files": f"{flash / 1024:.0f} KB",
-        "RAM of 264 KB: MicroPython, idle": f"{interpreter / 1024:.0f} KB",
-        "RAM with a listener, its code and its ring": f"{(interpreter + listening) / 1024:.0f} KB",
-        "RAM as a voice module": f"{(interpreter + serving) / 1024:.0f} KB",
+        "RAM of 264 KB: MicroPython, idle": f"{idle / 1024:.0f} KB",
+        "RAM with a listener, its code and its ring": f"{listening / 1024:.0f} KB",
+        "RAM as a voice module": f"{serving / 1024:.0f} KB",
         "cycles a second outside the ROM, with a plain loop": f"{plain[1] / 1e6:.1f} million",
         "cycles a second in all": f"{sum(plain) / 1e6:.1f} million",
         "the same, as a voice module": f"{sum(module) / 1e6:.1f} million",

@@ -2,7 +2,8 @@
 
 Wire each LED from its pin to GND, through 330 ohms. The green one on GP13 blinks for each word
 that is read. The yellow one on GP14 asks for a word again, and the red one on GP15 shows that the
-reader needs to be told a word. The words are printed, for a display or a voice to take up.
+reader needs to be told a word. The words are printed, for a display to take up. If the board was
+flashed with a folder of recordings, as in `--say words`, it also says a word that is needed.
 """
 
 import time
@@ -39,8 +40,10 @@ with stapes.Listener() as listener:
         red.value(advice.kind == "supply")
         if advice.kind == "done":
             break
-        # A toy that speaks would call listener.pause() here, say the word, and then resume().
         print(f"{advice.kind}: {story[advice.index]}")
+        word = story[advice.index].strip(".,;:!?\"'").lower()
+        if advice.kind == "supply" and word in [name.lower() for name in listener.sounds]:
+            listener.play(word)
         listener.read_from(advice.index)
 
 green.on()

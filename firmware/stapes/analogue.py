@@ -46,21 +46,21 @@ _SUPPLY_MODE_PIN = const(23)
 @micropython.viper
 def decimate(state: int, ring: int, count: int) -> int:
     """Turn ADC codes at 64 kHz into samples at 16 kHz, in place."""
-    code = ptr16(ring)
     word = ptr32(state)
-    target = ptr32(ring)
     last = word[_S_CODE]
-    for i in range(count):
+    start = ring
+    end = ring + (count << SAMPLE_SHIFT)
+    while ring < end:  # Viper keeps the arguments in registers.
         # Decimate to 32 kHz with the filter [1 2 1], which gives signed 16-bit numbers.
-        at = i << 2
-        second = code[at + 1]
-        target[at >> 1] = (last + (code[at] << 1) + second - 8192) << 2
-        last = code[at + 3]
-        target[(at >> 1) + 1] = (second + (code[at + 2] << 1) + last - 8192) << 2
+        second = ptr16(ring)[1]
+        ptr32(ring)[0] = (last + (ptr16(ring)[0] << 1) + second - 8192) << 2
+        last = ptr16(ring)[3]
+        ptr32(ring)[1] = (second + (ptr16(ring)[2] << 1) + last - 8192) << 2
         if (last + RAIL_CODES) & 4095 < 2 * RAIL_CODES:
             word[S_CLIPPED] = (word[S_CLIPPED] + 1) & 0xFFFF
+        ring += 8
     word[_S_CODE] = last
-    return int(halve(state, ring, count))
+    return int(halve(state, start, count))
 
 
 @micropython.viper
@@ -73,6 +73,8 @@ def _pick(state: int, ring: int, count: int) -> int:
 
 
 class Driver(Microphone):
+    _OUTLIVES_RESET = True
+
     def __init__(self, wiring: dict, buffer_ms: int) -> None:
         super().__init__(wiring, buffer_ms, SAMPLE_SHIFT, STATE_WORDS, OWN_GAIN_STEPS)
         self._adc = ADC_BASE[chips.CHIP]

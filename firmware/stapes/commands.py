@@ -1,4 +1,4 @@
-"""The handlers of the voice module's serial commands."""
+"""Reads and answers the voice module's serial commands."""
 
 import binascii
 import time
@@ -9,17 +9,22 @@ from micropython import const
 
 from stapes import settings
 from stapes.errors import StapesError
-from stapes.feed import Feed
-from stapes.link import Link
+from stapes.link import Link, printable
 from stapes.listener import Listener
+from stapes.microphone import BUFFER_MS
 from stapes.protocol import (
     ASLEEP,
     AWAKE,
+    CHANGED,
     DICTATE,
+    DROPPED,
     END,
     ENROLL,
     ENTRY,
+    ERROR,
+    EVENT,
     FEED,
+    FINISHED,
     FORGET,
     HELP,
     INFO,
@@ -27,30 +32,55 @@ from stapes.protocol import (
     LISTEN,
     MODE,
     NAME,
+    NO_MATCH,
     OFF,
+    OK,
     ON,
     OTHER,
+    OVERRUN,
     PATIENCE,
     PAUSE,
+    PEAK,
     PING,
+    PLACE,
+    PLAY,
+    PLAYED,
     PROTOCOL_VERSION,
     RAW,
     READ_FROM,
+    READY,
     RENAME,
+    SAMPLES,
     SENSITIVITY,
+    SENTENCE,
     SET,
     SETS,
     SOUND,
+    SOUNDS,
     SPEAK,
     STRICTNESS_COMMAND,
+    STUCK,
     TAUGHT,
     TEACH,
+    TIMEOUT,
+    VERDICT,
     VERIFY_COMMAND,
+    WARNING,
+    WORD,
     WORDS,
+    looks_sealed,
+    unseal,
 )
 from stapes.tuning import VERIFY
 
-_FEED_QUIET_MS = const(2000)
+_QUIET_MS = const(2000)  # after this long, a feed or a run of commands has ended
+# Errors about unreadable lines are this far apart, so that noise cannot keep a slow UART busy.
+_COMPLAINT_MS = const(250)
+# The board ignores its own kinds of line, so that an echo cannot make it answer itself for ever.
+_OWN_LINES = const(
+    (OK, ERROR, READY, WORD, NO_MATCH, EVENT, NAME, SAMPLES, OVERRUN, DROPPED, PEAK, SPEAK, ENTRY)  # noqa: RUF005
+    + (CHANGED, WARNING, SENTENCE, TIMEOUT, PLACE, VERDICT, FINISHED, STUCK, AWAKE, ASLEEP, PLAYED)
+)
 
 
 class Commands:
@@ -59,12 +89,15 @@ class Commands:
     A handler takes the link and the command's arguments, and returns the fields of its reply. It
     raises ValueError or TypeError for wrong arguments, and StapesError to refuse. Anyone who has
     the USB port can flash the board, so only the UART is barred from changing passwords.
+
+    With a `fault`, that is the answer to every command.
     """
 
-    def __init__(self, listener: Listener, stored: dict) -> None:
+    def __init__(self, listener: Listener, fault: StapesError | None) -> None:
+        self.steered = False  # whether a program has chosen the reader's place in a story
         self.streaming_to: Link | None = None
-        self.dictation: Any = None  # while there is one, it decides what is streamed
-        self.table = {
+        self._dictation: Any = None  # while there is one, it decides what is streamed
+        self._table = {
             HELP: (self._help, ""),
             INFO: (self._info, ""),
             WORDS: (self._words, ""),
@@ -87,13 +120,66 @@ class Commands:
             SOUND: (self._sound, "on|raw|other|off"),
             DICTATE: (self._dictate, "on WORD LEAD_MS SILENCE_SECONDS|end|off"),
             FEED: (self._feed, "START REPEATS ENTER MODE SENSITIVITY BASE64"),
+            PLAY: (self._play, "NAME"),
+            SOUNDS: (self._sounds, ""),
             PING: (self._ping, ""),
         }
-        self._listener = listener
-        self._settings = stored
+        self._listener, self._fault = listener, fault
+        self._settings = {} if fault else settings.load()
         self._paused = False
-        self._fed: Feed | None = None
+        self._fed: Any = None
         self._fed_ms = None
+        self._used_ms = time.ticks_ms()
+        self._complained_ms = time.ticks_add(self._used_ms, -_COMPLAINT_MS)
+
+    def answer(self, link: Link, line: bytes) -> None:
+        self._used_ms = time.ticks_ms()
+        sealed = looks_sealed(line)
+        try:
+            fields = ((unseal(line) or b"?") if sealed else line).decode().split()
+        except UnicodeError:
+            fields = ["?"]
+        if not fields or fields[0] in _OWN_LINES:
+            return
+        name = fields[0].lower()
+        if self._fault:
+            link.sealed = sealed
+            link.send(ERROR, name, self._fault)
+        elif name in self._table:
+            if link.sealed and not sealed:
+                self.release(link)
+            link.sealed = sealed
+            handler, usage = self._table[name]
+            try:
+                link.send(OK, name, *handler(link, *fields[1:]))
+            except StapesError as refusal:
+                link.send(ERROR, name, refusal)
+            except (ValueError, TypeError, OverflowError):
+                link.send(ERROR, name, "takes", usage or "nothing after it")
+            link.command_ms = self._used_ms = time.ticks_ms()
+        elif not 0 <= time.ticks_diff(time.ticks_ms(), self._complained_ms) < _COMPLAINT_MS:
+            self._complained_ms = time.ticks_ms()
+            link.send(ERROR, "?", "damaged line" if sealed else "unknown command: try help")
+
+    def stream(self) -> None:
+        """Send any sound that a command has asked for."""
+        if self._dictation:
+            self._dictation.work()
+        elif link := self.streaming_to:
+            microphone = self._listener.microphone
+            for _ in range(4):
+                count = microphone.read()
+                if count:
+                    link.send(
+                        SAMPLES,
+                        microphone.position - count,
+                        microphone.waiting,
+                        microphone.read_ms,
+                        microphone.clipped(),
+                        binascii.b2a_base64(memoryview(microphone.block)[:count])[:-1],
+                    )
+                if not microphone.waiting:
+                    break
 
     def release(self, link: Link) -> None:
         """Turn off whatever a program had turned on over this link, now that it has gone."""
@@ -103,24 +189,32 @@ class Commands:
 
     def end_stream(self) -> None:
         """Send no more sound, whether `sound` or `dictate` asked for it."""
-        dictation, self.dictation, self.streaming_to = self.dictation, None, None
+        dictation, link = self._dictation, self.streaming_to
+        self._dictation = self.streaming_to = None
         if dictation:
             dictation.close()
+        if link:
+            self._listener.microphone.resize()
 
     def end_feed(self) -> None:
         """Discard the feed's recogniser, whose tokens may point into a table that has changed."""
         self._fed = None
 
-    def resume_if_free(self) -> None:
-        """Resume listening, unless a command is using the microphone or the processor."""
-        fed_ms = self._fed_ms
-        if fed_ms is not None and time.ticks_diff(time.ticks_ms(), fed_ms) > _FEED_QUIET_MS:
+    def resume_if_free(self) -> bool:
+        """Resume listening, unless a command is using the microphone or the processor.
+
+        Return whether this object has nothing left to remember, and no command has come of late.
+        """
+        now = time.ticks_ms()
+        if self._fed_ms is not None and time.ticks_diff(now, self._fed_ms) > _QUIET_MS:
             self._fed_ms = None
-        if not (self._paused or self.streaming_to or self._fed_ms is not None):
-            self._listener.resume()
+        if self._paused or self.streaming_to or self._fed_ms is not None:
+            return False
+        self._listener.resume()
+        return not self._fed and time.ticks_diff(now, self._used_ms) > _QUIET_MS
 
     def _help(self, link: Link) -> list:
-        return sorted(self.table)
+        return sorted(self._table)
 
     def _ping(self, link: Link) -> list:
         return []
@@ -176,12 +270,13 @@ class Commands:
     def _read_from(self, link: Link, index: str = "") -> list:
         if index:
             self._listener.read_from(int(index))
-        return [self._listener.recogniser.place]
+            self.steered = True
+        return [self._listener.recogniser.reading.place]
 
     def _patience(self, link: Link, seconds: str = "") -> list:
         if seconds:
             self._listener.set_patience(float(seconds))
-        return [f"{self._listener.recogniser.patience:.1f}"]
+        return [f"{self._listener.recogniser.reading.patience:.1f}"]
 
     def _teach(self, link: Link, *parts: str) -> list:
         name = _name(parts)
@@ -287,9 +382,25 @@ class Commands:
         self.end_stream()
         self._listener.pause()
         if choice != OFF:
-            self.streaming_to = link
-            self._listener.microphone.start(raw=choice != ON, other_channel=choice == OTHER)
+            self._start_stream(link, choice != ON, choice == OTHER)
         return []
+
+    def _start_stream(self, link: Link, raw: bool = False, other_channel: bool = False) -> None:
+        """A PC may be slow to read, so a stream gets a ring of the full length."""
+        self.streaming_to = link
+        self._listener.microphone.resize(BUFFER_MS)
+        self._listener.microphone.start(raw, other_channel)
+
+    def _play(self, link: Link, *parts: str) -> list:
+        from stapes.sounds import names
+
+        self._guard_listening(link)
+        name = self._meant(_name(parts), names())
+        self._listener.play(name, wait=False)
+        return [name]
+
+    def _sounds(self, link: Link) -> list:
+        return _send_names(link, self._listener.sounds)
 
     def _dictate(self, link: Link, choice: str, *numbers: str) -> list:
         """Repeating `on` with the same numbers changes nothing, so a PC renews its lease by it."""
@@ -297,17 +408,17 @@ class Commands:
         _need_usb(link)
         if choice == ON and not link.sealed:
             raise StapesError("seal this command, so that the sound stops if your program does")
-        if choice == ON and not (self.dictation and self.dictation.options == options):
+        if choice == ON and not (self._dictation and self._dictation.options == options):
             from stapes.dictation import Dictation  # imported only if it is used, to save RAM
 
             self.end_stream()
-            self.dictation = Dictation(self._listener, link, *options)
-            self.streaming_to = link
-        elif choice == END and self.dictation:
-            self.dictation.end()
+            self._dictation = Dictation(self._listener, link, *options)
+            self._start_stream(link)
+        elif choice == END and self._dictation:
+            self._dictation.end()
         elif choice == OFF:
             self.end_stream()
-        return [(AWAKE if self.dictation.awake else ASLEEP) if self.dictation else OFF]
+        return [(AWAKE if self._dictation.awake else ASLEEP) if self._dictation else OFF]
 
     def _feed(self, link: Link, *fields: str) -> list:
         _need_usb(link)
@@ -315,18 +426,13 @@ class Commands:
         self.end_stream()
         self._listener.pause()
         self._fed_ms = time.ticks_ms()
-        self._fed = self._fed or Feed()
-        if mode == VERIFY:
-            self._fed.recogniser.tune(mode, None, sensitivity)
-        else:
-            self._fed.recogniser.tune(mode, int(sensitivity))
+        if not self._fed:
+            from stapes.feed import Feed
+
+            self._fed = Feed()
+        self._fed.tune(mode, sensitivity)
         samples = binascii.a2b_base64(text.encode())
         return self._fed.hear(int(start), int(repeats), int(enter), samples)
-
-
-def printable(word: str) -> str:
-    """Replace the control characters in a name with spaces, so that it cannot end a line."""
-    return "".join([" " if letter < " " else letter for letter in word])
 
 
 def _send_names(link: Link, names: list[str]) -> list:

@@ -21,13 +21,13 @@ _MEAN_SHIFT = const(7)  # removing the mean is a high-pass filter at 20 Hz
 
 @micropython.viper
 def condition(state: int, raw: int, samples: int, count: int) -> int:
-    """Remove the DC offset, and then apply the gain and clip to 16 bits."""
+    """Remove the DC offset, and then apply the gain and clip to 16 bits. Return the peak."""
     word = ptr32(state)
     source = ptr16(raw)
     target = ptr16(samples)
     mean = word[_S_MEAN]
     shift = word[S_SHIFT]
-    peak = word[S_PEAK]
+    peak = 0
     for i in range(count):
         sample = (((source[i] ^ 0x8000) - 0x8000) << MAX_GAIN_STEPS) - (mean >> _MEAN_SHIFT)
         mean += sample
@@ -39,8 +39,9 @@ def condition(state: int, raw: int, samples: int, count: int) -> int:
             peak = sample
         target[i] = sample
     word[_S_MEAN] = mean
-    word[S_PEAK] = peak
-    return count
+    if peak > word[S_PEAK]:
+        word[S_PEAK] = peak
+    return peak
 
 
 @micropython.viper
@@ -48,4 +49,4 @@ def copy(state: int, raw: int, samples: int, count: int) -> int:
     """Take the place of `condition` for a diagnosis, which needs the samples as they are."""
     for i in range(count):
         ptr16(samples)[i] = ptr16(raw)[i]
-    return count
+    return 0

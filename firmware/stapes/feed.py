@@ -10,6 +10,7 @@ from stapes.errors import StapesError
 from stapes.microphone import COUNT_MASK
 from stapes.protocol import LINE_BYTES, MAX_REPEATS
 from stapes.recogniser import SENTENCE_BYTES, Recogniser
+from stapes.tuning import VERIFY
 
 _EVENTS_BYTES = const(LINE_BYTES - 40)  # the rest of the line is for other fields and the checksum
 
@@ -19,6 +20,14 @@ class Feed:
         self.recogniser = Recogniser()
         self._start = self._position = 0
         self._events: list[str] = []
+        self._tuning = None
+
+    def tune(self, mode: str, level: str) -> None:
+        """Set the mode, and its sensitivity or strictness. Every block repeats them."""
+        if self._tuning != (mode, level):
+            levels = (None, level) if mode == VERIFY else (int(level), None)
+            self.recogniser.tune(mode, *levels)
+            self._tuning = mode, level
 
     def hear(self, start: int, repeats: int, enter: int, samples: bytes) -> list:
         """Process the samples, which begin at sample `start` of a recording, `repeats` times.
@@ -40,7 +49,7 @@ class Feed:
             self._start = start
             self._events = []
             if enter >= 0 and story:
-                self.recogniser.read_from(enter)
+                self.recogniser.reading.restart(enter)
             elif enter >= 0:
                 self.recogniser.enter(self.recogniser.sets[enter])
             for _ in range(repeats):

@@ -21,7 +21,7 @@ _IOCTL_BLOCK_SIZE = const(5)
 class Finaliser:
     """Calls `action`, which must not allocate, at a soft reset or when this is collected."""
 
-    def __init__(self, action: Callable[[], None]) -> None:
+    def __init__(self, action: Callable[[], object]) -> None:
         self._action = None
         self._disk = bytearray(_BLOCKS * _BLOCK_BYTES)
         vfs.VfsLfs2.mkfs(self)  # pyright: ignore[reportArgumentType]
@@ -29,22 +29,23 @@ class Finaliser:
         self._file.write(b"f")
         self._action = action
 
-    # These methods are compiled to machine code, so that a collection cannot swallow a Ctrl-C.
+    # These methods are compiled to machine code, so that a collection cannot swallow a Ctrl-C. A
+    # slice would allocate. Littlefs always passes an offset.
 
-    @micropython.native
-    def readblocks(self, block: int, buffer: bytearray, offset: int = 0) -> None:
-        for i in range(len(buffer)):
-            buffer[i] = self._disk[block * _BLOCK_BYTES + offset + i]
+    @micropython.viper
+    def readblocks(self, block: int, buffer, offset: int):  # noqa: ANN001, ANN201
+        for i in range(int(len(buffer))):  # noqa: RUF046 (viper needs it)
+            ptr8(buffer)[i] = ptr8(self._disk)[block * _BLOCK_BYTES + offset + i]
 
-    @micropython.native
-    def writeblocks(self, block: int, buffer: bytearray, offset: int = 0) -> None:
+    @micropython.viper
+    def writeblocks(self, block: int, buffer, offset: int):  # noqa: ANN001, ANN201
         if self._action:
             self._action()
-        for i in range(len(buffer)):
-            self._disk[block * _BLOCK_BYTES + offset + i] = buffer[i]
+        for i in range(int(len(buffer))):  # noqa: RUF046
+            ptr8(self._disk)[block * _BLOCK_BYTES + offset + i] = ptr8(buffer)[i]
 
-    @micropython.native
-    def ioctl(self, operation: int, argument: int) -> int:
+    @micropython.viper
+    def ioctl(self, operation: int, argument) -> int:  # noqa: ANN001
         if operation == _IOCTL_BLOCK_COUNT:
             return _BLOCKS
         return _BLOCK_BYTES if operation == _IOCTL_BLOCK_SIZE else 0

@@ -22,20 +22,20 @@ _ODD = const(1795)
 @micropython.viper
 def halve(state: int, ring: int, count: int) -> int:
     """Turn pairs of 32-bit words, whose values fit 16 bits, into 16-bit samples in place."""
-    source = ptr32(ring)
     word = ptr32(state)
-    target = ptr16(ring)
     even_in = word[_S_EVEN_IN]
     even_middle = word[_S_EVEN_MIDDLE]
     even_out = word[_S_EVEN_OUT]
     odd_in = word[_S_ODD_IN]
     odd_out = word[_S_ODD_OUT]
-    for i in range(count):
+    target = ring
+    end = ring + (count << 3)
+    while ring < end:
         # Each section at most triples its input, so the products fit 31 bits.
-        odd = source[i << 1]
+        odd = ptr32(ring)[0]
         odd_out = odd_in + (((odd - odd_out) * _ODD) >> 12)
         odd_in = odd
-        even = source[(i << 1) + 1]
+        even = ptr32(ring)[1]
         middle = even_in + (((even - even_middle) * _EVEN_FIRST) >> 12)
         even_in = even
         even_out = even_middle + (((middle - even_out) * _EVEN_SECOND) >> 12)
@@ -43,7 +43,9 @@ def halve(state: int, ring: int, count: int) -> int:
         sample = (even_out + odd_out) >> 1
         if (sample + 0x8000) >> 16:
             sample = (sample >> 31) ^ 0x7FFF
-        target[i] = sample
+        ptr16(target)[0] = sample
+        target += 2
+        ring += 8
     word[_S_EVEN_IN] = even_in
     word[_S_EVEN_MIDDLE] = even_middle
     word[_S_EVEN_OUT] = even_out

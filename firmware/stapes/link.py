@@ -8,7 +8,6 @@ import micropython
 from machine import UART, Pin
 from micropython import const
 
-from stapes.bulk import BulkReader
 from stapes.protocol import DROPPED, LENGTH, LINE_BYTES, fitted, seal
 
 _PATIENCE_MS = const(100)
@@ -45,6 +44,11 @@ def _collect(ready, read, line, length: int) -> int:  # noqa: ANN001
     return length
 
 
+def printable(word: str) -> str:
+    """Replace the control characters in a name with spaces, so that it cannot end a line."""
+    return "".join([" " if letter < " " else letter for letter in word])
+
+
 class Link:
     """One serial port, with the options that the program at its other end has turned on.
 
@@ -65,7 +69,7 @@ class Link:
                 timeout=_PATIENCE_MS,
                 timeout_char=_PATIENCE_MS,
             )
-        self._bulk = BulkReader() if self.is_usb else None
+        self._bulk = None
         self.sealed = False
         self.metering = False
         self.command_ms = time.ticks_ms()
@@ -84,7 +88,10 @@ class Link:
         if length >= 0:
             return None
         line = bytes(self._line[:-length])
-        if self._bulk and line[:1] == LENGTH and line[1:].isdigit():
+        if self.is_usb and line[:1] == LENGTH and line[1:].isdigit():
+            from stapes.bulk import BulkReader  # imported only if a PC sends sound, to save RAM
+
+            self._bulk = self._bulk or BulkReader()
             announced = memoryview(self._line)[: min(int(line[1:6]), LINE_BYTES)]
             return bytes(announced) if self._bulk.read_all(announced) else None
         return line

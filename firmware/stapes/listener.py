@@ -1,6 +1,8 @@
 """Listens in the background, and queues what was recognised for the application."""
 
+import json
 import math
+import os
 import time
 from array import array
 from collections.abc import Callable
@@ -19,24 +21,28 @@ from engine.abi import (
     EVENT_TIMEOUT,
     EVENT_WORD,
     FRAME_SAMPLES,
+    NO_WORD,
     SAMPLE_RATE,
 )
-from machine import Timer
+from machine import Timer, mem8
 from micropython import const
 
-from stapes import settings
+from stapes import chips
+from stapes.chips import ROM_SLOT_BYTES
 from stapes.errors import StapesError
+from stapes.loading import unload
 from stapes.microphone import BUFFER_MS, COUNT_MASK, Microphone
 from stapes.protocol import NO_MATCH, TIMEOUT, WORD
 from stapes.recogniser import SENTENCE_BYTES, Recogniser
-from stapes.tuning import VERIFY
+from stapes.store import TAKES_FILE
 
 _PERIOD_MS = const(1000 * FRAME_SAMPLES // SAMPLE_RATE)
 _WAIT_MS = const(10)
-_QUEUE_EVENTS = const(32)
+QUEUE_EVENTS = const(32)  # a power of two
 # One timer callback processes at most this many blocks. That is enough to catch up quickly, and it
 # leaves the application some time even when the clock is too slow to keep up.
 _BLOCKS_PER_TURN = const(4)
+_WOKE = const(1 << 24)  # a queued event has this bit above its kind, index and confidence
 
 
 class Event:
@@ -46,28 +52,30 @@ class Event:
     there is one. Under a grammar both are whole sentences and `slots` and `confidences` are dicts
     by the slots' names, whereas for a plain word those are None. `password` is True if `word` names
     a person whose password was said. After a time-out, `set` and `index` give the set it led to.
+    `woke` is True for a word that led from the ROM's first set to another.
     """
 
     verdict: str | None = None  # these two are for a `StoryEvent`
     text = ""
 
     def __init__(self, source: Recogniser, packed: int, sample: int, payload: bytearray) -> None:
-        matched = packed >> 16 == EVENT_WORD
+        kind, names = packed >> 16 & 255, source.names
+        matched = kind == EVENT_WORD
         self.index = index = packed >> 8 & 255
-        self.best = source.names[index] if index < len(source.names) else ""
+        self.best = names[index] if index < len(names) else ""
         self.slots: dict | None = None
         self.confidences: dict | None = None
         self.kind, self.set = WORD if matched else NO_MATCH, None
-        if packed >> 16 == EVENT_TIMEOUT:
+        if kind == EVENT_TIMEOUT:
             self.kind, self.set, self.best = TIMEOUT, source.sets[index], ""
         elif source.symbols:
-            # Imported only if there is a grammar, to save RAM.
             from stapes.sentence import sentence_of
 
-            if sentence := sentence_of(source.symbols, matched, index, payload):
+            if sentence := sentence_of(json.loads(bytes(source.symbols)), matched, index, payload):
                 self.best, self.slots, self.confidences = sentence
         self.word = self.best if matched else None
-        self.password = matched and index >= len(source.words)
+        self.password = matched and index >= len(names) - len(source.passwords)
+        self.woke = matched and packed >= _WOKE
         self.confidence_255 = packed & 255
         self.confidence = self.confidence_255 / 255
         self.sample = sample
@@ -77,28 +85,6 @@ class Event:
             return f"Event(kind={self.kind!r}, set={self.set!r})"
         text = f"Event(word={self.word!r}, best={self.best!r}, confidence={self.confidence:.2f}"
         return text + (")" if self.slots is None else f", slots={self.slots})")
-
-
-class StoryEvent(Event):
-    """News of someone who reads a story. Its `kind` is "place", "verdict", "finished" or "stuck".
-
-    `index` is the word that it is about, and `text` is that word with its punctuation. `verdict` is
-    "read", "misread" or "skipped", or None for the other kinds.
-    """
-
-    word = slots = confidences = set = None
-    best, password, confidence = "", False, 0.0
-
-    def __init__(self, source: Recogniser, packed: int, sample: int, _: bytearray) -> None:
-        from stapes.story import news_of
-
-        self.kind, self.index, self.verdict = news_of(packed >> 16, packed >> 8 & 255, packed & 255)
-        self.text = source.story[self.index] if self.index < len(source.story) else ""
-        self.sample = sample
-
-    def __repr__(self) -> str:
-        text = f"StoryEvent(kind={self.kind!r}, index={self.index}, text={self.text!r}"
-        return text + (f", verdict={self.verdict!r})" if self.verdict else ")")
 
 
 class Listener:
@@ -120,31 +106,42 @@ class Listener:
     ) -> None:
         if Listener._open:
             Listener._open.close()
+        from stapes import settings
+
         stored = settings.load()
         self.recogniser = Recogniser()
         self.recogniser.verifies = stored["verifies"]
         self.recogniser.tune(stored["mode"], stored["sensitivity"], stored["strictness"])
         self.sets, self.story = self.recogniser.sets, self.recogniser.story
-        self.microphone = _microphone(stored["microphone"], buffer_ms)
-        self._warn = warn or (lambda text: print("stapes:", text))
-        if self.recogniser.header.table_bytes:
-            with _store(self.recogniser) as store:
+        self.speaker_pins = stored["speaker"]
+        # Only the driver for this kind of microphone is imported, to save RAM.
+        wiring = stored["microphone"]
+        driver = getattr(__import__("stapes." + wiring["kind"]), wiring["kind"]).Driver
+        self.microphone: Microphone = driver(wiring, buffer_ms)
+        self.warn = warn or (lambda text: print("stapes:", text))
+        if self.recogniser.header.table_bytes and _has_been_taught():
+            from stapes.store import Store
+
+            with Store(self.recogniser) as store:
                 for text in store.damage + store.resting():
-                    self._warn(text)
+                    self.warn(text)
         self.listening = False
         self.missed_events = 0
         # This mask has a bit for each kind of event that is queued. Any other kind is ignored.
         self._kinds = 1 << EVENT_WORD | 1 << EVENT_NO_MATCH | bool(timeouts) << EVENT_TIMEOUT
         if self.story:
             self._kinds |= (2 << EVENT_STUCK) - (1 << EVENT_PLACE)
-        self._queue = array("i", bytes(8 * _QUEUE_EVENTS))
+        self._queue = array("i", bytes(8 * QUEUE_EVENTS))
         self._payload_bytes = SENTENCE_BYTES if self.recogniser.symbols else 0
-        self._payloads = bytearray(self._payload_bytes * _QUEUE_EVENTS)
-        self._queued = self._taken = self._reported_overruns = 0
-        self._named: list[Event] = []  # events that were decoded before the words' indexes changed
+        if self._payload_bytes:
+            __import__("stapes.sentence")  # now, so that reading an event opens no file
+        self._payloads = bytearray(self._payload_bytes * QUEUE_EVENTS)
+        self.queued = self._taken = self._reported_overruns = 0
+        self.named: list[Event] = []  # events that were decoded before the words' indexes changed
         self._timer = Timer(-1)
         Listener._open = self
         self.resume()
+        unload()
 
     @property
     def words(self) -> list[str]:
@@ -190,12 +187,12 @@ class Listener:
 
     def read_from(self, index: int) -> None:
         """Follow the reader of the story from this word. Events that are waiting are dropped."""
-        self.recogniser.read_from(index)
-        self._taken = self._queued
+        self.recogniser.reading.restart(index)
+        self._taken = self.queued
 
     def set_patience(self, seconds: float) -> None:
         """Set how long a reader may make no progress before being reported as stuck."""
-        self.recogniser.set_patience(seconds)
+        self.recogniser.reading.set_patience(seconds)
 
     def teach(
         self, name: str, set: str | None = None, ready: Callable[[], object] | None = None
@@ -205,43 +202,50 @@ class Listener:
         A bad take raises `Refused`. `ready` is called when it is time to speak. A new word joins
         `set`, or the active set if none is given.
         """
-        return self._learn(name, set, False, ready)
+        return _teaching().learn(self, name, set, False, ready)
 
     def enroll(self, name: str, ready: Callable[[], object] | None = None) -> int:
         """Record one take of a person's password, in the same way as `teach`."""
-        return self._learn(name, None, True, ready)
+        return _teaching().learn(self, name, None, True, ready)
 
     def verify(
         self, strictness: str | None = None, ready: Callable[[], object] | None = None
     ) -> str | None:
         """Wait for one utterance, and return whose password it is, or None."""
-        recogniser = self.recogniser
-        if not self.passwords:
-            raise StapesError("nobody has been enrolled")
-
-        def listen() -> str | None:
-            before = recogniser.chosen_mode, recogniser.strictness
-            try:
-                recogniser.reset()
-                recogniser.tune(VERIFY, None, strictness)
-                return self._teacher(ready).verify()
-            finally:
-                recogniser.chosen_mode, recogniser.strictness = before
-
-        return self._aside(listen)
+        return _teaching().verify(self, strictness, ready)
 
     def taught(self) -> list:
         """List the taught words and passwords.
 
         Each has a `name`, a `password` flag, a `set`, and the numbers of takes `kept` and `used`.
         """
-        return self._edit(lambda store: store.listing())
+        return _teaching().edit(self, lambda store: store.listing())
 
     def rename(self, name: str, new_name: str) -> None:
-        self._edit(lambda store: store.rename(name, new_name))
+        _teaching().edit(self, lambda store: store.rename(name, new_name))
 
     def forget(self, *names: str) -> None:
-        self._edit(lambda store: store.forget(names))
+        _teaching().edit(self, lambda store: store.forget(names))
+
+    def play(self, name: str, wait: bool = True) -> None:
+        """Play a stored sound, and hear nothing meanwhile.
+
+        Without `wait` it returns at once, and reading words, events or `playing` keeps it going.
+        """
+        from stapes.sounds import play_named
+
+        play_named(self, name, wait)
+
+    @property
+    def playing(self) -> bool:
+        speaker = self.microphone.speaker
+        return bool(speaker and speaker.pump())
+
+    @property
+    def sounds(self) -> list[str]:
+        from stapes.sounds import names
+
+        return names()
 
     def poll(self) -> str | None:
         """Return the next word, or None if there is none yet. It never waits."""
@@ -256,27 +260,30 @@ class Listener:
         Unlike `poll`, it gives the confidence and the slots, and reports sounds that match no word.
         """
         self.microphone.follow_clock()
+        if self.microphone.speaker:
+            self.microphone.speaker.pump()
         if self._reported_overruns != self.microphone.overruns:
             self._reported_overruns = self.microphone.overruns
             self.on_overrun()
-        return self._named.pop(0) if self._named else self._next_queued()
+        return self.named.pop(0) if self.named else self.next_queued()
 
-    def _next_queued(self) -> Event | None:
-        while self._taken != self._queued:
-            at, size = self._taken % _QUEUE_EVENTS, self._payload_bytes
+    def next_queued(self) -> Event | None:
+        while self._taken != self.queued:
+            at, size = self._taken % QUEUE_EVENTS, self._payload_bytes
             packed, sample = self._queue[2 * at], self._queue[2 * at + 1]
             payload = self._payloads[size * at : size * (at + 1)]
             # This is checked after reading, since the timer may have overwritten the entry
             # meanwhile.
-            overwritten = self._queued - self._taken - _QUEUE_EVENTS
+            overwritten = self.queued - self._taken - QUEUE_EVENTS
             if overwritten > 0:
                 self._taken += overwritten
                 self.missed_events += overwritten
                 self.on_missed()
             else:
                 self._taken += 1
-                kind = StoryEvent if self.story else Event
-                return kind(self.recogniser, packed, sample, payload)
+                if self.story:
+                    return self.recogniser.reading.event(packed, sample)
+                return Event(self.recogniser, packed, sample, payload)
         return None
 
     def level(self) -> int:
@@ -284,7 +291,7 @@ class Listener:
         return round(20 * math.log10(max(self.microphone.take_peak(), 1) / 32768))
 
     def meanwhile(self) -> None:
-        """A hook that is called every few milliseconds while waiting for a take or a password."""
+        """A hook that is called every few milliseconds while waiting for speech or for a sound."""
 
     def on_overrun(self) -> None:
         """A hook that is called after sound was lost because the ring buffer overflowed."""
@@ -295,15 +302,16 @@ class Listener:
         print(f"stapes: {self.missed_events} events were not read in time")
 
     def pause(self) -> None:
-        """Stop the microphone. Words already heard can still be read."""
+        """Stop the microphone, and any sound. Words already heard can still be read."""
+        if self.microphone.speaker:
+            self.microphone.speaker.stop()
         self.listening = False
         self._timer.deinit()
         self.microphone.stop()
 
     def resume(self) -> None:
         """Start the microphone again after `pause`, in the same set or at the same word."""
-        if Listener._open is not self:
-            raise StapesError("this listener is closed: make a new one")
+        self.check_open()
         if not self.listening:
             self.recogniser.reset(self.active_set)
             self.microphone.start()
@@ -345,90 +353,55 @@ class Listener:
             await asyncio.sleep_ms(_WAIT_MS)
         return word
 
-    def _learn(
-        self, name: str, set_name: str | None, password: bool, ready: Callable[[], object] | None
-    ) -> int:
-        active = self.active_set
-
-        def learn(store: Any) -> int:  # noqa: ANN401
-            store.check(name, password)
-            known = store.find(name)
-            place = set_name or (known.set if known else active)
-            self.recogniser.reset(set_name or self.sets[store.header.set_number(place)])
-            store.add(name, place, password, self._teacher(ready).take(name, password))
-            return len(store.find(name).takes)
-
-        takes = self._edit(learn)
-        if self.mode == VERIFY and self.words:
-            self._warn("the board listens for passwords, and hears words only in another mode")
-        return takes
-
-    def _teacher(self, ready: Callable[[], object] | None) -> Any:  # noqa: ANN401
-        from stapes.teacher import Teacher
-
-        return Teacher(self.recogniser, self.microphone, ready, self.meanwhile)
-
-    def _edit(self, change: Callable[[Any], Any]) -> Any:  # noqa: ANN401
-        def in_store() -> object:
-            with _store(self.recogniser) as store:
-                return change(store)
-
-        return self._aside(in_store)
-
-    def _aside(self, work: Callable[[], Any]) -> Any:  # noqa: ANN401
-        """Pause for work that needs the arena or writes flash, and then listen as before."""
+    def check_open(self) -> None:
         if Listener._open is not self:
             raise StapesError("this listener is closed: make a new one")
-        listening, active = self.listening, self.active_set
-        self.pause()
-        while event := self._next_queued():
-            self._named.append(event)
-        del self._named[:-_QUEUE_EVENTS]
-        try:
-            return work()
-        finally:
-            self.recogniser.reset(active)
-            if listening:
-                self.resume()
 
-    @micropython.native
-    def _hear(self, _: Timer) -> None:
+    @micropython.viper
+    def _hear(self, _) -> int:  # noqa: ANN001
         """Pass the waiting samples to the ROM, and queue its events. This is the timer's callback.
 
-        It and everything that it calls are compiled to machine code. Bytecode would take a pending
-        Ctrl-C here, where MicroPython only prints the exception, and the application would run on.
+        It and everything that it calls are machine code, or bytecode with no jump. At a jump,
+        bytecode would take a pending Ctrl-C, which MicroPython only prints in a callback, and the
+        application would run on.
         """
         microphone = self.microphone
-        arena = self.recogniser.arena
-        size = self._payload_bytes
-        for _turn in range(_BLOCKS_PER_TURN if self.listening else 0):
-            left = microphone.read()
-            address = microphone.block_address
-            while left:
-                used = self.recogniser.hear(address, left)
-                address += 2 * used
-                left -= used
-                if self._kinds >> arena[A_EVENT] & 1:
-                    at = self._queued % _QUEUE_EVENTS
-                    packed = arena[A_EVENT] << 16 | arena[A_BEST] << 8 | arena[A_CONFIDENCE]
-                    if arena[A_EVENT] == EVENT_TIMEOUT:
-                        packed = EVENT_TIMEOUT << 16 | arena[A_SET] << 8
-                    self._queue[2 * at] = packed
-                    self._queue[2 * at + 1] = (microphone.position - left) & COUNT_MASK
-                    for i in range(size):  # a slice would allocate
-                        self._payloads[size * at + i] = arena[A_PAYLOAD + i]
-                    self._queued += 1
-            if microphone.waiting < FRAME_SAMPLES // 2:
+        arena = ptr8(self.recogniser.arena)
+        size = int(self._payload_bytes)
+        for _turn in range(_BLOCKS_PER_TURN):
+            if not self.listening:
                 break
+            left = int(microphone.read())
+            end = int(microphone.block_address) + 2 * left
+            while left:
+                asleep = arena[A_SET] == 0
+                left -= int(self.recogniser.hear(end - 2 * left, left))
+                kind = arena[A_EVENT]
+                if (int(self._kinds) >> kind) & 1:
+                    packed = kind << 16 | arena[A_BEST] << 8 | arena[A_CONFIDENCE]
+                    if kind == EVENT_TIMEOUT:
+                        packed = EVENT_TIMEOUT << 16 | arena[A_SET] << 8
+                    elif asleep and arena[A_SET]:
+                        packed |= _WOKE
+                    queued = int(self.queued)
+                    at = queued & (QUEUE_EVENTS - 1)
+                    queue = ptr32(self._queue)
+                    queue[2 * at] = packed
+                    queue[2 * at + 1] = (int(microphone.position) - left) & COUNT_MASK
+                    for i in range(size):
+                        ptr8(self._payloads)[size * at + i] = arena[A_PAYLOAD + i]
+                    self.queued = queued + 1
+            if int(microphone.waiting) < FRAME_SAMPLES // 2:
+                break
+        return 0
 
 
-def _store(recogniser: Recogniser) -> Any:  # noqa: ANN401
-    from stapes.store import Store  # imported only if the ROM can be taught, to save RAM
+def _teaching() -> Any:  # noqa: ANN401
+    from stapes import teaching
 
-    return Store(recogniser)
+    return teaching
 
 
-def _microphone(wiring: dict, buffer_ms: int) -> Microphone:
-    """Import only the driver for this kind of microphone, to save RAM."""
-    kind = wiring["kind"]
-    return getattr(__import__("stapes." + kind), kind).Driver(wiring, buffer_ms)
+def _has_been_taught() -> bool:
+    """Return whether there are takes or templates, without which the store need not be loaded."""
+    return TAKES_FILE[1:] in os.listdir("/") or mem8[chips.rom_address + ROM_SLOT_BYTES] != NO_WORD

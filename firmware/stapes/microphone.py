@@ -9,6 +9,7 @@ Each kind of microphone is one module, with its subclass `Driver` and three cons
 Unless the ring holds 16-bit samples, its function `decimate` makes them in place.
 """
 
+import sys
 import time
 from array import array
 from typing import Any
@@ -29,7 +30,6 @@ from stapes.chips import (
 )
 from stapes.conditioning import MAX_GAIN_STEPS, S_CLIPPED, S_PEAK, S_SHIFT, condition, copy
 from stapes.errors import StapesError
-from stapes.finaliser import Finaliser
 
 BUFFER_MS = const(250)
 # An INMP441 is silent for 2 ** 18 clocks, which is 256 ms, and then the offset has to settle.
@@ -38,6 +38,7 @@ SETTLE_SAMPLES = const(16 * FRAME_SAMPLES)
 COUNT_MASK = const(0x3FFFFFFF)
 
 _MIN_BUFFER_MS = const(80)
+_DMA_STOPS_AT_RESET = const((1, 27))  # from this release of MicroPython on
 _SAMPLES_PER_MS = const(SAMPLE_RATE // 1000)
 _LONGEST_GAP_MS = const(3_600_000)  # a longer gap, in samples, would not fit a small integer
 
@@ -63,6 +64,8 @@ class Microphone:
     starts it, and `_silence` stops it without allocating.
     """
 
+    _OUTLIVES_RESET = False  # whether a soft reset leaves the peripheral running
+    speaker: Any = None  # while there is one, it says which blocks are the board's own sound
     _decimate: Any = None
     _prepare: Any
     _run: Any
@@ -71,7 +74,7 @@ class Microphone:
     def __init__(self, wiring: dict, buffer_ms: int, shift: int, words: int, gain: int) -> None:
         if buffer_ms < _MIN_BUFFER_MS:
             raise StapesError(f"buffer_ms is {buffer_ms}: it must be {_MIN_BUFFER_MS} or more")
-        self.wiring = wiring
+        self.wiring, self._usual_ms = wiring, buffer_ms
         self.block = array("h", bytes(2 * FRAME_SAMPLES))
         self.block_address = uctypes.addressof(self.block)
         self.overruns = 0
@@ -79,14 +82,18 @@ class Microphone:
         self.position = 0  # samples since the start, lost ones included
         self.waiting = 0  # the number of unread samples in the ring
         self.read_ms = 0  # when `waiting` was counted
-        self._size, self._shift = buffer_ms * _SAMPLES_PER_MS, shift
-        self._ring = bytearray(self._size << shift)
-        self._rewind = array("I", [uctypes.addressof(self._ring)])
+        self._shift = shift
+        self._ring: Any = b""
+        self._rewind = array("I", [0])
         self._state = array("i", bytes(4 * words))
         self._state_address = uctypes.addressof(self._state)
         self._state[S_SHIFT] = MAX_GAIN_STEPS + gain - wiring["gain_steps"]
         self._channels: Any = None
-        self._finaliser = Finaliser(self._halt)
+        if self._OUTLIVES_RESET or sys.implementation.version < _DMA_STOPS_AT_RESET:
+            from stapes.finaliser import Finaliser
+
+            self._finaliser = Finaliser(lambda: self._halt(1))
+        self.resize()
 
     def start(self, raw: bool = False, other_channel: bool = False) -> None:
         """Start or restart the capture.
@@ -131,9 +138,17 @@ class Microphone:
 
     def stop(self) -> None:
         if self._channels:
-            self._halt()
+            self._halt(0)
             self._filler.close()
             self._rewinder.close()
+
+    def resize(self, least_ms: int = 0) -> None:
+        """Stop, and make the ring as long as it was at first, or `least_ms` if that is longer."""
+        self.stop()
+        self._size = max(self._usual_ms, least_ms) * _SAMPLES_PER_MS
+        if len(self._ring) != self._size << self._shift:
+            self._ring = bytearray(self._size << self._shift)
+        self._rewind[0] = uctypes.addressof(self._ring)
 
     def close(self) -> None:
         """Stop for good, and give the ring back to the heap.
@@ -141,9 +156,8 @@ class Microphone:
         Dropping the microphone is not enough. MicroPython's queue of callbacks goes on pointing to
         the listener that owns it, until later callbacks have overwritten those entries.
         """
-        self.stop()
-        self._ring = bytearray()
-        self._rewind[0] = 0  # the collector takes any word that holds an address for a reference
+        self._usual_ms = 0
+        self.resize()
 
     def follow_clock(self) -> None:
         """Keep the sample rate if the application has changed `machine.freq`."""
@@ -161,6 +175,8 @@ class Microphone:
     @micropython.viper
     def read(self) -> int:
         """Put up to a frame of samples in `block`, and return how many. Allocates nothing."""
+        if not self._channels:
+            return 0
         size = int(self._size)
         waiting = int(self.waiting)
         settling = int(self._settling)
@@ -193,23 +209,31 @@ class Microphone:
             source = ring + (tail << shift)
             if self._decimate:
                 self._decimate(state, source, count)
-            self._condition(state, source, self.block_address, count)
+            peak = self._condition(state, source, self.block_address, count)
             waiting -= count
-            if not settling:
-                break
-            settling -= count
-            count = ptr32(state)[S_PEAK] = ptr32(state)[S_CLIPPED] = 0
+            if settling:
+                settling -= count
+                ptr32(state)[S_PEAK] = ptr32(state)[S_CLIPPED] = 0
+            else:
+                position += count
+                if not self.speaker or not self.speaker.drops(peak, count):
+                    self.speaker = None
+                    break
+            count = 0
         self._head = head
         self.read_ms = now
         self.waiting = waiting
         self._settling = settling
-        self.position = (position + count) & COUNT_MASK
+        self.position = position & COUNT_MASK
         return count
 
-    @micropython.native
-    def _halt(self) -> None:
+    @micropython.viper
+    def _halt(self, speaker_too: int) -> int:
         """Stop the hardware. A soft reset calls this when the DMA objects may be closed."""
+        if speaker_too and self.speaker:
+            self.speaker.halt()
         if self._channels:
             abort(self._channels[0], self._channels[1])
             self._channels = None
             self._silence()
+        return 0

@@ -60,20 +60,19 @@ def decimate(state: int, ring: int, count: int) -> int:
     quick_even = word[_S_QUICK + 1]
     slow = word[_S_SLOW]
     slow_even = word[_S_SLOW + 1]
-    end = ring + (count << 3)
-    at = ring
-    while at < end:
-        byte = ptr8(at)
+    start = ring
+    end = ring + (count << SAMPLE_SHIFT)
+    while ring < end:  # Viper keeps the arguments in registers.
         # Each of the three halvings is the filter [1 4 6 4 1], in transposed form.
-        sums = (sums >> 10) + table[byte[0]]
+        sums = (sums >> 10) + table[ptr8(ring)[0]]
         odd = (sums & 1023) << 2
-        sums = (sums >> 10) + table[byte[1]]
+        sums = (sums >> 10) + table[ptr8(ring)[1]]
         even = sums & 1023
         first = (quick + odd + even) << 2
         quick = quick_even + odd + 6 * even
-        sums = (sums >> 10) + table[byte[2]]
+        sums = (sums >> 10) + table[ptr8(ring)[2]]
         odd = (sums & 1023) << 2
-        sums = (sums >> 10) + table[byte[3]]
+        sums = (sums >> 10) + table[ptr8(ring)[3]]
         quick_even = sums & 1023
         second = quick + odd + quick_even
         quick = even + odd + 6 * quick_even
@@ -83,14 +82,14 @@ def decimate(state: int, ring: int, count: int) -> int:
         slow_even = second
         if (sample + 0x8000) >> 16:
             sample = (sample >> 31) ^ 0x7FFF
-        ptr32(at)[0] = sample
-        at += 4
+        ptr32(ring)[0] = sample
+        ring += 4
     word[_S_SUMS] = sums
     word[_S_QUICK] = quick
     word[_S_QUICK + 1] = quick_even
     word[_S_SLOW] = slow
     word[_S_SLOW + 1] = slow_even
-    return int(halve(state, ring, count))
+    return int(halve(state, start, count))
 
 
 class Driver(PioMicrophone):

@@ -34,6 +34,8 @@ FORGET = const("forget")
 READ_FROM = const("read")
 PATIENCE = const("patience")
 DICTATE = const("dictate")
+PLAY = const("play")
+SOUNDS = const("sounds")
 
 # Each line that the board sends starts with one of these.
 OK = const("ok")
@@ -59,6 +61,7 @@ FINISHED = const("finished")
 STUCK = const("stuck")
 AWAKE = const("awake")
 ASLEEP = const("asleep")
+PLAYED = const("played")
 
 ON = const("on")
 OFF = const("off")

@@ -64,10 +64,11 @@ class Teacher:
         recogniser, microphone = self._recogniser, self._microphone
         arena, overruns, ready = recogniser.arena, microphone.overruns, self._ready
         microphone.start()
-        heard_ms = time.ticks_ms()
-        while microphone.position < (most_samples if arena[A_SPEECH] else _WAIT_SAMPLES):
+        heard_ms, prompt = time.ticks_ms(), 0
+        while microphone.position - prompt < (most_samples if arena[A_SPEECH] else _WAIT_SAMPLES):
+            before = microphone.position
             left, address = microphone.read(), microphone.block_address
-            if left:
+            if microphone.position != before:
                 heard_ms = time.ticks_ms()
             stalled = time.ticks_diff(time.ticks_ms(), heard_ms) > _STALLED_MS
             if stalled or microphone.overruns != overruns:
@@ -79,8 +80,11 @@ class Teacher:
                 if arena[A_EVENT]:
                     yield
             if ready and microphone.position >= _BACKGROUND_SAMPLES:
-                ready()
-                ready = None
+                before = microphone.position
+                ready()  # it may play a sound, which does not count as waiting for speech
+                ready, prompt, heard_ms = None, microphone.position - before, time.ticks_ms()
+            if microphone.speaker:
+                microphone.speaker.pump()
             self._meanwhile()
             if not microphone.waiting:
                 time.sleep_ms(10)

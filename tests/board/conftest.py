@@ -24,6 +24,12 @@ def _need(release):
     return release
 
 
+@pytest.fixture(scope="session")
+def need():
+    """Returns the release that it is given, or skips the test if that image is missing."""
+    return _need
+
+
 @pytest.fixture(params=["1.25", "1.28"])
 def release(request):
     return _need(request.param)

@@ -31,7 +31,7 @@ def command(board, line, sound=None, cable="usb"):
     wire = getattr(board, cable)
     wire.received.clear()
     clock_edges = []  # the emulated microphone shows these only as it starts and stops
-    clock = board.chip.gpio[board.profile.pins["sck"]]
+    clock = board.chip.gpio[next(iter(board.profile.pins.values()))]
     clock.add_listener(lambda *_: clock_edges.append(board.seconds))
     wire.send(f"{line}\n".encode())
     if sound is not None:

@@ -1,22 +1,53 @@
 """What MicroPython and the firmware take on an emulated board."""
 
 import pytest
+from operating import command
 
 from benchmarks import board_footprint as footprint
-from stapes.board import overhead
+from reading_aloud import story_rom
+from stapes.board import interpreter, overhead
 from stapes.board.emulated import start_board
+from stapes.board.profile import load_profile
 from stapes.chip.wire.repl import Repl
+from sung import LAMP, sung_rom
+from taught_roms import PASSWORD, taught, teachable
 
 I2S_RING_BYTES, ANALOGUE_RING_BYTES = 8_000, 32_000
 
 
-def test_an_analogue_voice_module_takes_only_its_larger_ring_more(pinned, shipped):
-    used = []
-    for board in ("pico-inmp441", "pico-max9814"):
-        repl = Repl(start_board(shipped, board).open_usb())
-        footprint.heap_bytes(repl, f"{footprint.LISTENER}; import time; time.sleep_ms(100)")
-        used.append(footprint.heap_bytes(repl, footprint.VOICE_MODULE))
-    assert used[1] - used[0] == pytest.approx(ANALOGUE_RING_BYTES - I2S_RING_BYTES, abs=1024)
+def test_a_listener_with_i2s_takes_at_most_60_kb(pinned, shipped):
+    repl = Repl(start_board(shipped).open_usb())
+    assert footprint.ram_bytes(repl, footprint.LISTENER) <= 60 * 1024
+
+
+def full_store():
+    """A ROM with a grammar, a password and sixty taught words."""
+    rom = taught("abc", rom=teachable(sung_rom({"lamp": LAMP})[0]), ana=PASSWORD)
+    word, password = rom.taught().entries
+    return rom.holding([*(word._replace(name=f"taught word {n}") for n in range(60)), password])
+
+
+@pytest.mark.parametrize(
+    ("make", "board"),
+    [(full_store, "pico-pdm"), (full_store, "pico-max9814"), (story_rom, "pico-pdm")],
+)
+def test_any_voice_module_takes_at_most_90_kb(pinned, make, board):
+    """With a speaker and the UART, and also once commands have come and gone."""
+    rom = make()
+    pins = [f"taught word {n}={n}:pulse" for n in range(2, 8)] if rom.kept else []
+    options = {"pins": pins, "button": 14 if rom.kept else None, "say": ["@word=beep"]}
+    board = start_board(rom, load_profile(board, speaker="10,11,12"), **options)
+    repl = Repl(board.open_usb())
+    assert footprint.ram_bytes(repl, footprint.VOICE_MODULE) <= 90 * 1024
+    if board.profile.name == "pico-pdm" and rom.kept:
+        report = "lambda _: print('RAM', (gc.collect(), gc.mem_alloc())[1])"
+        repl.start(
+            f"import machine\nt = machine.Timer(period=500, callback={report})\nmodule.run()"
+        )
+        for line in "info", "taught", "play beep":
+            assert command(board, line)[-1].startswith("ok")
+        board.run(2.7)
+        assert int(board.printed().split()[-1]) + interpreter.RAM_BYTES <= 90 * 1024
 
 
 @pytest.mark.parametrize(
@@ -27,13 +58,16 @@ def test_a_closed_microphone_gives_its_ring_back(release, small, board, ring_byt
     repl = Repl(start_board(small, board, micropython=release).open_usb())
     listen = f"{footprint.LISTENER}; import time; time.sleep_ms(100)"
     listening = footprint.heap_bytes(repl, listen)
-    closed = footprint.heap_bytes(repl, f"{listen}; listener.close(); listener.microphone.close()")
+    closed = footprint.heap_bytes(repl, f"{listen}; listener.close(); listener.close()")
     assert listening - closed == pytest.approx(ring_bytes, abs=1024)
 
 
-def test_the_budget_allows_what_micropython_takes_in_the_costliest_setup(pinned, shipped):
+def test_the_budget_allows_what_micropython_takes(pinned, shipped):
     board = start_board(shipped, "pico-max9814")
     _, cycles = footprint.cycles(board, seconds=1)
-    assert cycles == pytest.approx(overhead.INTERPRETER_CYCLES_PER_SECOND, rel=0.05)
+    assert 0.85 < cycles / overhead.INTERPRETER_CYCLES_PER_SECOND <= 1
     words = footprint.interpreter_words(board)
     assert words == pytest.approx(overhead.INTERPRETER_FLASH_WORDS, rel=0.1)
+    _, cycles = footprint.cycles(start_board(shipped, "pico-pdm"), seconds=0.5)
+    allowed = overhead.INTERPRETER_CYCLES_PER_SECOND + overhead.PDM_CYCLES_PER_SECOND
+    assert 0.85 < cycles / allowed <= 1

@@ -152,7 +152,7 @@ def test_events_that_nobody_read_in_time_are_counted(running):
 import stapes
 listener = stapes.Listener()
 listener.pause()
-listener._queued += 35
+listener.queued += 35
 print(len([1 for _ in range(40) if listener.event()]), listener.missed_events)
 """
     assert running(program).printed().startswith("stapes: 3 events were not read in time\n32 3\n")

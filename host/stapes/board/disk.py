@@ -90,6 +90,9 @@ class Disk:
         """Return a file's content, which is empty if the file does not exist."""
         return self._repl.read_file(path) if self.exists(path) else b""
 
+    def size(self, path: str) -> int:
+        return self._repl.evaluate(f"os.stat({path!r})[6]")
+
     def free_sectors(self) -> int:
         return self._repl.evaluate("os.statvfs('/')[3]")
 

@@ -26,7 +26,7 @@ _BIAS_VOLTS = (0.8, 2.5)  # Microphone amplifiers rest at 1.25 V or at half the 
 _CLIPPED_SHARE = 0.002
 _HUM_DBFS = -50
 _HUM_CLEAR_DB = 20
-_RATE_TOLERANCE = 0.02
+RATE_TOLERANCE = 0.02
 _OTHER_CHANNEL_BLOCKS = 25
 
 
@@ -116,7 +116,7 @@ def _is_dead(raw: Samples) -> bool:
 
 
 def _wrong_rate(found: Examination) -> Finding | None:
-    if abs(found.rate_hz / RATE - 1) <= _RATE_TOLERANCE:
+    if abs(found.rate_hz / RATE - 1) <= RATE_TOLERANCE:
         return None
     return Finding(
         "wrong sample rate",

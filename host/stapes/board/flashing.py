@@ -18,6 +18,7 @@ from stapes.board.payload import (
     slots,
 )
 from stapes.board.prepare import Prepared, User, backup_folder, prepare
+from stapes.board.sounds import sectors_for
 from stapes.board.usb import Usb
 from stapes.errors import StapesError
 from stapes.storage import write_whole
@@ -39,6 +40,7 @@ class Flashed:
     module_starts: bool  # False if the user's own main.py runs instead
     taught: Merged
     lock: Lock
+    answers: dict[str, str]  # the name of the sound for each word
 
 
 def flash(
@@ -69,27 +71,28 @@ def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
     settings = payload.settings(board.model, taught.rom, earlier)
     new_takes = taught.new_takes
 
-    changed = {path: code for path, code in firmware_files().items() if not disk.holds(path, code)}
-    needed = _SPARE_SECTORS + sum(
-        len(code) // layout.SECTOR_BYTES + 1
-        for path, code in changed.items()
-        if not disk.exists(path)
-    )
+    files = payload.files(taught.rom, earlier)
+    stale = set(list_files(repl, FOLDER)) - set(files)
+    changed = {path: content for path, content in files.items() if not disk.holds(path, content)}
+    needed = _SPARE_SECTORS - sum(disk.size(path) // layout.SECTOR_BYTES for path in stale)
+    needed += sum(sectors_for(len(own)) for path, own in changed.items() if not disk.exists(path))
     # The takes need room beside the old ones now, and beside a copy at each later change.
-    needed += max(len(new_takes), 2 * len(new_takes) - len(before)) // layout.SECTOR_BYTES
+    takes = len(new_takes or (before if payload.say else b""))
+    needed += max(takes, 2 * takes - len(before)) // layout.SECTOR_BYTES
     if (short := needed - disk.free_sectors()) > 0:
+        what, cure = (" and the sounds", ", or leave some sounds out") if payload.say else ("", "")
         raise StapesError(
-            f"the board's file system is too full for the firmware: remove "
-            f"{short * layout.SECTOR_BYTES // 1024} KB of files, and run this again"
+            f"the board's file system is too full for the firmware{what}: remove "
+            f"{short * layout.SECTOR_BYTES // 1024} KB of files{cure}, and run this again"
         )
 
     # Without its settings the firmware refuses to start, so a mix of old and new never runs.
-    user.say("Writing the firmware.")
+    user.say(f"Writing the firmware{' and the sounds' if payload.say else ''}.")
     disk.remove(SETTINGS_FILE)
-    for path in set(list_files(repl, FOLDER)) - set(firmware_files()):
+    for path in stale:
         disk.remove(path)
-    for path, code in changed.items():
-        disk.write(path, code)
+    for path, content in changed.items():
+        disk.write(path, content)
 
     user.say(f"Writing the ROM {payload.rom.name} ({len(payload.rom.image):,} bytes).")
     repl.run(_FORGET_FIRMWARE)
@@ -107,7 +110,8 @@ def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
     disk.write(SETTINGS_FILE, settings)
     user.say("Read everything back.")
     module_starts = _starts_module(repl.read_file(MAIN_FILE))
-    return Flashed(repl.port.name, module_starts, taught, payload.lock(taught.rom, earlier))
+    lock, answers = payload.lock(taught.rom, earlier), payload.answers(taught.rom, earlier)
+    return Flashed(repl.port.name, module_starts, taught, lock, answers)
 
 
 def _starts_module(main: bytes) -> bool:

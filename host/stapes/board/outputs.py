@@ -70,11 +70,25 @@ def rule_for(
     if word not in names and word.startswith("{") and (rom.grammars or not any_word):
         return parse_rule(text, [word], profile)._replace(slots=conditions(word, rom))
     if word not in names and rom.grammars:
-        for sentence in rom.parse(read_aloud(word)).values():
-            return parse_rule(f"{sentence.words}={rest}", [sentence.words], profile)
+        if sentence := _sentence(word, rom):
+            return parse_rule(f"{sentence}={rest}", [sentence], profile)
         if "=" in word:
             raise StapesError(f"to act on a slot, put it in curly brackets: {{{word}}}={rest}")
     return parse_rule(text, names, profile, any_word)
+
+
+def heard_as(word: str, rom: Rom, any_word: bool, people: Sequence[str] = ()) -> str:
+    """Return a name in the ROM, one of `people` or a sentence, as the recogniser will report it.
+
+    `any_word` allows for a word that will be taught later.
+    """
+    names = (*rom.words, *rom.passwords, *people)
+    sentence = word not in names and rom.grammars and _sentence(word, rom)
+    return sentence or _name(word, names, any_word)
+
+
+def _sentence(text: str, rom: Rom) -> str | None:
+    return next((sentence.words for sentence in rom.parse(read_aloud(text)).values()), None)
 
 
 def _name(word: str, words: Sequence[str], any_word: bool) -> str:

@@ -3,18 +3,20 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from stapes.board.locks import Earlier, Lock, locked_pins, people_in, plan_lock
 from stapes.board.outputs import Rule, rule_for
 from stapes.board.parts import Model
-from stapes.board.profile import Profile, parse_pin
+from stapes.board.profile import USUAL_SPEAKER, Profile, parse_pin
+from stapes.board.sounds import Sounds, read_sounds
 from stapes.chip.base import check_tuning
 from stapes.chip.wire.module import START_MODULE
 from stapes.errors import StapesError
 from stapes.paths import FIRMWARE
 from stapes.rom import Rom
+from stapes.toolchain.shortening import shortened
 from stapes.toolchain.source import constants, folded
 from stapes.toolchain.thumb import cross_compile
 
@@ -31,7 +33,8 @@ class Payload:
     """A ROM, a board's wiring, pin rules such as "yes=GP15:set", and the tuning to start with.
 
     `button` is the pin of a button that teaches a word. `uart_passwords` lets commands on the UART
-    change passwords, which otherwise only commands on USB may do.
+    change passwords, which otherwise only commands on USB may do. `say` has rules such as
+    "yes=done.wav", and `volume` is a percentage. Sounds give the profile a speaker if it has none.
     """
 
     rom: Rom
@@ -42,8 +45,13 @@ class Payload:
     strictness: str | None = None
     button: int | str | None = None
     uart_passwords: bool = False
+    say: Sequence[str] = ()
+    volume: int = 100
 
     def __post_init__(self) -> None:
+        if self.say and not self.profile.speaker:
+            object.__setattr__(self, "profile", replace(self.profile, speaker=(USUAL_SPEAKER,)))
+            self.profile.check_pins()
         check_tuning(self.mode, self.sensitivity, self.strictness, self.rom)
         if len(self.rom.image) > layout.ROM_SLOT_BYTES:
             raise StapesError(
@@ -54,6 +62,21 @@ class Payload:
         outputs = self._outputs(self.rom, bool(self.rom.model.teaching))
         self._button_pin(outputs)
         locked_pins(outputs, people_in(self.rom.kept), self.rom)
+        self.sounds.bound(self.rom, bool(self.rom.model.teaching))
+
+    @cached_property
+    def sounds(self) -> Sounds:
+        return read_sounds(self.say, self.volume, self.profile.model)
+
+    def answers(self, rom: Rom | None = None, earlier: Earlier | None = None) -> dict[str, str]:
+        """Return the name of the sound for each word. The arguments are as for `settings`."""
+        rom, earlier = rom or self.rom, earlier or Earlier()
+        return self.sounds.bound(rom, self._takes_any_word, sorted(earlier.people))
+
+    def files(self, rom: Rom | None = None, earlier: Earlier | None = None) -> dict[str, bytes]:
+        """Return the firmware and any sounds, by path. The arguments are as for `settings`."""
+        sounds = self.sounds.files(self.answers(rom, earlier)) if self.profile.speaker else {}
+        return firmware_files() | sounds
 
     def lock(self, rom: Rom | None = None, earlier: Earlier | None = None) -> Lock:
         """Return how the board will treat passwords. The arguments are as for `settings`."""
@@ -88,10 +111,12 @@ class Payload:
             "uart": uart and {"id": uart.number, "tx": uart.tx, "rx": uart.rx, "baud": uart.baud},
             "outputs": outputs,
             "button": self._button_pin(outputs),
+            "speaker": profile.speaker,
+            "coaches": bool(self.say and rom.model.story),
             "locks": lock.pins,
             "verifies": lock.verifies,
             "uart_passwords": self.uart_passwords,
-            "lower_case": _lower_case([*rom.sets, *rom.words, *rom.passwords]),
+            "lower_case": _lower_case([*rom.sets, *rom.words, *rom.passwords, *self.sounds.stored]),
         }
         return json.dumps(settings, ensure_ascii=False).encode()
 
@@ -101,8 +126,12 @@ class Payload:
         A rule may name a forgotten password. Otherwise the flash that removes a password would be
         refused.
         """
-        untaught = self.button is not None or not self.rom.model.words
-        return self._outputs(rom, untaught, sorted(earlier.people))
+        return self._outputs(rom, self._takes_any_word, sorted(earlier.people))
+
+    @property
+    def _takes_any_word(self) -> bool:
+        """Whether a rule may be for a word that will be taught later."""
+        return self.button is not None or not self.rom.model.words
 
     def _outputs(self, rom: Rom, any_word: bool, people: Sequence[str] = ()) -> list[Rule]:
         return [rule_for(text, rom, self.profile, any_word, people) for text in self.rules]
@@ -140,9 +169,11 @@ def slots(rom: Rom) -> dict[int, bytes]:
 def firmware_files() -> dict[str, bytes]:
     """Compile the firmware, and return its files by their paths on the board."""
     modules = sorted(path.stem for path in (FIRMWARE / "stapes").glob("*.py"))
+    # Both options save RAM. Line numbers would be those of the folded source, which nobody has,
+    # and a file that is named as its module is needs no second string.
     return {
-        f"{FOLDER}/{name}.mpy": cross_compile(f"{name}.py", folded(name), "-s", f"stapes/{name}.py")
-        for name in modules
+        f"{FOLDER}/{name}.mpy": cross_compile(f"{name}.py", source, "-O3", "-s", f"stapes.{name}")
+        for name, source in shortened({name: folded(name) for name in modules}).items()
     }
 
 

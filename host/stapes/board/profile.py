@@ -25,10 +25,12 @@ from stapes.toolchain.source import constants
 
 DEFAULT_BOARD = "pico-inmp441"
 GAIN_STEP_DB = 6
+USUAL_SPEAKER = 16  # the PWM pin that plays sounds if no speaker is named
 
 _MAX_GAIN_DB = GAIN_STEP_DB * constants("conditioning").MAX_GAIN_STEPS
 _MAX_FILE_BYTES = 65536
-_COMMON_KEYS = ("model", "microphone", "gain_db", "uart", "uart_tx", "uart_rx", "baud")
+_AMPLIFIER_SIGNALS = ("the speaker's BCLK", "the speaker's LRC", "the speaker's DIN")
+_COMMON_KEYS = ("model", "microphone", "gain_db", "uart", "uart_tx", "uart_rx", "baud", "speaker")
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,22 @@ class Profile:
     right_channel: bool
     gain_steps: int
     uart: Uart | None
+    speaker: tuple[int, ...] = ()  # a PWM pin, or an I2S amplifier's BCLK, LRC and DIN
 
     def used_pins(self) -> list[tuple[str, int]]:
         uart = [("uart_tx", self.uart.tx), ("uart_rx", self.uart.rx)] if self.uart else []
-        return [*self.pins.items(), *uart]
+        signals = ("speaker",) if len(self.speaker) == 1 else _AMPLIFIER_SIGNALS
+        return [*self.pins.items(), *uart, *zip(signals, self.speaker, strict=False)]
+
+    def check_pins(self) -> None:
+        """Raise an error if two signals are on one pin."""
+        users: dict[int, str] = {}
+        for signal, pin in self.used_pins():
+            if users.setdefault(pin, signal) != signal:
+                advice = ", or set uart = false" if "uart" in signal + users[pin] else ""
+                raise StapesError(
+                    f"{users[pin]} and {signal} are both on GP{pin}: move one{advice}"
+                )
 
 
 def shipped_boards() -> list[str]:
@@ -141,12 +155,9 @@ def _checked(name: str, table: dict[str, Any]) -> Profile:
         _choice(table, "channel", ["left", "right"], "left") == "right",
         round(gain_db / GAIN_STEP_DB),
         _uart(table),
+        _speaker(table.get("speaker", [])),
     )
-    users: dict[int, str] = {}
-    for signal, pin in profile.used_pins():
-        if users.setdefault(pin, signal) != signal:
-            advice = ", or set uart = false" if signal.startswith("uart") else ""
-            raise StapesError(f"{users[pin]} and {signal} are both on GP{pin}: move one{advice}")
+    profile.check_pins()
     return profile
 
 
@@ -176,6 +187,22 @@ def _microphone_pins(table: dict[str, Any], part: Part) -> dict[str, int]:
         )
     if part.kind == ANALOGUE and pins["out"] not in ADC_PINS:
         raise StapesError(f"out is GP{pins['out']}, which has no ADC: use GP26, GP27 or GP28")
+    return pins
+
+
+def _speaker(value: object) -> tuple[int, ...]:
+    parts = value if isinstance(value, list) else str(value).split(",")
+    if len(parts) not in (0, 1, 3):
+        raise StapesError(
+            f"speaker is {value!r}: give one pin for PWM, or three for an I2S amplifier's BCLK, "
+            "LRC and DIN"
+        )
+    pins = tuple(parse_pin("speaker", part) for part in parts)
+    if len(pins) == 3 and pins[1] != pins[0] + 1:
+        raise StapesError(
+            f"the speaker's BCLK is GP{pins[0]} and its LRC is GP{pins[1]}: LRC must be the pin "
+            "after BCLK"
+        )
     return pins
 
 

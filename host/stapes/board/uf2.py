@@ -13,7 +13,6 @@ from stapes.board.payload import (
     SETTINGS_FILE,
     TAKES_FILE,
     Payload,
-    firmware_files,
     layout,
     slots,
 )
@@ -75,7 +74,7 @@ def whole_board(
     rom = merged(payload.rom, b"").rom
     for offset, content in slots(rom).items():
         pages.update(paged(rom_address + offset, content))
-    ours = {SETTINGS_FILE: payload.settings(model), MAIN_FILE: MAIN.encode(), **firmware_files()}
+    ours = {SETTINGS_FILE: payload.settings(model), MAIN_FILE: MAIN.encode(), **payload.files()}
     ours |= {TAKES_FILE: rom.kept} if rom.kept else {}
     theirs = {f"/{path.lstrip('/')}": content for path, content in (files or {}).items()}
     return _preamble(stock) + encode(

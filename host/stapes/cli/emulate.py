@@ -11,7 +11,6 @@ from pathlib import Path
 from rich.text import Text
 
 from stapes.board.emulated import start_board
-from stapes.board.emulated.board import LED_PIN
 from stapes.board.emulated.microphones import FAULTS
 from stapes.board.emulated.server import Server
 from stapes.board.interpreter import PINNED
@@ -37,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--micropython", metavar="RELEASE", default=PINNED, help="1.25 or 1.28")
     parser.add_argument("--fault", choices=FAULTS, help="miswire the microphone")
-    parser.add_argument("--pin-level", action="store_true", help="shift I2S bit by bit, slowly")
+    parser.add_argument(
+        "--pin-level", action="store_true", help="shift I2S or PDM bit by bit, slowly"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,6 +54,8 @@ def run(args: argparse.Namespace) -> int:
         strictness=payload.strictness,
         button=payload.button,
         uart_passwords=payload.uart_passwords,
+        say=payload.say,
+        volume=payload.volume,
         micropython=args.micropython,
         pin_level=args.pin_level,
         fault=args.fault,
@@ -62,14 +65,13 @@ def run(args: argparse.Namespace) -> int:
     def show_console(data: bytes) -> None:
         out.print(decoder.decode(data).replace("\r", ""), end="")
 
-    def show_pin(pin: int, high: bool) -> None:
-        name = "LED" if pin == LED_PIN else f"GP{pin}"
-        out.print(Text(f"[{board.seconds:.2f} s: {name} {'high' if high else 'low'}]", "cyan"))
+    def show_news(seconds: float, text: str) -> None:
+        out.print(Text(f"[{seconds:.2f} s: {text}]", "cyan"))
 
     with Server(board, args.tcp, args.sound) as server:
         err.print(f"An emulated {payload.profile.name} is running. USB: --port {server.usb_url}")
         if server.uart_url:
             err.print(f"UART: --port {server.uart_url}")
         end = math.inf if args.seconds is None else board.seconds + args.seconds
-        server.serve(show_console, show_pin, lambda: board.seconds >= end)
+        server.serve(show_console, show_news, lambda: board.seconds >= end)
     return 0

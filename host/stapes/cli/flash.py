@@ -12,13 +12,15 @@ from stapes.board.flashing import Flashed, flash
 from stapes.board.parts import MODELS
 from stapes.board.payload import Payload
 from stapes.board.prepare import User
-from stapes.board.profile import boards_in_brief, load_profile
+from stapes.board.profile import USUAL_SPEAKER, boards_in_brief, load_profile
+from stapes.board.sounds import TONES
 from stapes.board.uf2 import UF2_FILE, whole_board
 from stapes.cli.options import add_rom_argument, add_tuning_arguments
 from stapes.cli.output import err, out, warn
 from stapes.cli.ports import can_ask, choose, confirm
 from stapes.errors import StapesError
-from stapes.rom import load
+from stapes.rom import Rom, load
+from stapes.sound.files import RATE
 from stapes.storage import require_replaceable, write_whole
 
 
@@ -64,6 +66,23 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
     module.add_argument(
         "--button", metavar="PIN", help="a button from this pin to ground teaches a word"
     )
+    module.add_argument(
+        "--say",
+        metavar="RULE",
+        action="append",
+        default=[],
+        help=f"store a sound and play it: WORD=FILE, or @wake, @nomatch or @timeout=FILE. FILE may "
+        f"be {', '.join(TONES)}. A file or a folder by itself answers the words that it names",
+    )
+    module.add_argument(
+        "--speaker",
+        metavar="PINS",
+        help=f"one pin for PWM (with --say, {USUAL_SPEAKER} by default), or BCLK,LRC,DIN for an "
+        "I2S amplifier",
+    )
+    module.add_argument(
+        "--volume", metavar="PERCENT", type=int, default=100, help="of the sounds (default 100)"
+    )
     module.add_argument("--uart", metavar="TX,RX", help="the UART's pins (default 0,1), or off")
     module.add_argument("--baud", type=int, help="the UART's speed (default 9600)")
     module.add_argument(
@@ -76,6 +95,8 @@ def add_payload_arguments(parser: argparse.ArgumentParser, board: str | None = N
 def payload_from(args: argparse.Namespace) -> Payload:
     """Build the payload from the arguments that `add_payload_arguments` added."""
     overrides: dict[str, object] = {} if args.baud is None else {"baud": args.baud}
+    if args.speaker is not None:
+        overrides["speaker"] = args.speaker
     if args.uart is not None:
         pins = args.uart.split(",")
         if args.uart.lower() == "off":
@@ -86,7 +107,8 @@ def payload_from(args: argparse.Namespace) -> Payload:
             raise StapesError(f"--uart is {args.uart!r}: give two pins, like 4,5, or off")
     profile = load_profile(args.board, **overrides)
     tuning = args.mode, args.sensitivity, args.strictness
-    return Payload(load(args.rom), profile, args.pin, *tuning, args.button, args.uart_passwords)
+    others = args.button, args.uart_passwords, args.say, args.volume
+    return Payload(load(args.rom), profile, args.pin, *tuning, *others)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -101,6 +123,7 @@ def run(args: argparse.Namespace) -> int:
             f"Wrote {args.uf2}. Hold BOOTSEL, plug the {model.title} in, and copy it to the drive "
             f"{model.processor.drive}. It replaces every file on the board, and any taught words."
         )
+        _report_sounds(payload, payload.answers(), payload.rom)
         for warning in payload.lock().warnings:
             warn(warning)
         return 0
@@ -143,6 +166,7 @@ def _report(payload: Payload, flashed: Flashed) -> None:
         )
     out.print(f"Pin rules: {', '.join(payload.rules) or 'none'}.")
     rom = flashed.taught.rom
+    _report_sounds(payload, flashed.answers, rom)
     if story := rom.model.story:
         out.print(f"Story: {len(story.words):,} words, from: {story.text(story.sentences[0])}")
     else:
@@ -153,3 +177,25 @@ def _report(payload: Payload, flashed: Flashed) -> None:
         out.print(f"Kept from what the board had been taught: {', '.join(own)}.")
     for warning in flashed.taught.warnings + flashed.lock.warnings:
         warn(warning)
+
+
+def _report_sounds(payload: Payload, answers: dict[str, str], rom: Rom) -> None:
+    if not (pins := [f"GP{pin}" for pin in payload.profile.speaker]):
+        return
+    sounds = payload.sounds
+    seconds = sum(map(len, sounds.stored.values())) / RATE
+    speaker = "PWM on {}" if len(pins) == 1 else "an I2S amplifier (BCLK {}, LRC {}, DIN {})"
+    out.print(f"Sounds: {len(sounds.stored)}, {seconds:.1f} s in all, by {speaker.format(*pins)}.")
+    if story := rom.model.story:
+        unsaid = {word.bare.lower() for word in story.words if word.written.strip() not in answers}
+        if payload.say:
+            out.print(f"Words of the story with no sound: {', '.join(sorted(unsaid)) or 'none'}.")
+        return
+    # A file whose name is no word yet still answers that word once it has been taught.
+    idle = [name for name in sounds.unbound if answers.get(name) == name]
+    idle = [name for name in idle if name not in (*rom.words, *rom.passwords)]
+    rules = [f"{word}={name}" for word, name in answers.items() if word not in idle]
+    rules += [f"@{cue}={name}" for cue, name in sounds.cues.items()]
+    out.print(f"Answers: {', '.join(rules) or 'none'}.")
+    if idle:
+        out.print(f"Sounds whose names are not words of the ROM: {', '.join(idle)}.")

@@ -15,6 +15,7 @@ from rp2040py.utils.logging import ConsoleLogger, LogLevel
 from stapes.board import uf2
 from stapes.board.emulated.microphones import Microphone
 from stapes.board.emulated.ports import EmulatedPort, UartCable, UsbCable
+from stapes.board.emulated.speakers import Speaker
 from stapes.board.parts import MODELS
 from stapes.board.payload import layout
 from stapes.board.profile import Profile
@@ -55,7 +56,7 @@ class _Complaints(ConsoleLogger):
 
 
 class EmulatedBoard:
-    """A blank board with the profile's microphone.
+    """A blank board with the profile's microphone and speaker.
 
     Its time passes only while it is being run. `usb` says whether a PC is plugged into its USB
     port. `pin_level` emulates I2S and PDM bit by bit, which is several times slower. `fault` is a
@@ -86,6 +87,8 @@ class EmulatedBoard:
         self.chip.watchdog.on_watchdog_trigger = self._on_watchdog
         self._stop = self.chip.clock.create_alarm(self._simulator.stop)
         self.microphone = Microphone(self.chip, profile, pin_level, fault)
+        room = self.microphone.room
+        self.speaker = Speaker(self.chip, profile.speaker, room) if profile.speaker else None
         self.usb = UsbCable(self.chip)
         wires = profile.uart
         self.uart = wires and UartCable(self.chip, wires.number, wires.tx, wires.rx, wires.baud)

@@ -19,6 +19,7 @@ from stapes.toolchain.source import constants
 FAULTS = ("unplugged", "other-channel", "sound-sensor")
 
 _CHUNK_SAMPLES = 800
+_ECHOING_CHUNK_SAMPLES = 80  # A speaker's sound reaches the microphone up to one chunk late.
 _PIO_STEPS_PER_SAMPLE: int = constants("pio").PIO_STEPS_PER_SAMPLE
 _PUSH = 0x8000  # the opcode of the PIO's push instruction
 _NEVER = 1 << 62
@@ -32,6 +33,7 @@ class Room:
     def __init__(self) -> None:
         self._sounds: deque[Iterator[Samples]] = deque()
         self._rest: Samples = np.zeros(0, np.int16)
+        self._added: deque[float] = deque(maxlen=2 * _ECHOING_CHUNK_SAMPLES)
         self.taken = 0
 
     @property
@@ -40,6 +42,10 @@ class Room:
 
     def play(self, blocks: Iterable[Samples]) -> None:
         self._sounds.append(iter(blocks))
+
+    def add(self, sample: float) -> None:
+        """Add a sample of the board's own sound. It is lost if the microphone is not running."""
+        self._added.append(sample)
 
     def take(self, count: int) -> Samples:
         """Return the next `count` samples, padded with silence if the sound runs out."""
@@ -51,7 +57,10 @@ class Room:
                 self._rest = np.concatenate([self._rest, block])
         taken, self._rest = self._rest[:count], self._rest[count:]
         self.taken += count
-        return np.pad(taken, (0, count - len(taken)), "edge" if len(taken) else "constant")
+        taken = np.pad(taken, (0, count - len(taken)), "edge" if len(taken) else "constant")
+        added = [self._added.popleft() for _ in range(min(count, len(self._added)))]
+        mixed = taken + np.array([0] * (count - len(added)) + added)
+        return mixed.clip(-32768, 32767).astype(np.int16)
 
 
 class Microphone:
@@ -64,6 +73,7 @@ class Microphone:
         # If this is set to a list, each array of words or ADC codes is appended to it.
         self.log: list[Any] | None = None
         self._transducer = Transducer(profile.part, one_bit=fault == "sound-sensor")
+        self._chunk = _ECHOING_CHUNK_SAMPLES if profile.speaker else _CHUNK_SAMPLES
         self._unplugged = fault == "unplugged"
         values = chain.from_iterable(iter(self._next_chunk, None))
         if profile.part.kind == ANALOGUE:
@@ -76,7 +86,7 @@ class Microphone:
         self._bus = (pins if pin_level else _Words)(chip, profile, slots, values, self._transducer)
 
     def _next_chunk(self) -> list[int]:
-        values = self._transducer.convert(self.room.take(_CHUNK_SAMPLES))
+        values = self._transducer.convert(self.room.take(self._chunk))
         if self._unplugged:
             values[:] = 0
         if self.log is not None:

@@ -8,9 +8,11 @@ from contextlib import suppress
 from typing import Self
 
 from stapes.board.emulated.board import LED_PIN, EmulatedBoard, Sound
+from stapes.board.emulated.pins import PinWatch
 from stapes.board.emulated.ports import Cable
 from stapes.board.parts import HEADER_PINS
 from stapes.errors import StapesError
+from stapes.sound.files import RATE
 
 _HOST = "127.0.0.1"
 _STEP_SECONDS = 0.002
@@ -89,18 +91,18 @@ class Server:
         self.usb_url = self._sockets[0].url
         self.uart_url = self._sockets[1].url if board.uart else None
         wired = {pin for _, pin in board.profile.used_pins()}
-        self._pins = dict.fromkeys(sorted((HEADER_PINS | {LED_PIN}) - wired), False)
+        self._pins = [PinWatch(board, pin) for pin in sorted((HEADER_PINS | {LED_PIN}) - wired)]
 
     def serve(
         self,
         on_console: Callable[[bytes], None],
-        on_pin: Callable[[int, bool], None],
+        on_news: Callable[[float, str], None],
         done: Callable[[], bool] = lambda: False,
     ) -> None:
         """Run the board in real time, with the sound on a loop, until `done()` is true.
 
-        `on_console` receives USB output while no program is connected, and `on_pin` is told when a
-        free pin changes. If the PC cannot keep up, the board runs slower.
+        `on_console` receives USB output while no program is connected. `on_news` is told when and
+        what the free pins and the speaker do. If the PC cannot keep up, the board runs slower.
         """
         board = self.board
         due = time.monotonic()
@@ -113,10 +115,11 @@ class Server:
             console, *_ = [port.exchange() for port in self._sockets]
             if console:
                 on_console(console)
-            for pin, was_high in self._pins.items():
-                if board.pin(pin) != was_high:
-                    self._pins[pin] = not was_high
-                    on_pin(pin, not was_high)
+            for seconds, text in (news for pin in self._pins for news in pin.news()):
+                on_news(seconds, text)
+            while board.speaker and board.speaker.played:
+                played = board.speaker.played.pop(0)
+                on_news(played.end, f"the speaker played for {len(played.samples) / RATE:.2f} s")
             now = time.monotonic()
             due = max(due + _STEP_SECONDS, now - 0.1)
             time.sleep(max(0, due - now))

@@ -28,6 +28,8 @@ def start_board(
     strictness: str | None = None,
     button: int | str | None = None,
     uart_passwords: bool = False,
+    say: Sequence[str] = (),
+    volume: int = 100,
     micropython: str = PINNED,
     usb: bool = True,
     pin_level: bool = False,
@@ -42,14 +44,15 @@ def start_board(
     """
     profile = board if isinstance(board, Profile) else load_profile(board)
     rom = rom if isinstance(rom, Rom) else load(rom)
-    payload = Payload(rom, profile, pins, mode, sensitivity, strictness, button, uart_passwords)
+    tuning = mode, sensitivity, strictness
+    payload = Payload(rom, profile, pins, *tuning, button, uart_passwords, say, volume)
     if isinstance(files, Mapping):
         contents = dict(files)
     else:
         contents = {Path(path).name: _read(path) for path in files}
     if main is not None:
         contents[MAIN_FILE] = _read(main)
-    emulated = EmulatedBoard(profile, usb=usb, pin_level=pin_level, fault=fault)
+    emulated = EmulatedBoard(payload.profile, usb=usb, pin_level=pin_level, fault=fault)
     emulated.answer_seconds = closing_samples(rom) / RATE
     if button is not None:
         emulated.set_pin(parse_pin("the button", button), True)
