@@ -1,15 +1,17 @@
 """Measures the flash, RAM and cycles of listening on an emulated board, MicroPython included."""
 
 import itertools
+import re
 from collections import Counter
 
 from benchmarks.sounds import CLEAR_WORDS
 from stapes.board.emulated import EmulatedBoard, start_board
-from stapes.board.interpreter import FLASH_BYTES
+from stapes.board.interpreter import FLASH_BYTES, RAM_BYTES
 from stapes.board.overhead import USB_CLOCK_HZ
 from stapes.board.payload import MAIN, MAIN_FILE, layout
+from stapes.board.profile import load_profile
 from stapes.chip.wire.repl import Repl
-from stapes.rom import Rom
+from stapes.rom import Rom, load
 from stapes.rom.model import STEP_SECONDS
 from stapes.sound.files import RATE, find_sounds, read
 
@@ -30,6 +32,12 @@ print(listener.overruns, listener.microphone.position - before, time.ticks_ms() 
 _HEAP_USED = "(gc.collect(), gc.mem_alloc())[1]"
 LISTENER = "import stapes; listener = stapes.Listener()"
 VOICE_MODULE = "import stapes.module; module = stapes.module.Module()"
+_COUNTING_MODULE = f"""
+import gc, machine
+{VOICE_MODULE}
+timer = machine.Timer(period=200, callback=lambda _: print("RAM", {_HEAP_USED}))
+module.run()
+"""
 
 
 def _talk(board: EmulatedBoard) -> None:
@@ -107,6 +115,24 @@ def ram_bytes(repl: Repl, program: str) -> int:
     return SRAM_BYTES - heap + idle + heap_bytes(repl, program)
 
 
+def serving_ram_bytes(board: EmulatedBoard, *commands: str) -> tuple[int, int]:
+    """Return a voice module's RAM as it plays a sound after some commands, and once they are over.
+
+    Garbage is collected before each count.
+    """
+    repl = Repl(board.open_usb())
+    repl.enter()
+    repl.start(_COUNTING_MODULE)
+    for line in (*commands, "play chime"):
+        board.usb.send(f"{line}\n".encode())
+        reply = f"ok {line.split()[0]}".encode()
+        assert board.run_until(lambda reply=reply: reply in board.usb.received, 5)
+    board.usb.received.clear()
+    board.run(2.5)
+    counts = [int(own) + RAM_BYTES for own in re.findall(r"RAM (\d+)\n", board.printed())]
+    return max(counts), counts[-1]
+
+
 def measure(rom: Rom, name: str) -> dict[str, str]:
     """Return one board's column of the table of flash, RAM and cycles."""
     repl = Repl(start_board(rom, name).open_usb())
@@ -120,6 +146,8 @@ def measure(rom: Rom, name: str) -> dict[str, str]:
         cycles(start_board(rom, name, files={MAIN_FILE: program}))
         for program in (_LOOP, MAIN.encode())
     )
+    talker = start_board(load("digits"), load_profile(name, speaker="10,11,12"))
+    busy, talking = serving_ram_bytes(talker)
     mhz = USB_CLOCK_HZ // 10**6
     in_time = "yes" if keeps_up(rom, name, mhz) else "no"
     return {
@@ -127,6 +155,8 @@ def measure(rom: Rom, name: str) -> dict[str, str]:
         "RAM of 264 KB: MicroPython, idle": f"{idle / 1024:.0f} KB",
         "RAM with a listener, its code and its ring": f"{listening / 1024:.0f} KB",
         "RAM as a voice module": f"{serving / 1024:.0f} KB",
+        "the same, with the grammar `digits` and a speaker": f"{talking / 1024:.0f} KB",
+        "the same, while it obeys a serial command and plays a sound": f"{busy / 1024:.0f} KB",
         "cycles a second outside the ROM, with a plain loop": f"{plain[1] / 1e6:.1f} million",
         "cycles a second in all": f"{sum(plain) / 1e6:.1f} million",
         "the same, as a voice module": f"{sum(module) / 1e6:.1f} million",

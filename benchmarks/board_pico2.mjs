@@ -11,6 +11,7 @@ const IDLE_CYCLES = 32; // fewer than a step of the fastest state machine takes
 const FLASH_TRANSLATION = 0x400d0034;
 const FORCE_OFF = 0x40018004;
 const CORE_FIFO = 0xd0000054;
+const TIMER_3_REQUEST = 62;
 const ROM_LOOKUP_POINTER = 0x16;
 const STAND_INS = 0x7f00; // unused addresses for the functions that replace the boot ROM's
 
@@ -59,6 +60,13 @@ addRegister(FORCE_OFF, 0, (off) => {
   chip.currentCore = 0;
 });
 
+// Its pacing timers for DMA run at the wrong rate. This gives the microseconds of the one for PWM.
+const microsFor = chip.dma.getTimer.bind(chip.dma);
+chip.dma.getTimer = (request) => {
+  const [ticks, cycles] = [chip.dma.timer3 >>> 16, chip.dma.timer3 & 0xffff];
+  return request === TIMER_3_REQUEST ? (1e6 * cycles) / ticks / CLOCK_HZ : microsFor(request);
+};
+
 // The microphone gives its values in turn, and then starts again.
 let [values, taken] = [new Int32Array(1), 0];
 const next = () => values[taken++ % values.length];
@@ -91,13 +99,28 @@ function listen(pin, listener) {
   onClock = chip.gpio[pin].addListener(() => listener(isHigh(pin)));
 }
 
-// The emulator leaves the Thumb bit in after `ldr pc`, and misplaces the result of `addw r, pc`.
+// The emulator leaves the Thumb bit in after `ldr pc`, misplaces the result of `addw r, pc`, and
+// moves only half of a double in `vldr` and `vstr`, with which the SDK cancels a timer.
+const floatWords = new Uint32Array(core.regs.s.buffer);
+
 function mendInstructions() {
   const pc = (core.PC = (core.PC & ~1) >>> 0);
-  if (chip.readUint16(pc) !== 0xf20f) return;
+  const first = chip.readUint16(pc);
+  if (first !== 0xf20f && (first & 0xff60) !== 0xed00) return;
   const rest = chip.readUint16(pc + 2);
-  registers[(rest >> 8) & 15] = ((pc + 4) & ~3) + (((rest >> 4) & 0x700) | (rest & 255));
+  const base = (first & 15) === 15 ? (pc + 4) & ~3 : registers[first & 15];
+  if (first === 0xf20f) {
+    registers[(rest >> 8) & 15] = base + (((rest >> 4) & 0x700) | (rest & 255));
+  } else if ((rest & 0xf00) === 0xb00 && !core.regs.itState) {
+    const address = base + (first & 0x80 ? 4 : -4) * (rest & 255);
+    for (const half of [0, 1]) {
+      const word = 2 * (rest >> 12) + half;
+      if (first & 0x10) floatWords[word] = chip.readUint32(address + 4 * half);
+      else chip.writeUint32(address + 4 * half, floatWords[word]);
+    }
+  } else return;
   core.PC = pc + 4;
+  mendInstructions();
 }
 
 function run(nanos) {

@@ -1,15 +1,19 @@
 """Measures how soon an emulated board listens after a sound, and what it makes of the echo."""
 
 import base64
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import signal
 
+from benchmarks.board_microphones import Clips
 from benchmarks.sounds import word_span
 from stapes.board.emulated import EmulatedBoard
+from stapes.chip import Event
 from stapes.chip.pc import PcChip
 from stapes.rom import Rom
 from stapes.sound.files import RATE, Samples, read
@@ -18,6 +22,10 @@ from stapes.toolchain.source import abi, constants, execute, viper_source
 
 _OWN_PEAK = 20_000  # the speaker is close to the microphone
 _NOISE_RMS = 20
+_REPLY_SAMPLES = RATE // 10
+_AFTER_SAMPLES = 5 * RATE // 4
+
+Wave = NDArray[np.float64]
 
 
 def deaf_ms(board: EmulatedBoard, sound: str) -> float:
@@ -38,24 +46,44 @@ def deaf_ms(board: EmulatedBoard, sound: str) -> float:
     return first_ms - 1000 * board.speaker.played[-1].end
 
 
-def echoes_obeyed(rom: Rom, clips: Iterable[Samples], gated: bool = True) -> int:
-    """Count the words that are heard in the echoes of clips that were played in simulated rooms.
+def in_echoes(rom: Rom, clips: Sequence[Samples], gated: bool = True) -> Counter[str]:
+    """Count each "word" and "nomatch" that is heard in the echoes of clips that the board played.
 
-    Each clip is cut off at its word's end. Without `gated`, only the fixed gap is dropped.
+    Without `gated`, only the fixed gap is dropped.
     """
     chip, random = PcChip(rom), np.random.default_rng(0)
+    events = (event for echo in _echoes(clips) for event in _hear(chip, echo, gated, random))
+    return Counter("nomatch" if event.word is None else "word" for event in events)
+
+
+def replies_accepted(rom: Rom, clips: Clips, echoing: bool = True) -> float:
+    """Return the share of words that are accepted when each starts 100 ms after another's end."""
+    chip, random = PcChip(rom), np.random.default_rng(0)
+    played = [samples for _, samples in clips]
+    right = 0
+    for (word, clip), echo in zip(clips, _echoes(played[::-1]), strict=True):
+        reply = np.pad(clip[word_span(clip).start :], (_REPLY_SAMPLES, len(echo)))[: len(echo)]
+        events = _hear(chip, reply + echo * echoing, True, random)
+        right += [event.word for event in events if event.word] == [word]
+    return right / len(clips)
+
+
+def _echoes(clips: Sequence[Samples]) -> Iterator[Wave]:
+    """Cut each clip off at its word's end, play it in a simulated room, and yield what follows."""
     rooms = read(ROOMS).reshape(-1, RESPONSE_SAMPLES).astype(float)
-    obeyed = 0
     for number, clip in enumerate(clips):
         played = clip[word_span(clip)].astype(float)
         wave = signal.fftconvolve(played, rooms[number % len(rooms)])
         wave *= _OWN_PEAK / np.abs(played).max() * played.std() / wave[: len(played)].std()
-        before, after = random.normal(0, _NOISE_RMS, (2, RATE * 3 // 4))
-        echo = whole(after + np.pad(wave[len(played) :], (0, RATE))[: len(after)])
-        heard = echo[_dropped(echo) if gated else constants("speaker").GAP_SAMPLES :]
-        events = chip.listen([np.concatenate([whole(before), heard])])
-        obeyed += sum(event.word is not None for event in events)
-    return obeyed
+        yield np.pad(wave[len(played) :], (0, _AFTER_SAMPLES))[:_AFTER_SAMPLES]
+
+
+def _hear(chip: PcChip, after: Wave, gated: bool, random: np.random.Generator) -> list[Event]:
+    """Return the events for a quiet room, and then for what is left of `after` a sound."""
+    before, noise = random.normal(0, _NOISE_RMS, (2, len(after)))
+    heard = whole(after + noise)
+    heard = heard[_dropped(heard) if gated else constants("speaker").GAP_SAMPLES :]
+    return list(chip.listen([np.concatenate([whole(before), heard])]))
 
 
 @cache

@@ -28,7 +28,8 @@ class Dictation:
 
     `wake` is the index of the wake word, or ANY_WAKE_WORD for each word that leads out of the first
     set. A word is recognised a little after its end, when the next may have begun, so a stream
-    starts with the last `lead_ms` of sound. It ends after `silence_seconds` of silence.
+    starts with the last `lead_ms` of sound. It ends after `silence_seconds` of silence. The caller
+    starts the microphone.
     """
 
     def __init__(
@@ -56,7 +57,6 @@ class Dictation:
         self._led.off()
         listener.pause()
         self._recogniser.reset()
-        self._microphone.start()
 
     def work(self) -> None:
         """Process the sound that is waiting."""

@@ -37,6 +37,9 @@ SHORT_BUFFER_MS = const(100)
 
 _WAIT_MS = const(10)
 _METER_MS = const(100)
+# The echo of the sound for no match could be no match too, and so on for ever. So another no match
+# is not answered for this long after that sound.
+_ECHO_MS = const(1000)
 # The rest of a line is for an event's numbers and its checksum.
 _SENTENCE_TEXT_BYTES = const(LINE_BYTES - 40)
 
@@ -62,8 +65,8 @@ class Module:
         self._listener: Any = None
         self._commands: Any = None
         self._button = self._coach = None
-        self._playing = False
-        self._metered_ms = time.ticks_ms()
+        self._playing = self._puzzled = False  # the second: whether the last event was no match
+        self._metered_ms = self._played_ms = time.ticks_ms()
         try:
             stored = settings.load()
             self._outputs = Outputs(stored)
@@ -118,7 +121,7 @@ class Module:
         while event := listener.event():
             self._act(event)
         if self._playing and not listener.playing:
-            self._playing = False
+            self._playing, self._played_ms = False, time.ticks_ms()
             self._tell(PLAYED)
         self._outputs.end_pulses()
         if self._button and not (commands and commands.streaming_to):
@@ -163,7 +166,10 @@ class Module:
         elif listener.speaker_pins and not listener.story:
             from stapes.sounds import answer
 
-            self._playing = answer(listener, event) or self._playing
+            was_puzzled, self._puzzled = self._puzzled, event.kind == NO_MATCH
+            soon = 0 <= time.ticks_diff(time.ticks_ms(), self._played_ms) < _ECHO_MS
+            if not (was_puzzled and self._puzzled and soon):
+                self._playing = answer(listener, event) or self._playing
 
     def _follow_names(self) -> None:
         """Catch up with a change to the taught words, and tell the ports if the names differ."""

@@ -1,11 +1,10 @@
 """What MicroPython and the firmware take on an emulated board."""
 
 import pytest
-from operating import command
 
 from benchmarks import board_footprint as footprint
 from reading_aloud import story_rom
-from stapes.board import interpreter, overhead
+from stapes.board import overhead
 from stapes.board.emulated import start_board
 from stapes.board.profile import load_profile
 from stapes.chip.wire.repl import Repl
@@ -37,17 +36,10 @@ def test_any_voice_module_takes_at_most_90_kb(pinned, make, board):
     pins = [f"taught word {n}={n}:pulse" for n in range(2, 8)] if rom.kept else []
     options = {"pins": pins, "button": 14 if rom.kept else None, "say": ["@word=beep"]}
     board = start_board(rom, load_profile(board, speaker="10,11,12"), **options)
-    repl = Repl(board.open_usb())
-    assert footprint.ram_bytes(repl, footprint.VOICE_MODULE) <= 90 * 1024
     if board.profile.name == "pico-pdm" and rom.kept:
-        report = "lambda _: print('RAM', (gc.collect(), gc.mem_alloc())[1])"
-        repl.start(
-            f"import machine\nt = machine.Timer(period=500, callback={report})\nmodule.run()"
-        )
-        for line in "info", "taught", "play beep":
-            assert command(board, line)[-1].startswith("ok")
-        board.run(2.7)
-        assert int(board.printed().split()[-1]) + interpreter.RAM_BYTES <= 90 * 1024
+        assert footprint.serving_ram_bytes(board, "info", "taught")[1] <= 90 * 1024
+    else:
+        assert footprint.ram_bytes(Repl(board.open_usb()), footprint.VOICE_MODULE) <= 90 * 1024
 
 
 @pytest.mark.parametrize(

@@ -67,19 +67,20 @@ def test_the_board_plays_a_command_word_and_obeys_only_the_user(
     assert np.percentile(errors, 75) < sound.std() / 25
 
     board.run(played.end + 0.1 - board.seconds)
+    at_the_microphone = PcChip(shipped).listen([capture(profile, np.concatenate(log))])
+    assert [event.word for event in at_the_microphone] == ["happy", "stop"]
     board.microphone.room.play([said("go")[word_span(said("go"))]])
     assert board.run_until(lambda: board.pin(14), 1.2) and not board.pin(15)
     board.run(0.05)
     lines = [line.split()[-1] for line in board.printed().splitlines()]
     assert lines == ["1", "happy", "played", "go"]
-    at_the_microphone = PcChip(shipped).listen([capture(profile, np.concatenate(log))])
-    assert "stop" in [event.word for event in at_the_microphone]
     assert 50 <= board_speaker.deaf_ms(board, "beep") < 100
 
 
 def test_the_echo_of_a_played_word_is_not_obeyed(shipped):
     clips = [read(path) for path in find_sounds(CLEAR_WORDS)] * 3
-    assert board_speaker.echoes_obeyed(shipped, clips) == 0
+    assert board_speaker.in_echoes(shipped, clips)["word"] == 0
+    assert board_speaker.in_echoes(shipped, clips, gated=False).total() > 0
 
 
 def lengths(board):
@@ -115,6 +116,16 @@ def test_waking_no_match_a_time_out_and_the_serial_line_each_play_a_sound(pinned
     assert command(board, "PLAY GRÖßER", cable="uart") == ["ok play Größer"]
     board.run(0.3)
     assert lengths(board)[3:] == [2] and board.uart_output() == "played\n"
+
+
+def test_the_sound_for_no_match_cannot_go_on_answering_its_own_echo(pinned, tunes):
+    board = start_board(tone_rom(["abc"]), say=["@nomatch=beep"])
+    board.play(play("dbd"))
+    until_played(board)
+    board.microphone.room.play([play(".dbd.....dbd")])  # the first of these stands for an echo
+    until_played(board)
+    kinds = [line.split()[0] for line in board.printed().splitlines()]
+    assert kinds[:5] == ["ready", "nomatch", "played", "nomatch", "nomatch"]
 
 
 def test_a_program_plays_sounds_and_nothing_is_left_running(release, small):
@@ -155,7 +166,7 @@ def test_the_button_prompts_refuses_and_confirms_aloud(pinned, tunes):
             pass
         board.microphone.room.play([play(".." + tune)])
     until_played(board)
-    assert [len(own.samples) // 400 for own in board.speaker.played] == [4, 4, 11, 4, 12]
+    assert [round(len(own.samples) / 320) for own in board.speaker.played] == [5, 5, 14, 5, 15]
     assert "ok teach lamp" in board.printed()
 
 
