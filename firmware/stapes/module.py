@@ -1,5 +1,6 @@
 """The voice module, which reports words, takes commands and drives pins without any user's code."""
 
+import gc
 import json
 import select
 import time
@@ -188,6 +189,9 @@ class Module:
 
     def _answer(self, link: Link, line: bytes) -> None:
         if not self._commands:
+            # This packs the code into the bottom of the heap. Viper's machine code has words that
+            # look like a pointer further up, and whatever lies there is never collected.
+            gc.collect()
             from stapes.commands import Commands
 
             self._commands = Commands(self._listener, self._fault)

@@ -7,7 +7,7 @@ from stapes.toolchain.source import abi, constants
 # MicroPython and the firmware, measured on an emulated board as the voice module with an analogue
 # microphone, which costs more than I2S. benchmarks/board_footprint.py has the methods.
 INTERPRETER_CYCLES_PER_SECOND = 12_500_000
-PDM_CYCLES_PER_SECOND = 8_000_000  # what a PDM microphone needs on top of that
+PDM_CYCLES_PER_SECOND = 9_000_000  # what a PDM microphone needs on top of that
 INTERPRETER_FLASH_WORDS = 2_100  # how many 32-bit words of MicroPython's code run in 40 ms
 
 # Below this system clock the RP2040's USB does not work, though the emulator's does.

@@ -2,7 +2,7 @@
 
 import argparse
 
-from stapes.board.overhead import USB_CLOCK_HZ
+from stapes.board.overhead import PDM_CYCLES_PER_SECOND, USB_CLOCK_HZ
 from stapes.cli.options import add_rom_argument
 from stapes.cli.output import out, print_json, table
 from stapes.report.budget import CLOCK_HZ, Measured, as_json, measure
@@ -45,6 +45,7 @@ def show(measured: Measured) -> None:
         f"{measured.worst_frame_load:.0%} of its time at {CLOCK_HZ // 10**6} MHz.\n"
         f"Set the clock no lower than {measured.advised_clock_hz // 10**6} MHz: listening needs "
         f"about {measured.lowest_clock_hz / 1e6:.0f}, and USB needs {USB_CLOCK_HZ // 10**6}.\n"
+        f"With a PDM microphone, listening needs {PDM_CYCLES_PER_SECOND // 10**6} MHz more.\n"
     )
     out.print("Outside the budget, with your application, in bytes", style="bold")
     rows = table("", "", numbers=range(1, 2))
