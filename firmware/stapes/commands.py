@@ -388,8 +388,10 @@ class Commands:
     def _start_stream(self, link: Link, raw: bool = False, other_channel: bool = False) -> None:
         """A PC may be slow to read, so a stream gets a ring of the full length."""
         self.streaming_to = link
-        self._listener.microphone.resize(BUFFER_MS)
-        self._listener.microphone.start(raw, other_channel)
+        microphone = self._listener.microphone
+        microphone.speaker = None  # it has been stopped, and its echo gate would leave a gap
+        microphone.resize(BUFFER_MS)
+        microphone.start(raw, other_channel)
 
     def _play(self, link: Link, *parts: str) -> list:
         from stapes.sounds import names

@@ -1,5 +1,6 @@
 """Sounds on an emulated board, whose speaker the microphone hears."""
 
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -116,6 +117,11 @@ def test_waking_no_match_a_time_out_and_the_serial_line_each_play_a_sound(pinned
     assert command(board, "PLAY GRÖßER", cable="uart") == ["ok play Größer"]
     board.run(0.3)
     assert lengths(board)[3:] == [2] and board.uart_output() == "played\n"
+
+    # A stream that interrupts a sound has no gap, which `doctor` would report as lost sound.
+    command(board, "play chime"), command(board, "sound raw")
+    board.run(0.4)
+    assert re.search(r"^samples (\d+)", board.printed(), re.MULTILINE)[1] == "0"
 
 
 def test_the_sound_for_no_match_cannot_go_on_answering_its_own_echo(pinned, tunes):
