@@ -19,7 +19,7 @@ STATE_WORDS = const(S_FILTERS)
 OWN_GAIN_STEPS = const(0)
 
 
-@rp2.asm_pio(sideset_init=(rp2.PIO.OUT_LOW, rp2.PIO.OUT_LOW), autopush=True)
+@rp2.asm_pio(sideset_init=[rp2.PIO.OUT_LOW, rp2.PIO.OUT_LOW], autopush=True)
 def _program() -> None:
     """Clock two 32-bit slots and push the left one. Side-set is word select, then the clock.
 

@@ -316,7 +316,7 @@ class Listener:
             self.recogniser.reset(self.active_set)
             self.microphone.start()
             self.listening = True
-            self._timer.init(period=_PERIOD_MS, callback=self._hear)
+            self._timer.init(period=_PERIOD_MS, callback=self._hear)  # pyright: ignore[reportArgumentType]
 
     def close(self) -> None:
         """Stop listening for good, and free the microphone's buffer."""

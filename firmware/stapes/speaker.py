@@ -72,7 +72,7 @@ def is_echo(gate: int, peak: int, count: int) -> int:
     return int(peak <= echo and echo > _FAINT_ECHO)
 
 
-@rp2.asm_pio(out_init=rp2.PIO.OUT_LOW, sideset_init=(rp2.PIO.OUT_LOW,) * 2, autopull=True)
+@rp2.asm_pio(out_init=rp2.PIO.OUT_LOW, sideset_init=[rp2.PIO.OUT_LOW] * 2, autopull=True)
 def _i2s() -> None:
     """Send each word as two slots of 16 bits. Side-set is word select, then the clock."""
     set(x, 14).side(0b01)  # pyright: ignore

@@ -40,7 +40,8 @@ before = gc.mem_alloc()
 recogniser = stapes.recogniser.Recogniser()
 used = recogniser.hear(uctypes.addressof(clip), len(clip) // 2)
 gc.collect()
-print(recogniser.words[recogniser.arena[1]], used, gc.mem_alloc() - before, "END")
+kept = gc.mem_alloc() - before
+print(recogniser.words[recogniser.arena[1]], used, kept, "END")
 """
     clip = np.pad(said("happy"), (0, 16000))
     board = start_board(
