@@ -83,7 +83,7 @@ def heard_as(word: str, rom: Rom, any_word: bool, people: Sequence[str] = ()) ->
     `any_word` allows for a word that will be taught later.
     """
     names = (*rom.words, *rom.passwords, *people)
-    sentence = word not in names and rom.grammars and _sentence(word, rom)
+    sentence = _sentence(word, rom) if word not in names and rom.grammars else None
     return sentence or _name(word, names, any_word)
 
 

@@ -147,7 +147,7 @@ def sound(module: VoiceModule, kind: str = protocol.ON) -> Iterator[Block]:
             expected, clipped_before = position + len(samples), clipped
 
 
-def lines(module: VoiceModule, regular: str, renewal: tuple[str, ...]) -> Iterator[list[str]]:
+def lines(module: VoiceModule, regular: str, renewal: tuple[object, ...]) -> Iterator[list[str]]:
     """Yield the board's lines, and send the command `renewal` regularly to keep them coming.
 
     Raise an error if lines of the kind `regular` stop arriving.
