@@ -15,6 +15,8 @@ from rp2040py.utils.logging import ConsoleLogger, LogLevel
 from stapes.board import uf2
 from stapes.board.emulated.microphones import Microphone
 from stapes.board.emulated.ports import EmulatedPort, UartCable, UsbCable
+from stapes.board.emulated.speakers import Speaker
+from stapes.board.parts import MODELS
 from stapes.board.payload import layout
 from stapes.board.profile import Profile
 from stapes.chip.base import CLOSING_SAMPLES, Samples
@@ -54,11 +56,11 @@ class _Complaints(ConsoleLogger):
 
 
 class EmulatedBoard:
-    """A blank board with the profile's microphone.
+    """A blank board with the profile's microphone and speaker.
 
     Its time passes only while it is being run. `usb` says whether a PC is plugged into its USB
-    port. `pin_level` emulates I2S bit by bit, which is several times slower. `fault` is a mistake
-    in the microphone's wiring, one of `microphones.FAULTS`.
+    port. `pin_level` emulates I2S and PDM bit by bit, which is several times slower. `fault` is a
+    mistake in the microphone's wiring, one of `microphones.FAULTS`.
     """
 
     def __init__(
@@ -69,8 +71,10 @@ class EmulatedBoard:
         pin_level: bool = False,
         fault: str | None = None,
     ) -> None:
-        if profile.model.has_radio:
-            raise StapesError(f"{profile.name} is a Pico W, and the emulated board is a plain Pico")
+        if profile.model != MODELS["pico"]:
+            raise StapesError(
+                f"{profile.name} is a {profile.model.title}, and the emulated board is a plain Pico"
+            )
         self.profile = profile
         self.in_boot_loader = True
         self.answer_seconds = CLOSING_SAMPLES / RATE  # how long the ROM may take to answer
@@ -83,6 +87,8 @@ class EmulatedBoard:
         self.chip.watchdog.on_watchdog_trigger = self._on_watchdog
         self._stop = self.chip.clock.create_alarm(self._simulator.stop)
         self.microphone = Microphone(self.chip, profile, pin_level, fault)
+        room = self.microphone.room
+        self.speaker = Speaker(self.chip, profile.speaker, room) if profile.speaker else None
         self.usb = UsbCable(self.chip)
         wires = profile.uart
         self.uart = wires and UartCable(self.chip, wires.number, wires.tx, wires.rx, wires.baud)
