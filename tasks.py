@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from invoke.context import Context
@@ -51,9 +52,9 @@ def test(_: Context) -> None:
 @task(iterable=["python"])
 def installs(_: Context, python: list[str]) -> None:
     """Run the README's commands from the wheel: at the lower bounds, and under each --python."""
-    _python("tests.installs", "--lowest", _OLDEST_PYTHON)
-    for version in python:
-        _python("tests.installs", version)
+    runs = [("--lowest", _OLDEST_PYTHON), *((version,) for version in python)]
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda options: _python("tests.installs", *options), runs))
 
 
 @task(
