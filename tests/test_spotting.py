@@ -83,6 +83,11 @@ def test_listen_writes_labels_and_never_over_others(place, capsys):
     assert (place / "out/long/day/talk.wav.txt").read_text() == "mine"
 
 
+def test_labels_keep_their_folder_when_it_is_the_archives_only_one(place):
+    assert main(["listen", "t.rom", "long", "--mode", "spot", "--labels", "out"]) == 0
+    assert list(place.glob("out/**/*.txt")) == [place / "out/day/talk.wav.txt"]
+
+
 def test_eval_enters_the_set_that_holds_a_clips_word(place, capsys):
     sets = (Set("asleep", {"dad": "awake"}), Set("awake", {"abc": "asleep"}, 2))
     save(tone_rom(Vocabulary(sets, "spot")).model, place / "t.rom")

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if args.sound or args.board or args.seconds is not None:
         raise StapesError("--sound, --board and --seconds are for a microphone, not for files")
     files = [file for path in args.paths for file in require_sounds(path)]
-    places = label_paths(files, args.labels) if args.labels else {}
+    places = label_paths(args.paths, files, args.labels) if args.labels else {}
     status = 0
     with chip_from(args) as chip:
         chip.timeouts = _shows_timeouts(args)

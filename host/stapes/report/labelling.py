@@ -17,14 +17,17 @@ _TAUGHT_SECONDS = 1.5
 _SECONDS_A_WORD = 0.6
 
 
-def label_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
+def label_paths(named: Sequence[Path], files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """Return the path of each file's labels in `folder`, laid out as the files themselves are.
 
-    Raise an error if any of those paths exists.
+    `named` holds the files and folders in which `files` were found. The layout starts from those,
+    so that adding a recording moves no other's labels. Raise an error if any of the paths exists.
     """
     whole = {file: Path(os.path.abspath(file)) for file in files}
     try:
-        top = os.path.commonpath([path.parent for path in whole.values()])
+        top = os.path.commonpath(
+            [os.path.abspath(path if path.is_dir() else path.parent) for path in named]
+        )
     except ValueError as error:
         raise StapesError("--labels needs all of the recordings on one drive") from error
     places = {file: folder / f"{path.relative_to(top)}.txt" for file, path in whole.items()}
