@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     _wake()
     budget.show(measure(rom))
     out.print(
-        "\nTry your own voice:   stapes listen commands RECORDING"
+        "\nTry your own voice:   stapes try commands"
         '\nType your own words:  stapes train --words "lights on,lights off" -o lamp.rom'
     )
     return 0

@@ -27,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with connection_from(args).module as module:
         part = module.info["microphone"].upper()
-        err.print(f"Talk to the {part} for {SECONDS} seconds, from where you will use it.")
+        err.print(
+            f"Talk to the {part} microphone for {SECONDS} seconds, from where you will use it."
+        )
         found = examine(module)
         if args.full:
             return _check_board(module, found, args.json)

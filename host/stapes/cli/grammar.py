@@ -12,7 +12,7 @@ _MOST_SAMPLES = 2000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("grammar", metavar="FILE", help="a JSGF file, or digits")
+    parser.add_argument("grammar", metavar="FILE", help="a JSGF file, or the ready one: digits")
     parser.add_argument(
         "--samples", type=int, default=10, metavar="N", help="how many sentences to print (10)"
     )

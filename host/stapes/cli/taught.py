@@ -29,9 +29,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--backup", metavar="FILE", type=Path, help="write every take here, before any change"
     )
     change = parser.add_mutually_exclusive_group()
-    change.add_argument("--rename", metavar=("NAME", "NEW"), nargs=2, help="pin rules follow it")
-    change.add_argument("--forget", metavar="NAME", action="append", help="may be given again")
-    change.add_argument("--forget-all", action="store_true")
+    change.add_argument(
+        "--rename", metavar=("NAME", "NEW"), nargs=2, help="rename one; pin rules follow it"
+    )
+    change.add_argument(
+        "--forget", metavar="NAME", action="append", help="remove one; may be repeated"
+    )
+    change.add_argument("--forget-all", action="store_true", help="remove every word and password")
     change.add_argument(
         "--restore", metavar="FILE", type=Path, help="add the words of a backup or of a ROM file"
     )

@@ -116,7 +116,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="batches",
         metavar="N",
         type=_whole,
-        help="how long to train (default: by the words and clips)",
+        help="training batches, and so how long it takes (default: by the words and clips)",
     )
     parser.add_argument(
         "--quick",
