@@ -20,7 +20,6 @@ from benchmarks.tables import rows
 from recipes.voices import UNHEARD_VOICES, say
 from stapes.export.server import PageServer
 from stapes.export.web import web_files
-from stapes.forms.fitting import NO_ROOM
 from stapes.report.metrics import Share
 from stapes.report.word_errors import edits
 from stapes.rom import Rom, load
@@ -32,7 +31,7 @@ from stapes.vocabulary.numbers import cardinal
 
 _SAYINGS, _BELOW_DB = 300, 15
 _DIGITS = {cardinal(number): str(number) for number in range(10)} | {"oh": "0"}
-# These were drawn at random from Formasaurus's English pages that have eight fields or more.
+# These were drawn at random from Formasaurus's English pages that have eight controls or more.
 _REAL_PAGES = 906, 476, 841, 487, 119, 366, 526, 523, 477, 440
 _QUIET = "--disable-background-networking", "--disable-component-update", "--disable-quic"
 
@@ -149,7 +148,7 @@ def real_forms(folder: Path) -> dict[str, object]:
     return {
         "real_forms": rows(table | {"all": [fields, spoken, with_room]}),
         "real_shares": (spoken / fields, with_room / fields),
-        "no_room": reasons[NO_ROOM],
+        "no_room": sum(n for why, n in reasons.items() if "room" in why),
         "private": sum(n for why, n in reasons.items() if "password" in why or "free text" in why),
     }
 

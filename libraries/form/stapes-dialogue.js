@@ -109,7 +109,7 @@ export class Dialogue {
     const isDoubtful = !isSure || (isAmidTalk && plan.isUnlabelled);
     const text = plan.ask ?? (isDoubtful ? `Did you say ${plan.about ?? word}?` : null);
     if (!text) return plan.act();
-    this.#question = { text, act: plan.act };
+    this.#question = { ...plan, text };
     this.waitAgain();
     return text;
   }
@@ -159,9 +159,12 @@ export class Dialogue {
     let isUnclear = false;
     if (field.isSpelt) {
       // Characters with no label are added, as typed ones are. If they do not fit, they may be a
-      // correction. "Oh" between letters and digits may be either.
-      const goesOn = latest && words.length === value.length;
+      // correction. If some are waiting for a "yes", these may be the rest of them. "Oh" between
+      // letters and digits may be either.
+      const isBare = words.length === value.length;
+      const goesOn = latest && isBare;
       isUnclear = goesOn && Boolean(field.problem(latest.after + value));
+      isUnclear ||= isBare && this.#question?.field === field && this.#question.value !== value;
       isUnclear ||= words.includes("O") && /\dO|O\d/i.test(value);
       if (goesOn && !field.problem(latest.after + value)) value = latest.after + value;
     } else if (typeof value === "number") {
@@ -173,7 +176,7 @@ export class Dialogue {
     if (problem) return `${field.title}: ${problem}`;
     const about = field.describe(field.stateFor(value));
     const act = () => field.problem(value) ?? this.#enter(field, field.stateFor(value));
-    return { about, act, isUnlabelled: isAlone, ask: isUnclear ? `Did you mean ${about}?` : null };
+    return { field, value, about, act, isUnlabelled: isAlone, ask: isUnclear ? `Did you mean ${about}?` : null };
   }
 
   #enter(field, state) {

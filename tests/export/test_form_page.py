@@ -144,6 +144,10 @@ def test_nothing_doubtful_is_entered_or_submitted_without_a_yes(opened):
     assert speaker.says("hello", "good evening", "brake fail") == "Brake: Fail."
     speaker.says("clear")
     speaker.page.focus("[name=psi]")
+    speaker.page.focus("[name=code]")
+    speaker.says("one two", percent=1)
+    assert speaker.says("three four") == "Did you mean Code: 3 4?"
+    speaker.page.focus("[name=psi]")
     speaker.page.focus("textarea")
     assert speaker.says("thirty").endswith("?") and speaker.answers == {"psi": "50"}
     speaker.page.focus("[name=psi]")

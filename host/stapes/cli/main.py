@@ -79,7 +79,8 @@ def _overview() -> argparse.ArgumentParser:
         usage="stapes COMMAND ...",
         description="Speech recognition in 64 KB of ROM and 384 bytes of RAM.\n\n"
         f"commands:\n{listed}",
-        epilog="Start with `stapes try commands`, or with no microphone `stapes demo`. `stapes COMMAND --help` says more.",
+        epilog="Start with `stapes try commands`, or with no microphone `stapes demo`.\n"
+        "`stapes COMMAND --help` says more.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", metavar="COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)

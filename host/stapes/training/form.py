@@ -28,7 +28,7 @@ from stapes.training.train import train, typed_draft
 
 # These replace a network's own thresholds. Noise often comes just before or after a short sentence,
 # so stray speech costs less than usual. The limits are lenient, because the page asks if in doubt.
-_THRESHOLDS = {"short_sentence": 28, "sentence_part": 54, "sentence_stray_cost": 3, "word_cost": 24}
+_THRESHOLDS = {"short_sentence": 28, "sentence_part": 54, "sentence_stray_cost": 5}
 # The page listens at the highest sensitivity. It obeys a sentence with no question, and takes "yes"
 # for an answer, only if the margin passes the ROM's threshold by this much.
 _CLEARANCES = {"sure": 16, "sureAnswer": 4}
