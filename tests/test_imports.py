@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from stapes.dictation.extra import PACKAGES
 from stapes.paths import FIRMWARE, PACKAGE
 
 ORDER = [
@@ -12,7 +13,8 @@ ORDER = [
     *("vocabulary", "grammar", "acoustic", "generator"),
     *("training.data", "training.align", "training.finetune", "training.sources"),
     *("training.build", "training.train"),
-    *("chip", "board", "teaching", "export", "coaching", "report", "cli", "testing", "__main__"),
+    *("chip", "board", "teaching", "export", "coaching", "report", "dictation"),
+    *("cli", "testing", "__main__"),
 ]
 
 
@@ -52,9 +54,18 @@ def test_the_numerical_parts_of_training_know_nothing_of_vocabularies(part):
     assert used and not [name for name in used if name.startswith(("stapes.vocab", "stapes.gram"))]
 
 
-def test_what_users_install_needs_no_recipe_benchmark_or_deep_learning_framework():
+def test_what_users_install_needs_no_recipe_or_benchmark():
     used = {other.partition(".")[0] for _, path in modules(PACKAGE) for other in imports(path)}
-    assert "numpy" in used and not used & {"recipes", "benchmarks", "torch", "tests"}
+    assert "numpy" in used and not used & {"recipes", "benchmarks", "tests"}
+
+
+def test_only_dictation_needs_the_packages_of_its_extra():
+    users = {
+        layer(module)
+        for module, path in modules(PACKAGE)
+        if any(other.partition(".")[0] in PACKAGES for other in imports(path))
+    }
+    assert users == {"dictation"}
 
 
 def test_the_firmware_imports_nothing_from_the_host():

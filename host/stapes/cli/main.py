@@ -22,6 +22,7 @@ COMMANDS = {
     "listen": ("listen", "show the words that a ROM hears"),
     "eval": ("evaluate", "measure a ROM's accuracy, and fail a build on it"),
     "coach": ("coach", "follow someone who reads a story aloud, and help them"),
+    "dictate": ("dictate", "take down free text on this PC, from files or after a wake word"),
     "budget": ("budget", "show what fills ROM and RAM, and the cycles of each stage"),
     "flash": ("flash", "put a ROM and the firmware on a Pico"),
     "export": ("export", "write a ROM as a library for C, for Arduino or for a web page"),

@@ -1,0 +1,84 @@
+"""Measures how much 5,000 words about a subject help with its terms, on synthetic speech."""
+
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from recipes.voices import say
+from stapes.dictation.english import general_english
+from stapes.dictation.text import tokenised
+from stapes.sound.files import RATE, Samples
+from stapes.storage import cached
+
+WORDS = 5000
+_RELEASE = "ebe14ea"
+_SENTENCES = 60
+_RARE_SCORE = np.log(1e-6)
+
+
+@dataclass(frozen=True)
+class Subject:
+    text: str
+    terms: set[str]
+    sentences: list[str]  # not in the text, and each with a term
+
+    def missed(self, said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
+        """Return how many of the terms that were said were not heard, and how many were said."""
+        wanted = Counter(word for word in said if word in self.terms)
+        return (wanted - Counter(heard)).total(), wanted.total()
+
+
+def released_manual() -> str:
+    """Return the first release's docs, which unlike today's never change."""
+
+    def git(*arguments: str) -> str:
+        top = Path(__file__).parent.parent
+        return subprocess.check_output(["git", *arguments], cwd=top, encoding="utf-8")
+
+    names = git("ls-tree", "--name-only", _RELEASE, "docs/").split()
+    return "\n\n".join(git("show", f"{_RELEASE}:{name}") for name in names if name.endswith(".md"))
+
+
+def subject_of(manual: str) -> Subject:
+    """Take random paragraphs of prose as the user's text, and test sentences from the others.
+
+    A term is a word that the text has twice or more, and that is rare or unknown in general.
+    """
+    plain = re.sub(r"\[([^\]]*)\]\([^)]*\)|\*", r"\1", re.sub(r"(?s)```.*?```", "", manual))
+    prose = [" ".join(own.split()) for own in plain.split("\n\n") if re.match(r"[A-Z][^|]*$", own)]
+    paragraphs = [str(own) for own in np.random.default_rng(0).permutation(sorted(set(prose)))]
+    count = int(np.searchsorted(np.cumsum([len(own.split()) for own in paragraphs]), WORDS))
+    text, general = "\n\n".join(paragraphs[:count]), general_english()
+    counted = tokenised([text])
+    terms = {
+        word.lower()
+        for word, times in zip(counted.words, np.bincount(counted.tokens), strict=True)
+        if times >= 2 and word.isalpha() and len(word) > 2
+        if word.lower() not in general.ids
+        or general.orders[0].scores[general.ids[word.lower()]] < _RARE_SCORE
+    }
+    sentences = [
+        sentence
+        for paragraph in paragraphs[count:]
+        for sentence in re.split(r"(?<=\.) ", paragraph)
+        if re.fullmatch(r"[A-Z][A-Za-z',]*( [A-Za-z',]+){4,20}\.", sentence)
+        if sentence not in text and terms.intersection(words_of(sentence))
+    ]
+    return Subject(text, terms, list(dict.fromkeys(sentences))[:_SENTENCES])
+
+
+def words_of(sentence: str) -> list[str]:
+    return re.findall(r"[a-z']+", sentence.lower())
+
+
+def spoken(sentence: str, voice: str) -> Samples:
+    def synthesise() -> bytes:
+        random = np.random.default_rng(list(sentence.encode()))
+        return np.pad(say(sentence.rstrip("."), voice, random), RATE // 4).tobytes()
+
+    return np.frombuffer(cached(".pcm", f"{voice} {sentence}".encode(), synthesise), np.int16)
