@@ -98,6 +98,17 @@ def reading(_: Context) -> None:
     _python("recipes.reading", _corpus())
 
 
+@task(
+    help={
+        "books": "a clone of github.com/mahlberg-lab/corpora",
+        "addresses": "a clone of github.com/stdlib-js/datasets-sotu",
+    }
+)
+def english(_: Context, books: str, addresses: str) -> None:
+    """Build dictation's general English model again. Needs the corpus."""
+    _python("recipes.english", _corpus(), Path(books).resolve(), Path(addresses).resolve())
+
+
 @task
 def relink(_: Context) -> None:
     """Put today's engine into the shipped ROMs, with no training."""

@@ -3,15 +3,19 @@
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from recipes.voices import say
+from benchmarks.dictation_scoring import Errors, Sentence, errors, heard
+from benchmarks.tables import rows
+from recipes.voices import UNHEARD_VOICES, say
 from stapes.dictation.english import general_english
+from stapes.dictation.mixing import with_text
+from stapes.dictation.search import Search
 from stapes.dictation.text import tokenised
+from stapes.dictation.windows import Scorer
 from stapes.sound.files import RATE, Samples
 from stapes.storage import cached
 
@@ -27,10 +31,10 @@ class Subject:
     terms: set[str]
     sentences: list[str]  # not in the text, and each with a term
 
-    def missed(self, said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
+    def missed(self, said: Sentence, text: str) -> Errors:
         """Return how many of the terms that were said were not heard, and how many were said."""
-        wanted = Counter(word for word in said if word in self.terms)
-        return (wanted - Counter(heard)).total(), wanted.total()
+        wanted = Counter(word for word in said.text.split() if word in self.terms)
+        return Errors((wanted - Counter(text.lower().split())).total(), wanted.total())
 
 
 def released_manual() -> str:
@@ -82,3 +86,28 @@ def spoken(sentence: str, voice: str) -> Samples:
         return np.pad(say(sentence.rstrip("."), voice, random), RATE // 4).tobytes()
 
     return np.frombuffer(cached(".pcm", f"{voice} {sentence}".encode(), synthesise), np.int16)
+
+
+def figures(model: Scorer) -> dict[str, object]:
+    subject, general = subject_of(released_manual()), general_english()
+    mixture = with_text(general, tokenised([subject.text]))
+    searches = [Search(model.alphabet, own) for own in (general, mixture.model)]
+    found: dict[str, list[Errors]] = {}
+    for voice in UNHEARD_VOICES:
+        said = [
+            Sentence(voice, " ".join(words_of(own)), spoken(own, voice))
+            for own in subject.sentences
+        ]
+        texts = [heard(model, search, said) for search in searches]
+        missed = [Errors.total(map(subject.missed, said, own)) for own in texts]
+        found[voice] = [*missed, *(errors(said, own) for own in texts)]
+    found["both"] = [Errors.total(own) for own in zip(*found.values(), strict=True)]
+    table = {
+        voice: [before.words, before.wrong, after.wrong, *(own.rate for own in overall)]
+        for voice, (before, after, *overall) in found.items()
+    }
+    return {
+        "subject_sentences": len(subject.sentences),
+        "subject_weight": mixture.weight,
+        "subject": rows(table),
+    }

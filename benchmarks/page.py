@@ -21,9 +21,11 @@ PAGE = DOCS / "figures.md"
 SECTIONS = (
     *("commands", "living_room", "specialised", "typed", "teaching", "grammars", "orders"),
     *("templates", "coach", "spotting", "cycles", "board", "libraries", "speed"),
+    *("dictation", "dictation_speed"),
 )
 
-_TIMED = "speed"  # this section measures time, so it runs when the others have finished
+# These sections measure time, so each runs alone when the others have finished.
+_TIMED = ("speed", "dictation_speed")
 
 
 def template(name: str) -> str:
@@ -59,11 +61,13 @@ def main() -> None:
         parser.error(f"there is no section {min(unknown)}: choose from {', '.join(SECTIONS)}")
     chosen = args.sections or SECTIONS
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
-        jobs = {pool.submit(measure, name, args.corpus): name for name in chosen if name != _TIMED}
+        untimed = (name for name in chosen if name not in _TIMED)
+        jobs = {pool.submit(measure, name, args.corpus): name for name in untimed}
         for job in as_completed(jobs):
             write(jobs[job], job.result())
-    if _TIMED in chosen:
-        write(_TIMED, measure(_TIMED, args.corpus))
+    for name in _TIMED:
+        if name in chosen:
+            write(name, measure(name, args.corpus))
 
 
 if __name__ == "__main__":

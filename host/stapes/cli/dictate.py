@@ -173,28 +173,25 @@ def _load(args: argparse.Namespace, stack: ExitStack, commands: bool) -> _Loaded
     from stapes.dictation.hub import model_folder
 
     profile = args.profile and read_profile(args.profile)
-    documents = list(read_documents(args.text, warn))
     english = _is_english(args.model)
+    language = _language_model(args, english)
     model = AcousticModel(model_folder(args.model, err.print))
     if profile:
         stack.enter_context(Adapters.from_profile(model, profile).attached())
-    language = _language_model(args, english, documents)
     if not language and not args.language_model:
         warn(f"{args.model} is not English, so every word is spelt by ear: add text with --text")
     search = Search(model.alphabet, language, COMMANDS if commands else None, english)
     return _Loaded(model, search, english)
 
 
-def _language_model(
-    args: argparse.Namespace, english: bool, documents: list[str] | None = None
-) -> Trigram | None:
+def _language_model(args: argparse.Namespace, english: bool) -> Trigram | None:
     """Build the language model that the options ask for, and write it if they ask for that."""
     name = args.language_model or (_ENGLISH if english else _NONE)
     model = None
     if name != _NONE:
         model = general_english() if name == _ENGLISH else read_arpa(Path(name), warn)
     if args.text:
-        text = tokenised(documents or read_documents(args.text, warn), english)
+        text = tokenised(read_documents(args.text, warn), english)
         if not text.length:
             raise StapesError(f"there are no words in {', '.join(map(str, args.text))}")
         if model:

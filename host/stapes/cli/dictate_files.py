@@ -63,13 +63,12 @@ def _require_free(place: Path, form: str, replace: bool) -> None:
             )
         if not replace:
             raise StapesError(
-                f"{place} exists, so it was left as it is: name another file, or add "
- "--replace"
+                f"{place} exists, so it was left as it is: name another file, or add --replace"
             )
 
 
 def write(outputs: Outputs, model: Scorer, search: Search, punctuate: bool) -> int:
-    """Take down each recording, and return the exit status. A damaged one does not stop the rest."""
+    """Take down each recording, and return the exit status. A damaged one stops no other."""
     status, form, places = 0, outputs.form, outputs.places
     shared = len(places) > len(set(places.values()))
     so_far = ""

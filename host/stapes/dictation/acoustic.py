@@ -1,3 +1,4 @@
+# pyright: reportMissingImports=false
 """Runs a published CTC acoustic model, which scores every letter in every frame of sound."""
 
 import hashlib

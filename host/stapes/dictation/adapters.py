@@ -1,3 +1,4 @@
+# pyright: reportMissingImports=false
 """The small part of an acoustic model that learns a voice, and the file that keeps it."""
 
 import hashlib

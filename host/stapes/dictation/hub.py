@@ -1,3 +1,4 @@
+# pyright: reportMissingImports=false
 """Finds an acoustic model in a folder or in the model hub's cache, and downloads it once."""
 
 from collections.abc import Callable
@@ -47,20 +48,20 @@ def model_folder(name: str, tell: Callable[[str], object] = print) -> Path:
 
 
 def _download(name: str, tell: Callable[[str], object]) -> Path:
-    listed = hub.model_info(name, files_metadata=True, timeout=30).siblings or []
-    sizes = {file.rfilename: file.size or 0 for file in listed}
-    weights = next((file for file in _WEIGHTS if file in sizes), None)
-    if not weights or not sizes.keys() >= set(_NEEDED):
+    listed = {file.rfilename for file in hub.model_info(name, timeout=30).siblings or []}
+    weights = next((file for file in _WEIGHTS if file in listed), None)
+    if not weights or not listed >= set(_NEEDED):
         raise StapesError(
             f"{name} is not a model for dictation, which has {', '.join(_NEEDED)} and "
             f"{' or '.join(_WEIGHTS)}"
         )
+    size = hub.get_hf_file_metadata(hub.hf_hub_url(name, weights)).size or 0
     tell(
-        f"Downloading the acoustic model {name} ({sizes[weights] / 1e6:,.0f} MB) from "
+        f"Downloading the acoustic model {name} ({size / 1e6:,.0f} MB) from "
         f"{hub.constants.ENDPOINT} into {hub.constants.HF_HUB_CACHE}. This is needed only once."
     )
     with hub.utils.disable_progress_bars():  # pyright: ignore[reportAttributeAccessIssue]
-        for file in sizes.keys() & _SMALL_FILES:
+        for file in listed.intersection(_SMALL_FILES):
             hub.hf_hub_download(name, file)
     # The weights come last, so a download that has them is whole.
     return Path(hub.hf_hub_download(name, weights)).parent

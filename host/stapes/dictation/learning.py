@@ -1,3 +1,4 @@
+# pyright: reportMissingImports=false
 """Trains the adapters on a speaker's examples, and measures them on examples that are held out."""
 
 from collections.abc import Callable, Iterator, Sequence

@@ -29,7 +29,7 @@ class Notebook:
             # The line break after the last phrase is there only until the next.
             if self._own and before.endswith(self._closed(self._own, newline)):
                 text = before[: -len(self._closed(self._own, newline))]
-                own = self._own.removesuffix(edit.erased) + edit.added
+                own = (f" {self._own}".removesuffix(edit.erased) + edit.added).lstrip(" ")
             else:
                 text += newline * bool(text.lstrip("\ufeff") and not text.endswith("\n"))
                 own = edit.added.lstrip(" ")

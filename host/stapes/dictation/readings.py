@@ -125,7 +125,7 @@ class Reader:
     def _spelt(self, sentence: str) -> str:
         """Return a sentence in the model's letters, or nothing if it has a word that they lack."""
         alphabet, english = self._model.alphabet, self._english
-        text = tokenised([sentence.lower() if sentence.isupper() else sentence], english)
+        text = tokenised([sentence], english)
         ways = [spellings(text.words[own], alphabet, english) for own in text.tokens if own != END]
         return " ".join(way[0] for way in ways) if all(ways) else ""
 

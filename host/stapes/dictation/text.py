@@ -62,6 +62,8 @@ def tokenised(documents: Iterable[str], english: bool = True) -> Text:
 
 
 def _plain(document: str) -> str:
+    if document.isupper():  # its capitals say nothing about its words
+        document = document.lower()
     return unicodedata.normalize("NFKC", document.translate(_APOSTROPHES)) + "\n\n"
 
 
