@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.dictation_scoring import Errors, Sentence, errors, heard
 from benchmarks.tables import rows
 from recipes.voices import UNHEARD_VOICES, say
+from stapes.dictation.beam import FOR_OWN_TEXT
 from stapes.dictation.english import general_english
 from stapes.dictation.mixing import with_text
 from stapes.dictation.search import Search
@@ -91,7 +92,10 @@ def spoken(sentence: str, voice: str) -> Samples:
 def figures(model: Scorer) -> dict[str, object]:
     subject, general = subject_of(released_manual()), general_english()
     mixture = with_text(general, tokenised([subject.text]))
-    searches = [Search(model.alphabet, own) for own in (general, mixture.model)]
+    searches = [
+        Search(model.alphabet, general),
+        Search(model.alphabet, mixture.model, weights=FOR_OWN_TEXT),
+    ]
     found: dict[str, list[Errors]] = {}
     for voice in UNHEARD_VOICES:
         said = [

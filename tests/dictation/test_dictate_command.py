@@ -26,9 +26,9 @@ def test_its_help_imports_none_of_the_extra():
 
 
 def test_text_has_a_line_for_each_phrase(dictate, coded):
-    ran = dictate(recording("a.wav", "the cat comma_i see_"))
-    assert (ran.status, ran.out, ran.err) == (0, "the cat comma\nI see\n", "")
-    assert dictate("a.wav", "--punctuate").out == "The cat, I see\n"
+    ran = dictate(recording("a.wav", "the cat comma_we see_"))
+    assert (ran.status, ran.out, ran.err) == (0, "the cat comma\nwe see\n", "")
+    assert dictate("a.wav", "--punctuate").out == "The cat, we see\n"
 
 
 def test_json_has_a_line_for_each_file_with_word_times(dictate, coded):

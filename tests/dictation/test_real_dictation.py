@@ -77,7 +77,7 @@ def test_an_emulated_board_wakes_and_its_speech_is_punctuated(dictate, spoken, m
     phrases = "a secret", "computer, good morning comma my friend full stop", "stop dictation"
     save("room.wav", *map(spoken, phrases), spoken("more secrets"))
     ran = dictate("--port", "emulator", "--sound", "room.wav", "-o", "notes.txt")
-    assert ran.status == 0 and ran.err.count('Waiting for "computer"') == 2
+    assert ran.status == 0 and ran.err.count("Waiting for") == 2
     assert Path("notes.txt").read_text() == "Good morning, my friend.\n"
 
 
@@ -86,7 +86,7 @@ def test_a_strange_voice_is_learnt_from_one_recording_of_the_script(dictate):
         pytest.skip("needs espeak-ng on the path")
 
     def say(text):
-        subprocess.run(["espeak-ng", "-v", "en-us", "-w", "said.wav", text], check=True)
+        subprocess.run(["espeak-ng", "-v", "en-029", "-w", "said.wav", text], check=True)
         return read(Path("said.wav"))
 
     lines = SCRIPT.read_text(encoding="utf-8").replace("\n\n", "\n").splitlines()

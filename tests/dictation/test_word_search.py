@@ -54,6 +54,10 @@ def test_a_users_term_is_found_as_it_is_said_and_written_as_they_write_it():
     assert text_of(words) == "USB and MicroPython and MP3"
 
 
+def test_a_doubtful_space_inside_a_word_does_not_split_it(search):
+    assert text_of(search.words(scores_of("the bo at"))) == "the boat"
+
+
 def test_letters_that_stop_inside_a_command_are_not_lost(search):
     assert text_of(search.words(scores_of("the cat full"))) == "the cat full"
     assert text_of(search.words(scores_of("scratch the cat"))) == "scratch the cat"

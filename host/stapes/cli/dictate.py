@@ -16,6 +16,7 @@ from stapes.cli.output import err, out, progress, warn
 from stapes.cli.ports import add_port_arguments
 from stapes.dictation import DEFAULT_MODEL
 from stapes.dictation.arpa import ARPA, ARPA_GZIP, arpa_bytes, read_arpa
+from stapes.dictation.beam import FOR_OWN_TEXT, Weights
 from stapes.dictation.documents import read_documents
 from stapes.dictation.editing import COMMANDS
 from stapes.dictation.english import general_english
@@ -180,7 +181,9 @@ def _load(args: argparse.Namespace, stack: ExitStack, commands: bool) -> _Loaded
         stack.enter_context(Adapters.from_profile(model, profile).attached())
     if not language and not args.language_model:
         warn(f"{args.model} is not English, so every word is spelt by ear: add text with --text")
-    search = Search(model.alphabet, language, COMMANDS if commands else None, english)
+    own = args.text or args.language_model not in (None, _ENGLISH)
+    weights = FOR_OWN_TEXT if own else Weights()
+    search = Search(model.alphabet, language, COMMANDS if commands else None, english, weights)
     return _Loaded(model, search, english)
 
 

@@ -55,9 +55,14 @@ class Weights(NamedTuple):
     language: float = 0.55  # multiplies each language score
     word_penalty: float = 0.5
     blank_penalty: float = 1.0  # makes up for the cost that the language model puts on letters
+    split_penalty: float = 4.0  # for a space that is heard inside a word
     unknown: float = -4.0  # the unigram score of all the words that the lexicon lacks
     beam: float = 18.0  # tokens that are further than this behind the best are dropped
     tokens: int = 64
+
+
+# A language model of the speaker's own subject deserves more trust than the general one.
+FOR_OWN_TEXT = Weights(language=0.75, word_penalty=2.0, unknown=-6.0)
 
 
 @numba.njit(nogil=True, cache=True)
@@ -150,6 +155,12 @@ def _follow(
     if column != SPACE:
         return made
 
+    if token.node != NONE and below == NONE:  # a space may be heard inside a word, as in "form at"
+        offers[made] = token
+        offer = offers[made]
+        offer.column, offer.letters_score, offer.guess = SPACE, -np.inf, tree.look_ahead[token.node]
+        offer.score += weights.language * (offer.guess - token.guess) - weights.split_penalty
+        made += 1
     entry = NONE if token.node == NONE else tree.entry[token.node]
     unknown = entry == NONE and letters_score > -np.inf
     while (unknown or entry != NONE) and made + 2 <= len(offers):

@@ -22,9 +22,11 @@ LEAST_SENTENCES = 10
 
 _HOLD_OUT_EVERY = 4
 _EPOCHS = 2
-_LEARNING_RATE = 3e-4
+_LEARNING_RATE = 1e-3
 _WARM_UP_STEPS = 5
 _LOSS_SCALE = 0.01  # so that only an example with many errors has its gradient clipped
+_MASKED_SHARE, _MASK_FRAMES = 0.1, 4
+_DROPOUT = 0.1
 
 
 class Errors(NamedTuple):
@@ -83,14 +85,28 @@ def _steps(model: AcousticModel, adapters: Adapters, examples: list[_Encoded]) -
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(examples)) for _ in range(_EPOCHS)])
     optimiser = torch.optim.Adam(adapters.parameters(), betas=(0.9, 0.98))
+    encoder = model.network.base_model.encoder
     for step, at in enumerate(order):
         share = min(1, (step + 1) / _WARM_UP_STEPS, 2 * (1 - step / len(order)))
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * share
         optimiser.zero_grad()
-        (_LOSS_SCALE * _loss(model, _scores(model, examples[at]), examples[at].text)).backward()
+        with encoder.register_forward_pre_hook(lambda _, own: (_masked(own[0], random), *own[1:])):
+            scores = _scores(model, examples[at])
+        (_LOSS_SCALE * _loss(model, scores, examples[at].text)).backward()
         torch.nn.utils.clip_grad_norm_(adapters.parameters(), 1)
         optimiser.step()
         yield
+
+
+def _masked(features: torch.Tensor, random: np.random.Generator) -> torch.Tensor:
+    """Hide some runs of frames and some single features, so that few examples teach more."""
+    frames = features.shape[1]
+    kept = (random.random(features.shape) >= _DROPOUT) / (1 - _DROPOUT)
+    for start in random.integers(
+        frames, size=random.poisson(_MASKED_SHARE * frames / _MASK_FRAMES)
+    ):
+        kept[:, start : start + _MASK_FRAMES] = 0
+    return features * torch.from_numpy(kept).to(features.dtype)
 
 
 def _encode(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -57,15 +58,20 @@ class Reader:
     """Makes examples for one acoustic model. `english` says how numerals are read."""
 
     def __init__(self, model: Scorer, english: bool, script: Path = SCRIPT) -> None:
-        self._model, self._english = model, english
+        self._model, self._english, self._script = model, english, script
         self._letters = Search(model.alphabet, None)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """The sentences of the script that the acoustic model can spell."""
+        script = self._script
         text = read_document(script)
         if len(text.split()) > _MOST_SCRIPT_WORDS:
             raise StapesError(f"{script} has more than {_MOST_SCRIPT_WORDS:,} words: shorten it")
         parts = re.split(r"(?<=[.!?])(?<!Mr\.)(?<!Mrs\.)(?<!Dr\.)\s+|\n\s*\n", text)
-        self.sentences = [" ".join(part.split()) for part in parts if self._spelt(part)]
-        if not self.sentences:
+        if not (sentences := [" ".join(part.split()) for part in parts if self._spelt(part)]):
             raise StapesError(f"{script} has no sentence in the acoustic model's letters")
+        return sentences
 
     def from_files(self, paths: Sequence[Path], warn: Callable[[str], object]) -> list[Example]:
         """Cut recordings of the script into sentences. A transcript table replaces the script."""
@@ -130,11 +136,11 @@ class Reader:
         return " ".join(way[0] for way in ways) if all(ways) else ""
 
     def _cut(self, samples: Samples) -> Iterator[Example]:
+        texts = list(map(self._spelt, self.sentences))
         blocks = np.split(samples, range(RATE, len(samples), RATE))
         heard = [
             word for phrase in transcribe(self._model, self._letters, blocks) for word in phrase
         ]
-        texts = list(map(self._spelt, self.sentences))
         script = " ".join(texts).split()
         matches = SequenceMatcher(None, script, [word.text for word in heard], autojunk=False)
         # Between two words that match, the script and what was heard keep pace with each other.

@@ -50,10 +50,7 @@ def tokenised(documents: Iterable[str], english: bool = True) -> Text:
     A word is the same word in any case, and is kept as it is usually written inside a sentence.
     """
     kinds: dict[str, int] = defaultdict(count().__next__)
-    parts = [
-        np.fromiter(map(kinds.__getitem__, _TOKEN.findall(_plain(document))), np.int32)
-        for document in documents
-    ]
+    parts = [np.fromiter(map(kinds.__getitem__, _tokens(own)), np.int32) for own in documents]
     forms: dict[str, int] = defaultdict(count(len(MARKS)).__next__)
     readings = [[forms[own] for own in _reading(kind, english)] or [END] for kind in kinds]
     tokens = _expanded(np.concatenate([np.zeros(0, np.int32), *parts]), readings)
@@ -61,10 +58,11 @@ def tokenised(documents: Iterable[str], english: bool = True) -> Text:
     return _with_one_form_each([*MARKS, *forms], tokens)
 
 
-def _plain(document: str) -> str:
-    if document.isupper():  # its capitals say nothing about its words
-        document = document.lower()
-    return unicodedata.normalize("NFKC", document.translate(_APOSTROPHES)) + "\n\n"
+def _tokens(document: str) -> Iterable[str]:
+    plain = unicodedata.normalize("NFKC", document.translate(_APOSTROPHES)) + "\n\n"
+    tokens = (found[0] for found in _TOKEN.finditer(plain))
+    # In a text that has only capitals, they say nothing about its words.
+    return map(str.lower, tokens) if plain.isupper() else tokens
 
 
 def _reading(token: str, english: bool) -> list[str]:

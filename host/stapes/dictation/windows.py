@@ -1,9 +1,11 @@
 """Scores sound of any length in flat memory, by joining the scores of overlapping windows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stapes.dictation.alphabet import BLANK, HOP_SAMPLES, Alphabet, Scores
 from stapes.sound.files import RATE, Samples
@@ -63,11 +65,18 @@ def _seam(earlier: Scores, later: Scores) -> int:
     """Choose the frame at which one window takes over from the other.
 
     Two windows may put the same letter a frame or two apart, so a seam between those frames would
-    lose it or double it. The seam goes where both have the same labels, and blanks if possible. It
-    keeps to the middle of the overlap, because a window hears badly at its edges.
+    lose it or double it. Each such seam gives a text of its own, whereas all the harmless ones give
+    the same. Of those, the best is where both windows have the same labels, and blanks if possible.
+    It keeps to the middle of the overlap, because a window hears badly at its edges.
     """
     one, other = earlier.argmax(1), later.argmax(1)
     agreed = 4.0 * (one == other) + ((one == BLANK) & (other == BLANK))
     around = np.convolve(agreed, np.hanning(13), "same")
-    edge = len(around) // 3
-    return edge + int(around[edge:-edge].argmax())
+    middle = range(len(around) // 3, 2 * len(around) // 3)
+    texts = {at: _collapsed(np.concatenate([one[:at], other[at:]])) for at in middle}
+    votes = Counter(texts.values())
+    return max(middle, key=lambda at: (votes[texts[at]], around[at]))
+
+
+def _collapsed(labels: NDArray[np.intp]) -> bytes:
+    return labels[(labels != BLANK) & (labels != np.roll(labels, 1))].tobytes()
