@@ -14,6 +14,14 @@ from stapes.dictation.english import general_english
 from stapes.sound.files import RATE
 
 _WHISPER = "openai/whisper-base"
+# As Whisper's authors advise, a text that repeats itself is decoded again at a higher temperature.
+_DECODING = {
+    "language": "en",
+    "task": "transcribe",
+    "temperature": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
+    "compression_ratio_threshold": 1.35,
+    "logprob_threshold": -1.0,
+}
 
 
 def by_sphinx(sentences: Sequence[Sentence]) -> list[str]:
@@ -28,6 +36,7 @@ def by_sphinx(sentences: Sequence[Sentence]) -> list[str]:
 
 def by_whisper(sentences: Sequence[Sentence]) -> list[str]:
     transformers = import_module("transformers")
+    transformers.set_seed(0)
     processor = transformers.WhisperProcessor.from_pretrained(_WHISPER)
     model = transformers.WhisperForConditionalGeneration.from_pretrained(_WHISPER)
     texts = []
@@ -36,7 +45,7 @@ def by_whisper(sentences: Sequence[Sentence]) -> list[str]:
         inputs = processor(
             own.samples / 32768, sampling_rate=RATE, return_tensors="pt", truncation=not long
         )
-        tokens = model.generate(**inputs, language="en", task="transcribe", return_timestamps=long)
+        tokens = model.generate(**inputs, **_DECODING, return_timestamps=long)
         texts.append(processor.decode(tokens[0], skip_special_tokens=True))
     return texts
 

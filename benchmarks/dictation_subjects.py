@@ -1,15 +1,13 @@
 """Measures how much 5,000 words about a subject help with its terms, on synthetic speech."""
 
 import re
-import subprocess
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.dictation_scoring import Errors, Sentence, errors, heard
-from benchmarks.tables import rows
+from benchmarks.tables import DOCS, rows
 from recipes.voices import UNHEARD_VOICES, say
 from stapes.dictation.beam import FOR_OWN_TEXT
 from stapes.dictation.english import general_english
@@ -21,7 +19,7 @@ from stapes.sound.files import RATE, Samples
 from stapes.storage import cached
 
 WORDS = 5000
-_RELEASE = "ebe14ea"
+_NOT_MANUAL = ("figures", "dictation")  # these change with the results
 _SENTENCES = 60
 _RARE_SCORE = np.log(1e-6)
 
@@ -38,15 +36,9 @@ class Subject:
         return Errors((wanted - Counter(text.lower().split())).total(), wanted.total())
 
 
-def released_manual() -> str:
-    """Return the first release's docs, which unlike today's never change."""
-
-    def git(*arguments: str) -> str:
-        top = Path(__file__).parent.parent
-        return subprocess.check_output(["git", *arguments], cwd=top, encoding="utf-8")
-
-    names = git("ls-tree", "--name-only", _RELEASE, "docs/").split()
-    return "\n\n".join(git("show", f"{_RELEASE}:{name}") for name in names if name.endswith(".md"))
+def own_manual() -> str:
+    pages = (page for page in sorted(DOCS.glob("*.md")) if page.stem not in _NOT_MANUAL)
+    return "\n\n".join(page.read_text("utf-8") for page in pages)
 
 
 def subject_of(manual: str) -> Subject:
@@ -90,7 +82,7 @@ def spoken(sentence: str, voice: str) -> Samples:
 
 
 def figures(model: Scorer) -> dict[str, object]:
-    subject, general = subject_of(released_manual()), general_english()
+    subject, general = subject_of(own_manual()), general_english()
     mixture = with_text(general, tokenised([subject.text]))
     searches = [
         Search(model.alphabet, general),

@@ -100,7 +100,7 @@ def test_a_model_comes_back_from_its_arpa_file(tmp_path, compressed):
 
 
 def test_the_perplexity_is_the_one_that_kenlm_gave_for_this_models_arpa_file():
-    assert perplexity(model_of(STORY), UNSEEN) == pytest.approx(KENLM, rel=1e-5)
+    assert perplexity(model_of(STORY), UNSEEN) == pytest.approx(10.21349, rel=1e-5)
 
 
 def test_kenlm_gives_the_same_perplexity_for_a_mixed_model(tmp_path):
