@@ -116,6 +116,13 @@ def test_a_phrase_comes_half_a_second_after_its_end_and_silence_costs_nothing():
     assert all(0 < delay <= 0.5 for _, delay in found) and sum(model.lengths) < 3 * RATE
 
 
+def test_clicks_in_a_pause_do_not_hold_a_phrase_back():
+    pause = coded("__")
+    pause[RATE // 8 + 1 :: RATE // 4] = 20000
+    stream = Endpointer(Decoder(), LETTERS)
+    assert text_of(*stream.add(np.concatenate([coded("_the cat"), pause]))) == "the cat"
+
+
 def test_a_long_silence_ends_the_stream_and_later_sound_is_not_taken_down():
     source = Played("_one__two____three_")
     news = list(Session(Decoder(), LETTERS, source, 3).follow(source.news()))

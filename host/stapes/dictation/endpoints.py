@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stapes.dictation.alphabet import FRAME_SECONDS, HOP_SAMPLES
+from stapes.dictation.alphabet import FIRST_LETTER, FRAME_SECONDS, HOP_SAMPLES
 from stapes.dictation.phrases import Phrase, Phrases
 from stapes.dictation.search import Search
 from stapes.dictation.windows import Scorer, Windows
@@ -22,6 +23,11 @@ _QUIETEST_DB = 10.0  # above a sample of 1
 _ABOVE_NOISE_DB = 8
 # Sound this far under the speaker, such as a television's, does not keep a phrase open.
 _UNDER_SPEECH_DB = 28
+# A pause that is twice as long may be less quiet, and a breath or a click may take a part of it.
+_LONG_PAUSE_UNDER_SPEECH_DB = 18
+_LONG_PAUSE_QUIET_SHARE = 0.7
+_LONG_PAUSE_FRAMES = 2 * PAUSE_FRAMES
+_LOOK_SECONDS = 3
 
 
 class Endpointer:
@@ -30,7 +36,7 @@ class Endpointer:
     def __init__(self, model: Scorer, search: Search) -> None:
         self._model, self._search = model, search
         self._rest = np.zeros(0, np.int16)
-        self._frames = 0
+        self._frames = self._next_look = 0
         self._levels: deque[float] = deque(maxlen=_REMEMBERED_FRAMES)
         self._lead: deque[Samples] = deque(maxlen=_LEAD_FRAMES)
         self._open: tuple[Windows, Phrases] | None = None
@@ -69,7 +75,7 @@ class Endpointer:
             windows, phrases = self._open
             for scores in windows.add(frame):
                 yield from phrases.add(scores)
-            if levels[-PAUSE_FRAMES:].max() < least:
+            if levels[-PAUSE_FRAMES:].max() < least or self._in_long_pause(windows, levels, noise):
                 yield from self.finish()
             return
         self._lead.append(frame)
@@ -78,3 +84,14 @@ class Endpointer:
             self._open = Windows(self._model, _WINDOW_SECONDS), Phrases(self._search, start)
             list(self._open[0].add(np.concatenate(self._lead)))
             self._lead.clear()
+            self._next_look = self._frames + _LONG_PAUSE_FRAMES
+
+    def _in_long_pause(self, windows: Windows, levels: NDArray[np.float64], noise: float) -> bool:
+        """By its level, such a pause may be soft speech, so the acoustic model has the last say."""
+        least = max(noise, levels.max() - _LONG_PAUSE_UNDER_SPEECH_DB)
+        quiet = levels[-_LONG_PAUSE_FRAMES:] < least
+        if self._frames < self._next_look or quiet.mean() < _LONG_PAUSE_QUIET_SHARE:
+            return False
+        self._next_look = self._frames + PAUSE_FRAMES
+        labels = windows.latest(_LOOK_SECONDS)[-_LONG_PAUSE_FRAMES:].argmax(1)
+        return bool(quiet[-_ONSET_FRAMES:].all() and (labels < FIRST_LETTER).all())

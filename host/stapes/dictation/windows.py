@@ -41,6 +41,10 @@ class Windows:
             self._samples = self._samples[self._step_frames * HOP_SAMPLES :]
             yield scores[: self._step_frames]
 
+    def latest(self, seconds: int) -> Scores:
+        """Return provisional scores for the end of the sound so far."""
+        return self._model.scores(self._samples[-seconds * RATE :])
+
     def finish(self) -> Iterator[Scores]:
         if len(self._samples):
             yield self._joined(self._samples)
