@@ -22,7 +22,8 @@ Result = tuple[bool, Errors, Errors]  # whether a profile was kept; the errors b
 
 def split(sentences: Sequence[Sentence]) -> tuple[list[Example], Sequence[Sentence]]:
     """Return one speaker's first five minutes as examples, and the rest."""
-    count = np.searchsorted(np.cumsum([len(own.samples) for own in sentences]), _SECONDS * RATE)
+    ends = np.cumsum([len(own.samples) for own in sentences])
+    count = int(np.searchsorted(ends, _SECONDS * RATE))
     return [Example(own.samples, own.text) for own in sentences[:count]], sentences[count:]
 
 

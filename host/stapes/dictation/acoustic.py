@@ -87,7 +87,8 @@ def _network(folder: Path, settings: dict[str, Any]) -> Any:  # noqa: ANN401
     weights = _weights(folder)
     try:
         config = transformers.AutoConfig.for_model(family, **shape)
-        network, report = transformers.MODEL_FOR_CTC_MAPPING[type(config)].from_pretrained(
+        kind: Any = transformers.MODEL_FOR_CTC_MAPPING[type(config)]
+        network, report = kind.from_pretrained(
             None, config=config, state_dict=weights, dtype=_precision(), output_loading_info=True
         )
     except Exception as error:  # each check of the settings has an exception of its own

@@ -77,6 +77,7 @@ class Search:
                     start + FRAME_SECONDS * letters[0],
                     start + FRAME_SECONDS * (letters[-1] + 1),
                 )
-                words.append(Word(text, *(round(float(own), 2) for own in times), spelt))
+                first, last = (round(float(own), 2) for own in times)
+                words.append(Word(text, first, last, spelt))
             begun = end
         return words

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 # An n-gram's key has this many bits for each word, with the last word in the lowest.
 WORD_BITS = 21
 NO_WORD = (1 << WORD_BITS) - 1  # stands in a history that is shorter than two words
-MARKS = ("<unk>", "<s>", "</s>")
+MARKS: tuple[str, ...] = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(len(MARKS))
 NEVER = -99 * np.log(10)  # the score that ARPA files give to a word that cannot come
 
