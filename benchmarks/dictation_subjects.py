@@ -1,6 +1,7 @@
 """Measures how much 5,000 words about a subject help with its terms, on synthetic speech."""
 
 import re
+import subprocess
 from collections import Counter
 from dataclasses import dataclass
 
@@ -19,7 +20,8 @@ from stapes.sound.files import RATE, Samples
 from stapes.storage import cached
 
 WORDS = 5000
-_NOT_MANUAL = ("figures", "dictation")  # these change with the results
+_MANUAL_COMMIT = "8a44fbf"  # the text is fixed, so that editing the docs does not move the figure
+_NOT_MANUAL = ("figures", "dictation")
 _SENTENCES = 60
 _RARE_SCORE = np.log(1e-6)
 
@@ -37,8 +39,12 @@ class Subject:
 
 
 def own_manual() -> str:
-    pages = (page for page in sorted(DOCS.glob("*.md")) if page.stem not in _NOT_MANUAL)
-    return "\n\n".join(page.read_text("utf-8") for page in pages)
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", "-C", DOCS, *arguments], encoding="utf-8")
+
+    names = sorted(git("ls-tree", "--name-only", _MANUAL_COMMIT).split())
+    pages = (name for name in names if name.endswith(".md") and name[:-3] not in _NOT_MANUAL)
+    return "\n\n".join(git("show", f"{_MANUAL_COMMIT}:./{name}") for name in pages)
 
 
 def subject_of(manual: str) -> Subject:
