@@ -549,7 +549,7 @@
 #define BLOCK_OFFSET_BITS 11  // the bits that a block's offset takes in a stage's value
 
 // These are the indexes of a set's fields, each of which is a u16.
-#define SET_NODE 0  // the first node of its graph, which ends where the next set's starts
+#define SET_NODE 0  // the first node of its graph; grammars may share their other nodes
 #define SET_WAIT 1  // the number of steps for which spot mode waits for a better word
 #define SET_PAUSE 2  // the number of steps without speech that end an utterance
 #define SET_TIMEOUT 3  // the number of steps until it times out, or 0 if it never does

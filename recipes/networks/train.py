@@ -95,8 +95,9 @@ def _initial(settings: Training, start: Output | None, sampler: Sampler) -> Weig
     random = np.random.default_rng(settings.seed)
     if start:
         earlier, width = load_network(start), max(settings.shape.hidden_units)
-        narrowed = pruned(earlier, width, sampler.typical_inputs(random.spawn(1)[0]))
-        return grown(narrowed, settings.shape, random)
+        if width < max(earlier.shape.hidden_units):
+            earlier = pruned(earlier, width, sampler.typical_inputs(random.spawn(1)[0]))
+        return grown(earlier, settings.shape, random)
     weights = initial_weights(settings.shape, STATE_UNITS.stop, random)
     weights["unit bias"][STATE_UNITS] = -np.log(STATES)
     return weights

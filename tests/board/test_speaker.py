@@ -61,11 +61,11 @@ def test_the_board_plays_a_command_word_and_obeys_only_the_user(
     sound = read(stop).astype(float)
     assert len(played.samples) == pytest.approx(len(sound), abs=20)
     # The emulated DMA timer slips a sample at some buffers' ends, so a stretch finds its own lag.
-    errors = [
-        min(np.std(played.samples[at + lag :][:200] - sound[at:][:200]) for lag in range(12))
-        for at in range(200, len(sound) - 400, 200)
-    ]
-    assert np.percentile(errors, 75) < sound.std() / 25
+    # The pin may also be read just as its level changes, which gives the sample before.
+    wanted = np.stack([sound, np.roll(sound, 1)])
+    for at in range(200, len(sound) - 400, 200):
+        apart = (played.samples[at + lag :][:200] - wanted[:, at : at + 200] for lag in range(12))
+        assert min(np.sqrt(np.mean(np.min(own**2, 0))) for own in apart) < sound.std() / 25
 
     board.run(played.end + 0.1 - board.seconds)
     at_the_microphone = PcChip(shipped).listen([capture(profile, np.concatenate(log))])

@@ -187,7 +187,9 @@ def test_a_page_that_has_changed_names_the_fields_and_none_gets_a_wrong_value(op
         '"Spare" has another label; "Code" is new.'
     )
     speaker.says("tyre pressure fifty", "code one", "side right", "spare yes", "brake pass")
-    speaker.page.evaluate("onclick = ({ target }) => { target.checked = true }")  # as React would
+    speaker.page.evaluate(
+        "addEventListener('click', (own) => own.target.checked = true)"
+    )  # as React
     assert speaker.says("clear") == "The page did not allow that. Brake: Pass."
     assert speaker.answers == {"brake": "p"}
 
