@@ -5,7 +5,12 @@ import { Dialogue } from "./stapes/stapes-dialogue.js";
 import { Fields } from "./stapes/stapes-fields.js";
 import { Recogniser } from "./stapes/stapes.js";
 
-const YES = { word: "yes", slots: { "@command": "yes" }, confidence: 1, confidences: { "@command": 1 } };
+const YES = {
+  word: "yes",
+  slots: { "@command": "yes" },
+  confidence: 1,
+  confidences: { "@command": 1 },
+};
 
 const recogniser = await Recogniser.load();
 const fields = new Fields(recogniser.rom.form);

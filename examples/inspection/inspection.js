@@ -55,7 +55,8 @@ form.addEventListener("submit", async (event) => {
     turnTo(0);
     part("outcome").textContent = `Saved as inspection ${number}.`;
   } catch {
-    part("outcome").textContent = "The inspection was not saved. Start the server, and submit it again.";
+    part("outcome").textContent =
+      "The inspection was not saved. Start the server, and submit it again.";
   }
   part("outcome").scrollIntoView({ block: "nearest" });
 });

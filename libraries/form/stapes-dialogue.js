@@ -88,7 +88,8 @@ export class Dialogue {
   /** Act on an event, and return what to tell the speaker, if anything. */
   hear({ word, slots, confidence, confidences }) {
     this.expire();
-    const [name, value] = Object.entries((word && slots) || {}).find(([own]) => own !== "@field") ?? [];
+    const [name, value] =
+      Object.entries((word && slots) || {}).find(([own]) => own !== "@field") ?? [];
     const isSure = name && confidence >= this.#rom.form.sure && confidences[name] >= SURE_VALUE;
     const isAmidTalk = this.#misses.length === 2 && performance.now() - this.#misses[0] < TALK_MS;
     this.#misses = isSure ? [] : [...this.#misses.slice(-1), performance.now()];
@@ -176,7 +177,14 @@ export class Dialogue {
     if (problem) return `${field.title}: ${problem}`;
     const about = field.describe(field.stateFor(value));
     const act = () => field.problem(value) ?? this.#enter(field, field.stateFor(value));
-    return { field, value, about, act, isUnlabelled: isAlone, ask: isUnclear ? `Did you mean ${about}?` : null };
+    return {
+      field,
+      value,
+      about,
+      act,
+      isUnlabelled: isAlone,
+      ask: isUnclear ? `Did you mean ${about}?` : null,
+    };
   }
 
   #enter(field, state) {
@@ -186,7 +194,8 @@ export class Dialogue {
     field.state = state;
     if (isNew && field.holds(before)) return `${REFUSED} ${field.describe()}.`;
     this.#latest = { field, before, after: field.state, time: performance.now() };
-    if (!field.holds(before)) this.#history = [...this.#history.slice(1 - MOST_UNDONE), this.#latest];
+    if (!field.holds(before))
+      this.#history = [...this.#history.slice(1 - MOST_UNDONE), this.#latest];
     return `${field.describe()}.`;
   }
 
@@ -210,7 +219,9 @@ export class Dialogue {
     const others = all.filter((_, index) => (isForwards ? index > at : index < at));
     const field = (isForwards ? others : others.reverse()).find((own) => own.takeFocus());
     if (field) return this.#go(field);
-    return isForwards ? 'That is the last field. Say "submit" to finish.' : "That is the first field.";
+    return isForwards
+      ? 'That is the last field. Say "submit" to finish.'
+      : "That is the first field.";
   }
 
   #go(field) {
@@ -230,7 +241,9 @@ export class Dialogue {
 
   #help() {
     this.wantsHelp = true;
-    const labels = this.section.fields.filter((own) => own.say && own.isReady).map((own) => own.say);
+    const labels = this.section.fields
+      .filter((own) => own.say && own.isReady)
+      .map((own) => own.say);
     const value = this.focus ? `For ${this.focus.title}, say ${this.focus.hint}. ` : "";
     return `${value}You can also say: ${[...labels, "next", "back", "undo", "submit"].join(", ")}.`;
   }

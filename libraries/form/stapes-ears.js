@@ -12,7 +12,8 @@ const MUTED = "The microphone gives no sound. Is it muted?";
 const KEPT = "Everything that was entered is still here.";
 const NONE_CHOSEN = "No board was chosen.";
 const BUSY = "The board's port could not be opened. Close any program that uses it, and try again.";
-const SILENT = "The board does not answer. Flash this form's ROM with `stapes flash`, and try again.";
+const SILENT =
+  "The board does not answer. Flash this form's ROM with `stapes flash`, and try again.";
 const OTHER_ROM = "The board holds another ROM. Flash this form's ROM with `stapes flash`.";
 const UNPLUGGED = `The board was unplugged, or has stopped answering. ${KEPT}`;
 
@@ -42,7 +43,7 @@ export function microphone(recogniser) {
 
 async function* linesOf(reader) {
   const decoder = new TextDecoder();
-  for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
+  for (let rest = "", chunk; !(chunk = await reader.read()).done;) {
     const lines = (rest + decoder.decode(chunk.value, { stream: true })).split(/\r?\n/);
     rest = lines.pop().slice(-1024);
     yield* lines;
@@ -114,7 +115,10 @@ export function board({ rom }) {
       await port.open({ baudRate: BAUD }).catch(fail(BUSY));
       [reader, writer] = [port.readable.getReader(), port.writable.getWriter()];
       send("", "info");
-      pings = setInterval(() => (++unanswered > MOST_UNANSWERED ? reader.cancel() : send("ping")), PING_MS);
+      pings = setInterval(
+        () => (++unanswered > MOST_UNANSWERED ? reader.cancel() : send("ping")),
+        PING_MS,
+      );
       await new Promise((resolve, reject) => {
         let report = reject;
         const ready = () => resolve((report = onError));

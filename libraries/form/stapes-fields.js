@@ -3,7 +3,8 @@
 
 // host/stapes/forms/page.py passes over the same controls, so that both count fields alike.
 const NOT_FIELDS = ["hidden", "submit", "reset", "button", "image"];
-const NO_LABEL = "input, select, textarea, button, output, script, style, template, noscript, datalist";
+const NO_LABEL =
+  "input, select, textarea, button, output, script, style, template, noscript, datalist";
 const NOT_NOW = "it cannot be changed now.";
 
 const typeOf = (control) => (control.localName === "input" ? control.type : control.localName);
@@ -69,7 +70,7 @@ function announce(control) {
 
 /** Show a control that is in a closed `<details>`, or ask the page to show it. */
 function reveal(control) {
-  for (let at = control; (at = at.parentElement?.closest("details")); ) at.open = true;
+  for (let at = control; (at = at.parentElement?.closest("details"));) at.open = true;
   control.dispatchEvent(new Event("stapes-reveal", { bubbles: true }));
 }
 
@@ -96,7 +97,8 @@ class Field {
   get #labels() {
     const [control] = this.controls;
     const groups = [];
-    for (let at = control; (at = at.parentElement?.closest("fieldset, [role$=group]")); ) groups.push(at);
+    for (let at = control; (at = at.parentElement?.closest("fieldset, [role$=group]"));)
+      groups.push(at);
     return [control, ...groups].flatMap(namesOf).map(letters);
   }
 
@@ -122,7 +124,8 @@ class Field {
     if (this.type === "select" || this.type === "radio") {
       const now = this.#choices.filter((own) => own.value && !own.disabled);
       const isThere = ([value]) => !value || this.#choices.some((own) => own.value === value);
-      if (!now.every((own) => this.#stillOffers(own)) || !this.options.every(isThere)) return "has other options";
+      if (!now.every((own) => this.#stillOffers(own)) || !this.options.every(isThere))
+        return "has other options";
     }
     const same = ([name, value]) => control.getAttribute(name) === value;
     return Object.entries(this.attributes).every(same) ? null : "has other limits";
@@ -130,7 +133,8 @@ class Field {
 
   /** Whether a person could change the field now. A page may hide a box and style its label. */
   get isReady() {
-    const isUsable = (own) => isFree(own) && [own, ...(this.#choices ? own.labels : [])].some(isShown);
+    const isUsable = (own) =>
+      isFree(own) && [own, ...(this.#choices ? own.labels : [])].some(isShown);
     return this.controls.some(isUsable) && this.#isSame;
   }
 
@@ -182,7 +186,8 @@ class Field {
 
   stateFor(value) {
     if (!this.#choices) return String(value);
-    if (this.type === "select" && this.controls[0].multiple) return [...new Set([...this.state, value])];
+    if (this.type === "select" && this.controls[0].multiple)
+      return [...new Set([...this.state, value])];
     return value === null ? [] : [value];
   }
 
@@ -192,7 +197,9 @@ class Field {
     if (this.type === "checkbox") return null;
     if (this.#choices) {
       const choice = this.#choices.find((own) => own.value === value);
-      return choice && isFree(choice) && this.#stillOffers(choice) ? null : "that is not on offer now.";
+      return choice && isFree(choice) && this.#stillOffers(choice)
+        ? null
+        : "that is not on offer now.";
     }
     const [control] = this.controls;
     const [trial, text] = [control.cloneNode(), String(value)];
@@ -254,7 +261,8 @@ export class Fields {
   /** Describe each field that is not as it was when the ROM was trained. */
   changes() {
     const added = [...this.#page].filter(([key, [own]]) => !this.#known.has(key) && !own.readOnly);
-    const title = (own) => (own.type !== "radio" && namesOf(own)[0]) || own.name || own.id || own.type;
+    const title = (own) =>
+      (own.type !== "radio" && namesOf(own)[0]) || own.name || own.id || own.type;
     return [
       ...this.all.filter((own) => own.change).map((own) => `"${own.title}" ${own.change}`),
       ...added.map(([, [own]]) => `"${title(own)}" is new`),

@@ -20,7 +20,10 @@ function connect(recogniser, panel) {
   let looking = null;
 
   function refresh() {
-    panel.show(dialogue, ears && (reading ? "reading" : dialogue.isAsleep ? "asleep" : "listening"));
+    panel.show(
+      dialogue,
+      ears && (reading ? "reading" : dialogue.isAsleep ? "asleep" : "listening"),
+    );
     ears?.enter(dialogue.set);
   }
 
@@ -90,7 +93,10 @@ function connect(recogniser, panel) {
   });
   document.addEventListener("input", ({ isTrusted }) => isTrusted && dialogue.forgetQuestion());
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
-  new MutationObserver(() => (looking ??= setTimeout(look, SETTLE_MS))).observe(document.body, everything);
+  new MutationObserver(() => (looking ??= setTimeout(look, SETTLE_MS))).observe(
+    document.body,
+    everything,
+  );
   dialogue.followFocus(document.activeElement);
   look();
 }

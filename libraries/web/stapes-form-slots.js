@@ -25,7 +25,8 @@ function valueOf(values, { option, characters, text, month, day, time, ...parts 
   }
   const { century, year = 0, number = 0, tenths = 0, hundredths = 0, minus } = parts;
   const date = month && `${century}${two(year)}-${two(month)}${day ? `-${two(day)}` : ""}`;
-  if (date || time) return [date, time && `${two(time.hour)}:${two(time.minute)}`].filter(Boolean).join("T");
+  if (date || time)
+    return [date, time && `${two(time.hour)}:${two(time.minute)}`].filter(Boolean).join("T");
   const fraction = 10 * tenths + hundredths;
   const size = fraction ? (100 * number + fraction) / 100 : number;
   return minus ? 0 - size : size;

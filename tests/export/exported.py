@@ -28,6 +28,17 @@ SANITISED = (*STRICT, "-O1", "-DSTAPES_STORIES=1", *SANITISERS)
 TOGETHER = pytest.mark.xdist_group("export")
 
 FAKE_DEVICE = "--use-fake-device-for-media-stream"
+# Headless Chromium has no voice. This one speaks until the test calls `endSpeech`.
+VOICE = """
+window.said = [];
+speechSynthesis.getVoices = () => [];
+speechSynthesis.speak = (utterance) => {
+  said.push(utterance.text);
+  utterance.onstart();
+  window.endSpeech = () => utterance.onend();
+};
+"""
+SERIAL = (HERE / "serial_port.js").read_text(encoding="utf-8")
 
 AWKWARD_NAMES = [
     *('say "hi"', "*/ int x; /*", "what??/", "back\\", "%s%n\\x41", "</script><b>&amp;"),

@@ -5,7 +5,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from exported import FAKE_DEVICE
+from exported import FAKE_DEVICE, VOICE
 from playwright.sync_api import expect
 
 from reading_aloud import REST, START, WRONG, reading, story_rom
@@ -19,16 +19,6 @@ from stapes.export.web import COACH_PAGE, web_files
 pytestmark = pytest.mark.xdist_group("browser")
 
 SENTENCE = "The little rabbit jumped over the garden wall."
-# Headless Chromium has no voice. This one speaks until the test calls `endSpeech`.
-VOICE = """
-window.said = [];
-speechSynthesis.getVoices = () => [];
-speechSynthesis.speak = (utterance) => {
-  said.push(utterance.text);
-  utterance.onstart();
-  window.endSpeech = () => utterance.onend();
-};
-"""
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 """A form's page in headless Chromium, with a scripted board that mishears nothing."""
 
 import json
-from pathlib import Path
 
 import pytest
-from exported import FAKE_DEVICE
+from exported import FAKE_DEVICE, SERIAL, VOICE
 from playwright.sync_api import expect
 
 from spoken_forms import form_of, rom_of, slots_in
@@ -12,7 +11,6 @@ from stapes.export.web import web_files
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-SERIAL = Path(__file__).with_name("serial_port.js").read_text(encoding="utf-8")
 PAGE = """<!doctype html><meta charset=utf-8><link rel=icon href="data:,">
 <script type=module src=stapes/stapes-form.js></script>
 <form><fieldset><legend>Wheels</legend>
@@ -43,13 +41,6 @@ addEventListener("DOMContentLoaded", () => {
 });
 addEventListener("change", ({ target }) => seen.push(target.name));
 addEventListener("submit", (event) => (event.preventDefault(), submitted++));
-window.said = [];
-speechSynthesis.getVoices = () => [];
-speechSynthesis.speak = (utterance) => {
-  said.push(utterance.text);
-  utterance.onstart();
-  window.endSpeech = () => utterance.onend();
-};
 """
 
 
@@ -93,7 +84,7 @@ def opened(visit):
     def open_form(html=PAGE, crc=None, **options):
         files = {f"stapes/{name}": own for name, own in web_files(rom_of(PAGE)).items()}
         crc = crc or f"{json.loads(files['stapes/stapes-rom.json'])['crc']:08x}"
-        script = f"{SERIAL}{FRAMEWORK}wire.crc = '{crc}';"
+        script = f"{SERIAL}{VOICE}{FRAMEWORK}wire.crc = '{crc}';"
         files["index.html"] = html.encode()
         return Speaker(visit(files, home="index.html", script=script, **options))
 

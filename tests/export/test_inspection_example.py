@@ -5,11 +5,10 @@ import runpy
 import sqlite3
 from contextlib import closing
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
-from exported import needs
+from exported import SERIAL, needs
 from playwright.sync_api import expect
 
 from benchmarks.inspection import EXAMPLE
@@ -21,7 +20,6 @@ from stapes.sound.files import RATE
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-SERIAL = Path(__file__).with_name("serial_port.js").read_text(encoding="utf-8")
 SENTENCES = "go to wheels", "tyre pressure thirty two", "go to cabin", "verdict unsafe"
 STORED = {"badge": "7", "registration": "AB12", "tyre_pressure": "32", "verdict": "unsafe"}
 
