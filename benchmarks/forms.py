@@ -15,6 +15,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.inspection import EXAMPLE, Saying, sayings
+from benchmarks.libraries import QUIET
 from benchmarks.sounds import ROOM_LEAD, Mixer, sounds
 from benchmarks.tables import rows
 from recipes.voices import UNHEARD_VOICES, say
@@ -33,7 +34,6 @@ _SAYINGS, _BELOW_DB = 300, 15
 _DIGITS = {cardinal(number): str(number) for number in range(10)} | {"oh": "0"}
 # These were drawn at random from Formasaurus's English pages that have eight controls or more.
 _REAL_PAGES = 906, 476, 841, 487, 119, 366, 526, 523, 477, 440
-_QUIET = "--disable-background-networking", "--disable-component-update", "--disable-quic"
 
 Answers = dict[str, str]
 
@@ -67,7 +67,7 @@ def checklist(rom: Rom) -> Iterator[Checklist]:
     files["stapes/stapes-form.js"] = b""
     with PageServer(files, "index.html") as server, sync_playwright() as playwright:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page()
         page.goto(server.url)
         yield Checklist(page, rom)

@@ -8,6 +8,7 @@ import pytest
 from exported import FAKE_DEVICE, SANITISED, C, needs
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.libraries import QUIET
 from stapes.export.server import PageServer
 from stapes.export.web import PAGE
 from stapes.sound.files import RATE, wav_bytes
@@ -22,7 +23,6 @@ def objects(tmp_path_factory):
     return sorted(folder.glob("*.o"))
 
 
-QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
 ALLOWED = (FAKE_DEVICE, "--use-fake-ui-for-media-stream")
 
 

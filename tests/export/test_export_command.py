@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from scripts import RELEASED
 
+from command_line import runner
 from stapes.cli import try_page
-from stapes.cli.main import main
 from stapes.errors import StapesError
 from stapes.export import folder
 from stapes.export.server import PageServer
@@ -19,15 +19,7 @@ from stapes.paths import DATA
 
 @pytest.fixture
 def stapes(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        found = main(line.split())
-        printed = capsys.readouterr()
-        assert found == status, printed.err
-        return printed.out + printed.err
-
-    return run
+    return runner(monkeypatch, capsys, tmp_path)
 
 
 def everything():

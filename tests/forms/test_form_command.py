@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.inspection import EXAMPLE
+from command_line import runner
 from spoken_forms import form_of, rom_of, sections
-from stapes.cli.main import main
 from stapes.forms.fitting import NO_ROOM, fitted
 from stapes.rom import load, save
 from stapes.rom.link import link
@@ -20,15 +20,9 @@ PAGE = """<form><label>Weight [red] <input name=a type=number min=1 max=9></labe
 
 @pytest.fixture
 def stapes(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        found = main(line.split())
-        printed = capsys.readouterr()
-        assert found == status, printed.err
-        return " ".join((printed.out + printed.err).split())
-
-    return run
+    """Lines are joined, since the console wraps them."""
+    run = runner(monkeypatch, capsys, tmp_path)
+    return lambda *given: " ".join(run(*given).split())
 
 
 def test_training_says_what_can_be_said_and_the_export_gives_the_tag(stapes):

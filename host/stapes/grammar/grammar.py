@@ -285,11 +285,8 @@ def graphs_of(
     vocabulary: Vocabulary, grammars: Mapping[str, Grammar], chains: Chains, word_cost: int = 0
 ) -> tuple[dict[str, Graph], str]:
     """Return the graphs that `Vocabulary.numbered` takes, and the ROM's symbol table as text."""
-    symbols, names, graphs = (
-        SymbolTable(vocabulary.form),
-        [group.name for group in vocabulary.sets],
-        {},
-    )
+    symbols, graphs = SymbolTable(vocabulary.form), {}
+    names = [group.name for group in vocabulary.sets]
     for group in vocabulary.sets:
         if group.grammar:
             (next_set,) = group.leads.values()
