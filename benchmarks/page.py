@@ -6,7 +6,8 @@ placeholder for each figure.
 
 import argparse
 import re
-from collections.abc import Mapping
+import traceback
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from importlib import import_module
 from multiprocessing import get_context
@@ -26,6 +27,8 @@ SECTIONS = (
 
 # These sections measure time, so each runs alone when the others have finished.
 _TIMED = ("speed", "dictation_speed")
+# These take longest. They start first, so that no core waits idle for them at the end.
+_LONG = ("dictation", "living_room", "specialised")
 
 
 def template(name: str) -> str:
@@ -52,6 +55,23 @@ def write(name: str, figures: Mapping[str, object]) -> None:
     print(f"wrote {name}", flush=True)
 
 
+def run(names: Sequence[str], corpus: Path, workers: int) -> list[str]:
+    """Measure and write each section, and return those that failed.
+
+    A failure does not stop the other sections, which may have been running for half an hour.
+    """
+    failed = []
+    with ProcessPoolExecutor(workers, get_context("spawn"), max_tasks_per_child=1) as pool:
+        jobs = {pool.submit(measure, name, corpus): name for name in names}
+        for job in as_completed(jobs):
+            if error := job.exception():
+                traceback.print_exception(error)
+                failed.append(jobs[job])
+            else:
+                write(jobs[job], job.result())
+    return failed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -60,14 +80,12 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)}: choose from {', '.join(SECTIONS)}")
     chosen = args.sections or SECTIONS
-    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
-        untimed = (name for name in chosen if name not in _TIMED)
-        jobs = {pool.submit(measure, name, args.corpus): name for name in untimed}
-        for job in as_completed(jobs):
-            write(jobs[job], job.result())
-    for name in _TIMED:
-        if name in chosen:
-            write(name, measure(name, args.corpus))
+    untimed = [name for name in chosen if name not in _TIMED]
+    untimed.sort(key=lambda name: name not in _LONG)
+    failed = run(untimed, args.corpus, workers=2)
+    failed += run([name for name in chosen if name in _TIMED], args.corpus, workers=1)
+    if failed:
+        raise SystemExit(f"These sections failed, and keep their old figures: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":
