@@ -123,6 +123,17 @@ def test_clicks_in_a_pause_do_not_hold_a_phrase_back():
     assert text_of(*stream.add(np.concatenate([coded("_the cat"), pause]))) == "the cat"
 
 
+@pytest.mark.parametrize("first", ["a" + "bc" * count for count in range(1, 9)])
+def test_a_pause_as_loud_as_speech_ends_a_phrase_at_once_and_loses_no_letter(first):
+    breath = np.tile(coded("a")[-RATE // 50 :], 40)
+    sound = np.concatenate([coded(f"_{first}"), breath, coded("and the dog ran off_")])
+    stream, found = Endpointer(Decoder(), LETTERS), []
+    for block in sound.reshape(-1, RATE // 50):
+        found += [(text_of(own), stream.seconds - own[-1].end) for own in stream.add(block)]
+    assert [text for text, _ in found] == [first, "and the dog ran off"]
+    assert all(delay < 1 for _, delay in found)
+
+
 def test_a_long_silence_ends_the_stream_and_later_sound_is_not_taken_down():
     source = Played("_one__two____three_")
     news = list(Session(Decoder(), LETTERS, source, 3).follow(source.news()))

@@ -1,18 +1,19 @@
-"""Finds the phrases in live sound by its level, and has each recognised as soon as it ends."""
+"""Finds the phrases in live sound, and has each recognised as soon as it ends.
+
+A phrase starts when the level rises. It ends after a short pause that is quiet, or after a longer
+one in which the acoustic model hears no letter, however loud a breath or the room may be.
+"""
 
 from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stapes.dictation.alphabet import FIRST_LETTER, FRAME_SECONDS, HOP_SAMPLES
 from stapes.dictation.phrases import Phrase, Phrases
 from stapes.dictation.search import Search
 from stapes.dictation.windows import Scorer, Windows
 from stapes.sound.files import Samples
-
-PAUSE_FRAMES = 20
 
 # At most this much sound is left to score when a phrase ends, which bounds the delay.
 _WINDOW_SECONDS = 10
@@ -23,11 +24,13 @@ _QUIETEST_DB = 10.0  # above a sample of 1
 _ABOVE_NOISE_DB = 8
 # Sound this far under the speaker, such as a television's, does not keep a phrase open.
 _UNDER_SPEECH_DB = 28
-# A pause that is twice as long may be less quiet, and a breath or a click may take a part of it.
-_LONG_PAUSE_UNDER_SPEECH_DB = 18
-_LONG_PAUSE_QUIET_SHARE = 0.7
-_LONG_PAUSE_FRAMES = 2 * PAUSE_FRAMES
-_LOOK_SECONDS = 3
+_QUIET_PAUSE_FRAMES = 20
+# This is a little less than the pause at which `Phrases` cuts, so that no phrase waits there.
+_NOISY_PAUSE_FRAMES = 35
+_LOOK_SECONDS = 1.5
+_LEAST_FRAMES_BETWEEN_LOOKS = 4
+# A word that began this recently may have given no letter yet, so the next phrase gets these too.
+_UNSURE_FRAMES = 12
 
 
 class Endpointer:
@@ -69,29 +72,30 @@ class Endpointer:
 
     def _follow(self, frame: Samples) -> Iterator[Phrase]:
         levels = np.array(self._levels)
-        noise = max(np.quantile(levels, 0.05) + _ABOVE_NOISE_DB, _QUIETEST_DB)
-        least = max(noise, levels.max() - _UNDER_SPEECH_DB)
+        quiet = max(levels.max() - _UNDER_SPEECH_DB, _QUIETEST_DB)
+        self._lead.append(frame)
         if self._open:
             windows, phrases = self._open
             for scores in windows.add(frame):
                 yield from phrases.add(scores)
-            if levels[-PAUSE_FRAMES:].max() < least or self._in_long_pause(windows, levels, noise):
+            heard = levels[-_QUIET_PAUSE_FRAMES:] >= quiet
+            if not heard.any() or (heard[-1] and self._in_noisy_pause(windows)):
+                self._lead = deque(list(self._lead)[-_UNSURE_FRAMES:], _LEAD_FRAMES)
                 yield from self.finish()
             return
-        self._lead.append(frame)
+        least = max(quiet, np.quantile(levels, 0.05) + _ABOVE_NOISE_DB)
         if np.count_nonzero(levels[-len(self._lead) :] > least) >= _ONSET_FRAMES:
             start = self.seconds - len(self._lead) * FRAME_SECONDS
             self._open = Windows(self._model, _WINDOW_SECONDS), Phrases(self._search, start)
             list(self._open[0].add(np.concatenate(self._lead)))
-            self._lead.clear()
-            self._next_look = self._frames + _LONG_PAUSE_FRAMES
+            self._next_look = self._frames + _NOISY_PAUSE_FRAMES
 
-    def _in_long_pause(self, windows: Windows, levels: NDArray[np.float64], noise: float) -> bool:
-        """By its level, such a pause may be soft speech, so the acoustic model has the last say."""
-        least = max(noise, levels.max() - _LONG_PAUSE_UNDER_SPEECH_DB)
-        quiet = levels[-_LONG_PAUSE_FRAMES:] < least
-        if self._frames < self._next_look or quiet.mean() < _LONG_PAUSE_QUIET_SHARE:
+    def _in_noisy_pause(self, windows: Windows) -> bool:
+        """Look for letters only when the last one that was seen could have begun a whole pause."""
+        if self._frames < self._next_look:
             return False
-        self._next_look = self._frames + PAUSE_FRAMES
-        labels = windows.latest(_LOOK_SECONDS)[-_LONG_PAUSE_FRAMES:].argmax(1)
-        return bool(quiet[-_ONSET_FRAMES:].all() and (labels < FIRST_LETTER).all())
+        labels = windows.latest(_LOOK_SECONDS).argmax(1)
+        letters = np.flatnonzero(labels[::-1] >= FIRST_LETTER)
+        left = _NOISY_PAUSE_FRAMES - int(letters[0]) if letters.size else 0
+        self._next_look = self._frames + max(left, _LEAST_FRAMES_BETWEEN_LOOKS)
+        return left <= 0

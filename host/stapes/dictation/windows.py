@@ -41,9 +41,9 @@ class Windows:
             self._samples = self._samples[self._step_frames * HOP_SAMPLES :]
             yield scores[: self._step_frames]
 
-    def latest(self, seconds: int) -> Scores:
+    def latest(self, seconds: float) -> Scores:
         """Return provisional scores for the end of the sound so far."""
-        return self._model.scores(self._samples[-seconds * RATE :])
+        return self._model.scores(self._samples[-round(seconds * RATE) :])
 
     def finish(self) -> Iterator[Scores]:
         if len(self._samples):
