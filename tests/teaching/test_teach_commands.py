@@ -197,6 +197,13 @@ def test_verify_gives_a_line_for_every_file(stapes, door, tmp_path, place):
     assert min(line["score"] for line in lines[:2]) > lines[2]["score"] > lines[3]["score"] == 0
 
 
+def test_listen_shows_a_password_with_the_score_that_verify_gives(stapes, door, tmp_path):
+    file = record(tmp_path / "ben.wav", take("dcbac"))
+    (line,) = stapes("verify", door, file, "--json")
+    stapes("listen", door, file)
+    assert stapes.out.endswith(f"ben (score {line['score']})\n")
+
+
 def test_strictness_moves_the_limit_and_sensitivity_does_not(stapes, door, tmp_path):
     rom, file = load(door), record(tmp_path / "near.wav", take("ab.cd.dac"))
     score = stapes("verify", door, file, "--json")[0]["score"]

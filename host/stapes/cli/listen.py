@@ -26,8 +26,9 @@ from stapes.report.labelling import label_paths, write_labels
 from stapes.rom import load
 from stapes.sound.decoding import SoundError
 from stapes.sound.files import require_sounds, stream
-from stapes.toolchain.source import protocol
+from stapes.toolchain.source import constants, protocol
 
+_VERIFY = constants("tuning").VERIFY
 _DOUBTFUL = 0.9  # a slot's confidence is shown if it is under this
 _METER_CELLS = 36
 _METER_FLOOR_DBFS = -2 * _METER_CELLS
@@ -76,13 +77,14 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def describe(event: Event) -> Text:
-    """Format an event for a person to read."""
+def describe(event: Event, password: bool = False) -> Text:
+    """Format an event for a person to read. A password has a score, which is no probability."""
     if event.kind == protocol.TIMEOUT:
         return Text(f"time-out (now in the set {event.set})", "dim")
+    sure = f"score {round(255 * event.confidence)}" if password else f"{event.confidence:.0%}"
     if event.word is None:
         nothing = "none taught" if event.slots is None else "like no sentence"
-        nearest = f"nearest: {event.best}, {event.confidence:.0%}" if event.best else nothing
+        nearest = f"nearest: {event.best}, {sure}" if event.best else nothing
         return Text.assemble(("no match", "yellow"), (f" ({nearest})", "dim"))
     slots = f"  {json.dumps(event.slots, ensure_ascii=False)}" if event.slots else ""
     doubts = [
@@ -90,8 +92,7 @@ def describe(event: Event) -> Text:
         for name, own in (event.confidences or {}).items()
         if own < _DOUBTFUL
     ]
-    confidence = f" ({event.confidence:.0%})", "dim"
-    return Text.assemble((event.word, "bold green"), confidence, slots, *doubts)
+    return Text.assemble((event.word, "bold green"), (f" ({sure})", "dim"), slots, *doubts)
 
 
 def _shows_timeouts(args: argparse.Namespace) -> bool:
@@ -101,12 +102,12 @@ def _shows_timeouts(args: argparse.Namespace) -> bool:
 
 def _play(chip: Chip, file: Path, args: argparse.Namespace) -> Iterator[Event]:
     """Show every event, and yield the words and no-matches."""
-    heard = False
+    heard, verifies = False, (args.mode or chip.rom.mode) == _VERIFY
     for event in chip.listen(stream(file)):
         if args.json:
             print_json({"file": str(file), **event_json(event, args.timeouts)})
         else:
-            out.print(Text.assemble(f"{file}  {event.time:5.2f} s  ", describe(event)))
+            out.print(Text.assemble(f"{file}  {event.time:5.2f} s  ", describe(event, verifies)))
         if event.kind != protocol.TIMEOUT:
             heard = True
             yield event
@@ -131,6 +132,7 @@ def _listen_live(args: argparse.Namespace) -> int:
         err.print(
             f"Listening on {module.port.name} for: {', '.join(module.words()) or 'nothing yet'}"
         )
+        verifies = module.request(protocol.MODE) == [_VERIFY]
         end = math.inf if args.seconds is None else now(module.port) + args.seconds
         for news in live.events(module, _shows_timeouts(args)):
             if isinstance(news, live.Level):
@@ -144,7 +146,7 @@ def _listen_live(args: argparse.Namespace) -> int:
                     if args.json:
                         print_json({"file": None, **event_json(news, args.timeouts)})
                     else:
-                        out.print(Text.assemble(f"{news.time:7.2f} s  ", describe(news)))
+                        out.print(Text.assemble(f"{news.time:7.2f} s  ", describe(news, verifies)))
             if now(module.port) >= end or connection.sound_has_ended():
                 break
     return 0
