@@ -132,3 +132,11 @@ def test_training_warns_of_short_keywords_and_of_alike_words_in_one_set():
     short, alike = warnings(vocabulary, Trained(tone_rom(["a"]).model, [], 0, seconds, spelt), None)
     assert 'speech: "go" (0.30 s).' in short
     assert 'alike: "stop" and "top".' in alike
+
+
+def test_a_word_that_hides_in_another_is_said_to_be_inside_it():
+    vocabulary = Vocabulary((Set("main", {"seven oh five": "main", "no": "main"}),), "word")
+    spelt = {word: pronounce(word, {}) for word in vocabulary.words}
+    trained = Trained(tone_rom(["a"]).model, [], 0, dict.fromkeys(spelt, 0.5), spelt)
+    (alike,) = warnings(vocabulary, trained, None)
+    assert '"no", which can be heard inside "seven oh five".' in alike

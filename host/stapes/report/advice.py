@@ -1,6 +1,6 @@
 """What a user should know of a new ROM's words before it is flashed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from stapes.names import spelling
 from stapes.report import metrics
@@ -8,9 +8,10 @@ from stapes.report.evaluation import Evaluation
 from stapes.training.build.forecast import Forecast
 from stapes.training.sources import Sources
 from stapes.training.train import Trained
-from stapes.vocabulary.alike import alike
+from stapes.vocabulary.alike import alike, is_inside
 from stapes.vocabulary.foreign import foreign_words
 from stapes.vocabulary.phonemes import spelt
+from stapes.vocabulary.pronounce import Pronounced
 from stapes.vocabulary.sets import Vocabulary
 
 _SHORT_S = 0.4
@@ -66,10 +67,19 @@ def warnings(
         if held_out and pair.clips >= max(2, _CONFUSED_SHARE * len(held_out.by_word[pair.said]))
     }
     close = [
-        f'"{one}" and "{other}"'
+        _alike_pair(one, other, pronounced)
         for one, other in vocabulary.pairs(seconds)
         if frozenset((one, other)) in confused
         or ({one, other} <= pronounced.keys() and alike(pronounced[one], pronounced[other]))
     ]
     if close:
         yield f"these sound alike: {'; '.join(close)}. Change one, or part them with sets"
+
+
+def _alike_pair(one: str, other: str, pronounced: Mapping[str, Pronounced]) -> str:
+    """Name two words that sound alike, with the reason if their spelling may hide it."""
+    if {one, other} <= pronounced.keys():
+        for part, whole in ((one, other), (other, one)):
+            if part not in whole and is_inside(pronounced[part], pronounced[whole]):
+                return f'"{part}", which can be heard inside "{whole}"'
+    return f'"{one}" and "{other}"'

@@ -35,11 +35,14 @@ def alike(one: Pronounced, other: Pronounced) -> Literal["same", "close"] | None
     """
     if one.sounds <= other.sounds or other.sounds <= one.sounds:
         return "same"
-    for pair in product(one.sounds, other.sounds):
-        short, long = sorted(pair, key=len)
-        if f" {' '.join(short)} " in f" {' '.join(long)} " or _within(short, long, _TOO_NEAR):
-            return "close"
-    return None
+    near = any(_within(*pair, _TOO_NEAR) for pair in product(one.sounds, other.sounds))
+    return "close" if near or is_inside(one, other) or is_inside(other, one) else None
+
+
+def is_inside(part: Pronounced, whole: Pronounced) -> bool:
+    """Return whether one entry's phonemes are a run of another's, as "no" is in "seven oh five"."""
+    pairs = product(part.sounds, whole.sounds)
+    return any(f" {' '.join(inner)} " in f" {' '.join(outer)} " for inner, outer in pairs)
 
 
 def _within(one: Pronunciation, other: Pronunciation, spare: float) -> bool:
