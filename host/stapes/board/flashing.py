@@ -94,7 +94,7 @@ def _write(payload: Payload, board: Prepared, user: User) -> Flashed:
     for path, content in changed.items():
         disk.write(path, content)
 
-    user.say(f"Writing the ROM {payload.rom.name} ({len(payload.rom.image):,} bytes).")
+    user.say(f"Writing the ROM {payload.rom.name} ({payload.rom.rom_bytes:,} bytes).")
     repl.run(_FORGET_FIRMWARE)
     for offset, content in slots(taught.rom).items():
         disk.write_slot(offset, content)

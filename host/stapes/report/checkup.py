@@ -157,7 +157,7 @@ def _events(repl: Repl) -> tuple[bool, str]:
     count = sum(map(len, on_pc))
     return same == len(clips) and count > 0, (
         f"{same} of {len(clips)} clips as on the PC, {count} events, from a ROM of "
-        f"{len(rom.image):,} bytes"
+        f"{rom.rom_bytes:,} bytes"
     )
 
 
