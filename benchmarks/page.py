@@ -7,8 +7,8 @@ placeholder for each figure.
 import argparse
 import re
 import traceback
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
@@ -35,23 +35,30 @@ def template(name: str) -> str:
     return (Path(__file__).with_name("pages") / f"{name}.md").read_text(encoding="utf-8")
 
 
-def measure(name: str, corpus: Path) -> Mapping[str, object]:
+def measure(name: str, corpus: Path) -> str:
+    """Return a section's text. Its figures may be tensors, which would not outlive the process."""
     with threadpool_limits(1):
-        return import_module(f"benchmarks.{name}").figures(corpus)
+        return template(name).format_map(import_module(f"benchmarks.{name}").figures(corpus))
 
 
-def with_section(page: str, name: str, figures: Mapping[str, object]) -> str:
+def measure_apart(name: str, corpus: Path) -> str:
+    """Each section has a pool of its own, because a process that dies breaks its whole pool."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(measure, name, corpus).result()
+
+
+def with_section(page: str, section: str) -> str:
     """Return the page with one section written anew, and the rest as they were."""
-    texts = [*re.split(r"^(?=## )", page, flags=re.M)[1:], template(name).format_map(figures)]
+    texts = [*re.split(r"^(?=## )", page, flags=re.M)[1:], section]
     found = {text.partition("\n")[0]: text.strip() for text in texts}
-    headings = (template(section).partition("\n")[0] for section in SECTIONS)
+    headings = (template(name).partition("\n")[0] for name in SECTIONS)
     return (
         "\n\n".join([template("opening").strip(), *filter(None, map(found.get, headings))]) + "\n"
     )
 
 
-def write(name: str, figures: Mapping[str, object]) -> None:
-    write_whole(PAGE, with_section(PAGE.read_text(encoding="utf-8"), name, figures).encode())
+def write(name: str, section: str) -> None:
+    write_whole(PAGE, with_section(PAGE.read_text(encoding="utf-8"), section).encode())
     print(f"wrote {name}", flush=True)
 
 
@@ -61,8 +68,8 @@ def run(names: Sequence[str], corpus: Path, workers: int) -> list[str]:
     A failure does not stop the other sections, which may have been running for half an hour.
     """
     failed = []
-    with ProcessPoolExecutor(workers, get_context("spawn"), max_tasks_per_child=1) as pool:
-        jobs = {pool.submit(measure, name, corpus): name for name in names}
+    with ThreadPoolExecutor(workers) as threads:
+        jobs = {threads.submit(measure_apart, name, corpus): name for name in names}
         for job in as_completed(jobs):
             if error := job.exception():
                 traceback.print_exception(error)
@@ -80,8 +87,7 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)}: choose from {', '.join(SECTIONS)}")
     chosen = args.sections or SECTIONS
-    untimed = [name for name in chosen if name not in _TIMED]
-    untimed.sort(key=lambda name: name not in _LONG)
+    untimed = [name for name in dict.fromkeys((*_LONG, *chosen)) if name in {*chosen} - {*_TIMED}]
     failed = run(untimed, args.corpus, workers=2)
     failed += run([name for name in chosen if name in _TIMED], args.corpus, workers=1)
     if failed:
