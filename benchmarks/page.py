@@ -87,7 +87,8 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)}: choose from {', '.join(SECTIONS)}")
     chosen = args.sections or SECTIONS
-    untimed = [name for name in dict.fromkeys((*_LONG, *chosen)) if name in {*chosen} - {*_TIMED}]
+    untimed = [name for name in chosen if name not in _TIMED]
+    untimed.sort(key=lambda name: name not in _LONG)
     failed = run(untimed, args.corpus, workers=2)
     failed += run([name for name in chosen if name in _TIMED], args.corpus, workers=1)
     if failed:

@@ -47,11 +47,26 @@ def test_the_kernels_give_what_c_does_in_fewer_cycles():
 
 def test_one_section_of_the_figures_is_written_and_the_others_stay():
     old = page.PAGE.read_text(encoding="utf-8")
-    new = page.with_section(old, "board", defaultdict(lambda: "| measured again |"))
+    section = page.template("board").format_map(defaultdict(lambda: "| measured again |"))
+    new = page.with_section(old, section)
     before, after = (re.split(r"^## ", text, flags=re.M) for text in (old, new))
     assert len(before) == len(after) == 1 + len(page.SECTIONS)
     changed = [text for text in after if text not in before]
     assert len(changed) == 1 and "| measured again |" in changed[0]
+
+
+def test_a_section_that_fails_keeps_its_figures_and_stops_no_other(tmp_path, monkeypatch):
+    def measured(name, corpus):
+        if name == "board":
+            raise RuntimeError("no image")
+        return page.template(name).partition("\n")[0] + "\n\nmeasured again"
+
+    copy = Path(shutil.copy(page.PAGE, tmp_path))
+    monkeypatch.setattr(page, "PAGE", copy)
+    monkeypatch.setattr(page, "measure_apart", measured)
+    assert page.run(["cycles", "board", "speed"], tmp_path, workers=1) == ["board"]
+    written = copy.read_text(encoding="utf-8")
+    assert written.count("\n\nmeasured again\n") == 2 and "RAM as a voice module" in written
 
 
 def test_the_readmes_percentages_are_on_the_page_of_figures():
