@@ -27,7 +27,7 @@ def figures(corpus: Path) -> dict[str, object]:
     }
     used = [board_footprint.measure(rom, name) | _soaked(rom, name) for name in _BOARDS]
     speakers = [load_profile(name, speaker=pins) for name in _BOARDS for pins in (16, "10,11,12")]
-    deaf = [board_speaker.deaf_ms(start_board(rom, profile), "chime") for profile in speakers]
+    deaf = [ms for own in speakers for ms in board_speaker.deaf_times_ms(start_board(rom, own))]
     some = clips[::_ECHO_EVERY]
     played = [samples for _, samples in some]
     gated, ungated = (board_speaker.in_echoes(rom, played, own) for own in (True, False))

@@ -4,6 +4,7 @@ import base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy import signal
 from benchmarks.board_microphones import Clips
 from benchmarks.sounds import word_span
 from stapes.board.emulated import EmulatedBoard
+from stapes.board.sounds import TONES
 from stapes.chip import Event
 from stapes.chip.pc import PcChip
 from stapes.rom import Rom
@@ -44,6 +46,16 @@ def deaf_ms(board: EmulatedBoard, sound: str) -> float:
     _, _, waiting, ticks_ms, _, text = after.splitlines()[0].split()
     first_ms = int(ticks_ms) - (int(waiting) + len(base64.b64decode(text)) / 2) * 1000 / RATE
     return first_ms - 1000 * board.speaker.played[-1].end
+
+
+def deaf_times_ms(board: EmulatedBoard, plays: int = 9) -> list[float]:
+    """Play the built-in sounds in turn, each at another moment of the firmware's 10 ms loop."""
+    times = []
+    for number, sound in zip(range(plays), cycle(TONES)):
+        times.append(deaf_ms(board, sound))
+        board.run(0.05 + 0.0037 * number)
+        board.printed()
+    return times
 
 
 def in_echoes(rom: Rom, clips: Sequence[Samples], gated: bool = True) -> Counter[str]:
@@ -94,7 +106,7 @@ def _firmware() -> dict:
 
 def _dropped(echo: Samples) -> int:
     """Return how many samples the firmware drops after a sound's end."""
-    gate, size = [constants("speaker").GAP_SAMPLES, 0], abi.FRAME_SAMPLES
+    gate, size = [constants("speaker").GAP_SAMPLES, 0, 0], abi.FRAME_SAMPLES
     for at in range(0, len(echo), size):
         if not _firmware()["is_echo"](gate, int(echo[at : at + size].max()), size):
             return at

@@ -44,9 +44,10 @@ _PWM_BITS = const(10)
 _FADE_SHIFT = const(7)  # a sound fades in and out over 8 ms, so that it does not click
 _WAIT_MS = const(5)
 
-# The gate's state is two words.
+# The gate's state is three words.
 G_WAIT = const(0)  # the samples that are still to be dropped, however loud they are
 G_ECHO = const(1)  # the highest peak that the echo can still have
+G_LATE = const(2)  # the highest peak in the second half of the gap
 GAP_SAMPLES = const(SAMPLE_RATE * 50 // 1000)
 _DIRECT_SAMPLES = const(SAMPLE_RATE * 10 // 1000)  # the sound itself may arrive for this long
 _FAINT_ECHO = const(256)
@@ -59,17 +60,20 @@ def is_echo(gate: int, peak: int, count: int) -> int:
     """Return whether a block that the microphone heard after a sound's end must be dropped.
 
     A room goes on echoing, and the echo of a word can pass for a word. So the echo is measured in a
-    short gap, and blocks are dropped until one is louder than the dying echo could be.
+    short gap, and blocks are dropped until one is louder than the dying echo could be. What is
+    already faint in the gap's second half was no echo, but a thump such as a PWM pin's last fade.
     """
     word = ptr32(gate)
     echo = word[G_ECHO]
     if word[G_WAIT] > 0:
         if word[G_WAIT] <= GAP_SAMPLES - _DIRECT_SAMPLES and peak > echo:
             word[G_ECHO] = peak
+        if word[G_WAIT] <= GAP_SAMPLES >> 1 and peak > word[G_LATE]:
+            word[G_LATE] = peak
         word[G_WAIT] -= count
         return 1
     word[G_ECHO] = echo - ((echo * count * _ECHO_DECAY) >> 16)
-    return int(peak <= echo and echo > _FAINT_ECHO)
+    return int(peak <= echo and echo > _FAINT_ECHO and word[G_LATE] > _FAINT_ECHO)
 
 
 @rp2.asm_pio(out_init=rp2.PIO.OUT_LOW, sideset_init=[rp2.PIO.OUT_LOW] * 2, autopull=True)
@@ -114,7 +118,7 @@ class Speaker:
         self._file: Any = open(path, "rb")  # noqa: SIM115 (`stop` closes it)
         self._left = self._length = self._file.seek(0, 2)
         self._file.seek(0)
-        self._gate = array("i", (GAP_SAMPLES, 0))
+        self._gate = array("i", (GAP_SAMPLES, 0, 0))
         self._turns: list = []  # each DMA channel with its buffer; the last is the latest filled
         self._channels: Any = None
         self._machine: Any = None

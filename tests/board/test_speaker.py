@@ -78,6 +78,11 @@ def test_the_board_plays_a_command_word_and_obeys_only_the_user(
     assert 50 <= board_speaker.deaf_ms(board, "beep") < 100
 
 
+def test_the_thump_that_ends_a_pwm_sound_is_not_taken_for_an_echo(pinned, shipped):
+    board = start_board(shipped, load_profile("pico-max9814", speaker=16))
+    assert max(board_speaker.deaf_times_ms(board, plays=5)) < 100
+
+
 def test_the_echo_of_a_played_word_is_not_obeyed(shipped):
     clips = [read(path) for path in find_sounds(CLEAR_WORDS)] * 3
     assert board_speaker.in_echoes(shipped, clips)["word"] == 0
