@@ -210,7 +210,8 @@ def _back_up(repl: Repl, user: User) -> dict[str, bytes]:
 
 
 def _check_boot_drive(drive: Path, model: Model) -> None:
-    processor = next((own for own in PROCESSORS if own.drive == board_id(drive)), None)
+    identity = board_id(drive)
+    processor = next((own for own in PROCESSORS if own.drive == identity), None)
     if not processor:
         raise StapesError(f"{drive} is not a Pico's boot drive, which is named RPI-RP2 or RP2350")
     _check_processor(f"{drive} is the boot drive of an {processor.name}", processor, model)

@@ -45,6 +45,11 @@ class Event:
     confidences: dict[str, float] | None = field(default=None, hash=False)
 
     @property
+    def score(self) -> int:
+        """The confidence as the engine gives it, from 0 to 255, which is a password's score."""
+        return round(255 * self.confidence)
+
+    @property
     def kind(self) -> str:
         """The kind of event, which is "word", "nomatch" or "timeout"."""
         if self.set is not None:

@@ -2,9 +2,9 @@
 
 from stapes.cli.output import out, table, warn
 from stapes.forms.fitting import NO_ROOM
-from stapes.forms.spoken import COMMANDS, Form
+from stapes.forms.spoken import COMMANDS, SWITCHES, Form
+from stapes.report.advice import guessed
 from stapes.rom.model import PICO, Budget
-from stapes.vocabulary.phonemes import spelt
 
 
 def show_form(form: Form, budget: Budget) -> None:
@@ -16,10 +16,10 @@ def show_form(form: Form, budget: Budget) -> None:
             label = ", ".join(own.text for own in names) or '(none: reach it with "next")'
             rows.add_row(field.name or field.label, label, value.hint)
         out.print(rows)
-    out.print(f"\nAt any time: {', '.join(COMMANDS)}, stop listening, start listening.")
+    out.print(f"\nAt any time: {', '.join(COMMANDS + SWITCHES)}.")
     guesses = {word: way for own in form.grammars.values() for word, way in own.guesses.items()}
-    for word, way in guesses.items():
-        out.print(f'"{word}" is in no dictionary. The guess is {spelt(way)}.')
+    for line in guessed(guesses):
+        out.print(line)
     out.print(
         f"{len(form.fields)} of {len(form.fields) + len(form.unserved)} fields can be spoken."
     )

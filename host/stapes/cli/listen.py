@@ -81,7 +81,7 @@ def describe(event: Event, password: bool = False) -> Text:
     """Format an event for a person to read. A password has a score, which is no probability."""
     if event.kind == protocol.TIMEOUT:
         return Text(f"time-out (now in the set {event.set})", "dim")
-    sure = f"score {round(255 * event.confidence)}" if password else f"{event.confidence:.0%}"
+    sure = f"score {event.score}" if password else f"{event.confidence:.0%}"
     if event.word is None:
         nothing = "none taught" if event.slots is None else "like no sentence"
         nearest = f"nearest: {event.best}, {sure}" if event.best else nothing

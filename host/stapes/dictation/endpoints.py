@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stapes.dictation.alphabet import FIRST_LETTER, FRAME_SECONDS, HOP_SAMPLES
-from stapes.dictation.phrases import Phrase, Phrases
+from stapes.dictation.phrases import PAUSE_FRAMES, Phrase, Phrases
 from stapes.dictation.search import Search
 from stapes.dictation.windows import Scorer, Windows
 from stapes.sound.files import Samples
@@ -26,7 +26,7 @@ _ABOVE_NOISE_DB = 8
 _UNDER_SPEECH_DB = 28
 _QUIET_PAUSE_FRAMES = 20
 # This is a little less than the pause at which `Phrases` cuts, so that no phrase waits there.
-_NOISY_PAUSE_FRAMES = 35
+_NOISY_PAUSE_FRAMES = PAUSE_FRAMES - 5
 _LOOK_SECONDS = 1.5
 _LEAST_FRAMES_BETWEEN_LOOKS = 4
 # A word that began this recently may have given no letter yet, so the next phrase gets these too.

@@ -10,7 +10,7 @@ from stapes.dictation.windows import Scorer, scored
 from stapes.errors import StapesError
 from stapes.sound.files import Samples
 
-_PAUSE_FRAMES = 40
+PAUSE_FRAMES = 40
 _LONGEST_FRAMES = 1500
 _MOST_NOISE_LETTER_FRAMES = 25
 _LEAST_SURENESS = 0.65
@@ -78,14 +78,14 @@ def _first_cut(scores: Scores) -> int:
     """
     best = scores[:_LONGEST_FRAMES].argmax(1)
     letters = np.flatnonzero(best >= FIRST_LETTER)
-    if (silent := int(letters[0]) if letters.size else len(best)) > _PAUSE_FRAMES:
-        return silent - _PAUSE_FRAMES // 2
+    if (silent := int(letters[0]) if letters.size else len(best)) > PAUSE_FRAMES:
+        return silent - PAUSE_FRAMES // 2
     gaps = np.diff(letters, append=len(best))
-    if (pauses := np.flatnonzero(gaps > _PAUSE_FRAMES)).size:
-        return int(letters[pauses[0]]) + _PAUSE_FRAMES // 2
+    if (pauses := np.flatnonzero(gaps > PAUSE_FRAMES)).size:
+        return int(letters[pauses[0]]) + PAUSE_FRAMES // 2
     if len(best) < _LONGEST_FRAMES:
         return 0
     between_words = np.add.reduceat(best == SPACE, letters, dtype=int) > 0
-    merits = (gaps + _PAUSE_FRAMES * between_words) * (letters > _LONGEST_FRAMES // 3)
+    merits = (gaps + PAUSE_FRAMES * between_words) * (letters > _LONGEST_FRAMES // 3)
     at = merits.argmax()
     return int(letters[at] + (gaps[at] + 1) // 2)

@@ -42,7 +42,7 @@ class Field:
     @property
     def sent(self) -> str:
         """The value that a check box sends, or nothing for any other field."""
-        return self.attributes.get("value", "on") * (self.type == "checkbox")
+        return _sent(self.type, self.attributes)
 
     def __str__(self) -> str:
         return f'"{self.label[:60]}"' + f" ({self.name[:40]})" * (self.name not in ("", self.label))
@@ -88,6 +88,10 @@ def read_page(path: Path) -> list[Section]:
 def _type(control: Element) -> str:
     written = control.get("type", "").lower()
     return control.tag if control.tag != "input" else written if written in _TYPES else "text"
+
+
+def _sent(kind: str, attributes: Mapping[str, str]) -> str:
+    return attributes.get("value", "on") if kind == "checkbox" else ""
 
 
 def _form(document: Document, control: Element) -> Element:
@@ -154,7 +158,7 @@ class _Reader:
         before, after = self._neighbours[first]
         beside = (kind == "checkbox" and after) or before
         hinted = kind != "radio" and (first.get("placeholder") or first.get("title"))
-        sent = first.get("value", "on") * (kind == "checkbox")
+        sent = _sent(kind, first.attrib)
         self._counts[name, sent] += 1
         return Field(
             name,

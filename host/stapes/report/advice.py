@@ -10,7 +10,7 @@ from stapes.training.sources import Sources
 from stapes.training.train import Trained
 from stapes.vocabulary.alike import alike, is_inside
 from stapes.vocabulary.foreign import foreign_words
-from stapes.vocabulary.phonemes import spelt
+from stapes.vocabulary.phonemes import Pronunciation, spelt
 from stapes.vocabulary.pronounce import Pronounced
 from stapes.vocabulary.sets import Vocabulary
 
@@ -24,13 +24,17 @@ def how_heard(sources: Sources, trained: Trained) -> Iterator[str]:
         if spelling(own.text) != spelling(word) and not foreign_words(word):
             yield f'"{word}" is read as "{own.text}".'
     for own in (*trained.spelt.values(), *sources.grammars.values()):
-        for word, way in own.guesses.items():
-            yield f'"{word}" is in no dictionary. The guess is {spelt(way)}.'
+        yield from guessed(own.guesses)
     recorded = dict.fromkeys(clip.word for clip in sources.clips)
     if unspelt := [word for word in recorded if word not in trained.spelt]:
         yield f"Learnt from their sound alone, which is not their names': {', '.join(unspelt)}"
     for grammar in sources.grammars.values():
         yield f"The grammar {grammar.name}: {grammar.lengths(trained.model.links)}"
+
+
+def guessed(guesses: Mapping[str, Pronunciation]) -> Iterator[str]:
+    for word, way in guesses.items():
+        yield f'"{word}" is in no dictionary. The guess is {spelt(way)}.'
 
 
 def expectation(mode: str, expected: Forecast) -> str:

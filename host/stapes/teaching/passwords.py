@@ -33,4 +33,4 @@ def verify(chip: Chip, blocks: Iterable[Samples]) -> Verdict:
     if not events or not events[0].confidence:
         return Verdict(None, None, 0)
     first = events[0]
-    return Verdict(first.word, first.best, round(255 * first.confidence))
+    return Verdict(first.word, first.best, first.score)

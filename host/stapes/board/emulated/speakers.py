@@ -9,10 +9,11 @@ from rp2040py.rp2040 import RP2040
 from stapes.board.emulated.microphones import Room
 from stapes.chip.base import Samples
 from stapes.sound.files import RATE
+from stapes.toolchain.source import constants
 
 _SAMPLE_NANOS = 1e9 / RATE
 _SILENT_NANOS = 2e6  # a sound has ended when its pin has been still for this long
-_PIO_STEP_NANOS = _SAMPLE_NANOS / 64
+_PIO_STEP_NANOS = _SAMPLE_NANOS / constants("speaker").I2S_STEPS_PER_SAMPLE
 _LEAK = 0.92  # a small speaker passes nothing below about 200 Hz
 
 
